@@ -1,0 +1,22 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wundef -Wvla -Wformat=2 -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+lib_LTLIBRARIES =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = README.md docs
+
+include src/local.mk
+include preload/local.mk
+include tools/local.mk
+include tests/local.mk
+include tests/unit/local.mk

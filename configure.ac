@@ -1,0 +1,26 @@
+AC_PREREQ([2.69])
+AC_INIT([Gleaner], [0.1.0], [], [gleaner])
+AC_CONFIG_SRCDIR([src/runtime/options.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux/m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*-linux-gnu], [],
+        [AC_MSG_ERROR([Gleaner needs Linux on x86-64 with glibc, and this is $host])])
+
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AS
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AC_CHECK_FUNC([_Fork], [], [AC_MSG_ERROR([Gleaner needs glibc 2.34 or later (package libc6-dev)])])
+
+AC_ARG_ENABLE([werror],
+              [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
