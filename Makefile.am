@@ -15,6 +15,9 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = README.md docs
 
+# What `make lint` needs beyond AM_CPPFLAGS to parse every source file.
+LINT_CPPFLAGS =
+
 include src/local.mk
 include preload/local.mk
 include tools/local.mk
