@@ -1,0 +1,147 @@
+/* The program keeps every signal, mask, alternate stack and page protection for itself. */
+#include <setjmp.h>
+
+#include "../support/leak.h"
+#include "../support/system.h"
+
+CASE(all_signals_blocked)
+{
+    sigset_t set;
+    sigfillset(&set);
+    sigprocmask(SIG_SETMASK, &set, NULL);
+    WHILE_LEAKING
+        write_to_ballast();
+    sigprocmask(SIG_SETMASK, NULL, &set);
+    CHECK(sigismember(&set, SIGSEGV) && sigismember(&set, SIGSYS));
+}
+
+static void unexpected_signal(int number)
+{
+    _exit(128 + number);
+}
+
+/* As crash reporters do. None of the handlers may ever run. */
+CASE(handlers_on_every_signal)
+{
+    leak_bytes(64 * MIB);
+    for (int number = 1; number <= SIGRTMAX; number++)
+        signal(number, unexpected_signal);
+    WHILE_LEAKING
+        write_to_ballast();
+    struct sigaction installed;
+    CHECK(sigaction(SIGSEGV, NULL, &installed) == 0 && installed.sa_handler == unexpected_signal);
+}
+
+static sigjmp_buf recovery;
+static void *volatile fault_address;
+
+static void recover(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    fault_address = info->si_addr;
+    siglongjmp(recovery, 1);
+}
+
+static NOINLINE bool write_faults(volatile char *address)
+{
+    if (sigsetjmp(recovery, 1))
+        return fault_address == address;
+    *address = 1;
+    return false;
+}
+
+CASE(own_guard_pages_in_heap)
+{
+    handle_signal(SIGSEGV, recover, 0);
+    char *block = aligned_alloc(PAGE, 4 * PAGE);
+    CHECK(block && mprotect(block + PAGE, PAGE, PROT_READ) == 0);
+    CHECK(mprotect(block + 2 * PAGE, PAGE, PROT_NONE) == 0);
+    WHILE_LEAKING {
+        CHECK(!write_faults(block) && write_faults(block + PAGE) && write_faults(block + 2 * PAGE));
+        write_to_ballast();
+    }
+}
+
+CASE(guard_pages_come_and_go)
+{
+    handle_signal(SIGSEGV, recover, 0);
+    WHILE_LEAKING {
+        char *page = (char *)(((uintptr_t)cold_buffer() + PAGE - 1) & -PAGE);
+        CHECK(mprotect(page, PAGE, PROT_READ) == 0 && write_faults(page));
+        CHECK(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0 && !write_faults(page));
+    }
+}
+
+static void crash_after_cycles(void)
+{
+    leak_bytes(100 * MIB);
+    volatile char *volatile nowhere = NULL;
+    *nowhere = 1;
+}
+
+CASE(real_crash_still_crashes)
+{
+    start_leaking();
+    expect_death(SIGSEGV, crash_after_cycles);
+    while (still_leaking())
+        usleep(1000);
+}
+
+static parcel_slot *ring[PARCELS];
+static volatile size_t ticks;
+
+static void rotate_ring(int number)
+{
+    (void)number;
+    struct parcel *first = *ring[0];
+    for (size_t i = 0; i + 1 < PARCELS; i++)
+        *ring[i] = *ring[i + 1];
+    *ring[PARCELS - 1] = first;
+    ticks++;
+}
+
+static void start_rotating(void)
+{
+    for (size_t i = 0; i < PARCELS; i++) {
+        CHECK(ring[i] = malloc(2 * PAGE));
+        *ring[i] = parcel_new(i);
+    }
+    CHECK(sigaltstack(&(stack_t){.ss_sp = malloc(64 * KIB), .ss_size = 64 * KIB}, NULL) == 0);
+    struct sigaction action = {.sa_handler = rotate_ring, .sa_flags = SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    CHECK(sigaction(SIGALRM, &action, NULL) == 0);
+    tick_every(1000);
+}
+
+static void stop_rotating(void)
+{
+    signal(SIGALRM, SIG_IGN);
+    CHECK(ticks > 0);
+    for (size_t i = 0; i < PARCELS; i++)
+        CHECK(parcel_intact(*ring[i], (i + ticks) % PARCELS));
+}
+
+/* The handler runs on a malloc'ed stack, with all signals masked, while its thread waits. */
+CASE(handler_moves_pointers)
+{
+    start_rotating();
+    WHILE_LEAKING
+        pause();
+    stop_rotating();
+}
+
+CASE(handler_interrupts_malloc)
+{
+    start_rotating();
+    leak();
+    stop_rotating();
+}
+
+CASE(sigwait_sees_nothing)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    WHILE_LEAKING
+        CHECK(sigtimedwait(&all, NULL, &nap) == -1 && errno == EAGAIN);
+}

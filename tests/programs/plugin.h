@@ -1,0 +1,13 @@
+/* What the library that is built from plugin.c offers, under the name "plugin_exports". */
+#ifndef GLEANER_TESTS_PLUGIN_H
+#define GLEANER_TESTS_PLUGIN_H
+
+#include <stddef.h>
+
+struct plugin {
+    struct parcel *volatile *slots;
+    struct parcel *volatile *(*thread_slots)(void);
+    void *(*allocate)(size_t bytes);
+};
+
+#endif

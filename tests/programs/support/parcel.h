@@ -1,0 +1,28 @@
+/* Live data with known contents, so that a block that was reclaimed too early shows. */
+#ifndef GLEANER_TESTS_PARCEL_H
+#define GLEANER_TESTS_PARCEL_H
+
+#include "case.h"
+
+/* Enough that a few stale copies of pointers cannot save them all. */
+enum { PARCELS = 32 };
+
+/* A parcel is a short list of these. */
+struct parcel {
+    struct parcel *next;
+    uint64_t word[5];
+};
+
+typedef struct parcel *volatile parcel_slot;
+
+struct parcel *parcel_new(uint64_t tag);
+bool parcel_intact(const struct parcel *parcel, uint64_t tag);
+
+/* For PARCELS slots, each with the parcel whose tag is its index. */
+void parcels_fill(parcel_slot *slots);
+void parcels_verify(parcel_slot *slots);
+
+/* Fills, leaks and verifies. */
+void parcels_survive_in(parcel_slot *slots);
+
+#endif

@@ -1,0 +1,94 @@
+#include "system.h"
+
+#include <dlfcn.h>
+#include <sys/time.h>
+
+const struct timespec nap = {.tv_nsec = NAP_MS * NANOSECONDS_PER_MS};
+
+double now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+struct timespec end_of_nap(clockid_t clock)
+{
+    const long second = 1000 * NANOSECONDS_PER_MS;
+    struct timespec now;
+    clock_gettime(clock, &now);
+    long nanoseconds = now.tv_nsec + nap.tv_nsec;
+    return (struct timespec){now.tv_sec + nanoseconds / second, nanoseconds % second};
+}
+
+pthread_t thread_start(void *(*body)(void *), void *argument)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, body, argument) == 0);
+    return thread;
+}
+
+void *thread_join(pthread_t thread)
+{
+    void *result;
+    CHECK(pthread_join(thread, &result) == 0);
+    return result;
+}
+
+pid_t fork_checked(void)
+{
+    pid_t child = fork();
+    CHECK(child >= 0);
+    return child;
+}
+
+int wait_status(pid_t child)
+{
+    int status;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    return status;
+}
+
+void exit_like(pid_t child)
+{
+    int status = wait_status(child);
+    exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+void expect_death(int signal_number, void (*body)(void))
+{
+    pid_t child = fork_checked();
+    if (child == 0) {
+        CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0);
+        body();
+        _exit(0);
+    }
+    int status = wait_status(child);
+    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == signal_number);
+}
+
+void handle_signal(int number, void (*handler)(int, siginfo_t *, void *), int flags)
+{
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
+    CHECK(sigaction(number, &action, NULL) == 0);
+}
+
+void tick_every(long microseconds)
+{
+    struct itimerval timer = {{0, microseconds}, {0, microseconds}};
+    CHECK(setitimer(ITIMER_REAL, &timer, NULL) == 0);
+}
+
+void *map_memory(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    return memory;
+}
+
+void *plugin_open(int flags)
+{
+    void *plugin = dlopen("$ORIGIN/.libs/plugin.so", RTLD_NOW | flags);
+    CHECK(plugin);
+    return plugin;
+}

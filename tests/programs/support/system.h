@@ -1,0 +1,66 @@
+/* Checked short forms of the calls that many cases make. */
+#ifndef GLEANER_TESTS_SYSTEM_H
+#define GLEANER_TESTS_SYSTEM_H
+
+#include "case.h"
+
+enum { NOBODY = 65534, NAP_MS = 15 };
+#define NANOSECONDS_PER_MS 1000000L
+
+/* The wait in `condition` must last its whole NAP_MS. */
+#define CHECK_FULL_NAP(condition)                \
+    do {                                         \
+        double start = now_ms();                 \
+        CHECK(condition);                        \
+        CHECK(now_ms() - start >= NAP_MS - 0.5); \
+    } while (0)
+
+double now_ms(void);
+
+/* NAP_MS as a length, and as a deadline. */
+extern const struct timespec nap;
+struct timespec end_of_nap(clockid_t clock);
+
+pthread_t thread_start(void *(*body)(void *), void *argument);
+void *thread_join(pthread_t thread);
+
+pid_t fork_checked(void);
+int wait_status(pid_t child);
+
+/* Waits for a child, and exits as it did. */
+_Noreturn void exit_like(pid_t child);
+
+/* `body` runs in a child, which must die of `signal_number`. It leaves no core. */
+void expect_death(int signal_number, void (*body)(void));
+
+void handle_signal(int number, void (*handler)(int, siginfo_t *, void *), int flags);
+
+/* Sends SIGALRM at this interval; 0 stops it. */
+void tick_every(long microseconds);
+
+/* Private, anonymous and writable. */
+void *map_memory(size_t bytes);
+
+/* Loads the library that is built from plugin.c. */
+void *plugin_open(int flags);
+
+/* A system call that passes no symbol of libc. Returns its result or -errno. */
+static inline long raw_syscall(long number, long first, long second, long third, long fourth)
+{
+    register long r10 __asm__("r10") = fourth;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+/* Xorshift; the state must not be 0. */
+static inline uint64_t next_random(uint64_t *state)
+{
+    *state ^= *state << 13;
+    *state ^= *state >> 7;
+    return *state ^= *state << 17;
+}
+
+#endif
