@@ -13,3 +13,6 @@ AM_TESTS_ENVIRONMENT = \
 	export GLEANER='$(abs_top_builddir)/tools/gleaner';
 
 EXTRA_DIST += tests/tap.sh tests/packages.txt
+
+include tests/programs/local.mk
+include tests/workloads/local.mk
