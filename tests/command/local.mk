@@ -1,0 +1,11 @@
+check_PROGRAMS += tests/command/deny
+
+COMMAND_TESTS = \
+	tests/command/doctor-machine.test \
+	tests/command/doctor-program.test \
+	tests/command/install.test \
+	tests/command/options.test \
+	tests/command/run.test \
+	tests/command/usage.test
+TESTS += $(COMMAND_TESTS)
+EXTRA_DIST += $(COMMAND_TESTS) tests/command/command.sh

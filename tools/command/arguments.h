@@ -1,0 +1,16 @@
+/* Reads a subcommand's options: --help, and the library's. */
+#ifndef GLEANER_COMMAND_ARGUMENTS_H
+#define GLEANER_COMMAND_ARGUMENTS_H
+
+#include "command.h"
+#include "settings.h"
+
+/* Adds the library's options to `settings`, and returns the operands, which end in NULL. Options
+ * stop at the first operand or at "--". Exits after --help, and at a bad option. */
+char **arguments_parse(const struct command *command, int argc, char **argv,
+                       struct settings *settings);
+
+/* Exits with the problem, and says where to find help. */
+_Noreturn void arguments_reject(const struct command *command, const char *problem);
+
+#endif

@@ -1,0 +1,21 @@
+/* Finds the libgleaner.so that belongs to this command, and preloads it. */
+#ifndef GLEANER_COMMAND_LIBRARY_H
+#define GLEANER_COMMAND_LIBRARY_H
+
+#include <stdbool.h>
+
+struct library {
+    const char *path;    /* absolute; NULL if there is a problem */
+    const char *problem; /* and what to do about it */
+};
+
+struct library library_find(void);
+
+/* Whether a path or a name stands for any copy of the library. */
+bool library_is_gleaner(const char *path);
+
+/* Takes every copy of the library out of LD_PRELOAD and keeps the rest. Then puts `path` first,
+ * so that its malloc wins, unless it is NULL. */
+void library_preload(const char *path);
+
+#endif

@@ -1,0 +1,46 @@
+/* gleaner run: becomes the program, with the library preloaded. */
+#include <stdio.h>
+
+#include "arguments.h"
+#include "diagnosis.h"
+#include "library.h"
+#include "message.h"
+#include "program.h"
+
+static void print_help(void)
+{
+    puts("Run PROGRAM, and the programs that it starts, with the collector as their malloc.\n"
+         "PROGRAM keeps this pid and its own exit status. Where preloading cannot work, a\n"
+         "warning says why and PROGRAM still runs.\n");
+    settings_print_help();
+}
+
+static int execute(int argc, char **argv)
+{
+    struct settings settings;
+    settings_inherit(&settings);
+    char **operands = arguments_parse(&run_command, argc, argv, &settings);
+    if (!operands[0])
+        arguments_reject(&run_command, "no program given");
+
+    struct library library = library_find();
+    if (!library.path)
+        die(EXIT_GLEANER_FAILED, "%s", library.problem);
+
+    const char *path = program_require(operands[0]);
+    struct diagnosis diagnosis = diagnose(path);
+    for (const struct finding *finding = diagnosis.findings; finding; finding = finding->next)
+        warning("%s. %s", finding->problem, finding->advice);
+    if (diagnosis.outlook == OUTLOOK_CONFLICT)
+        warning("running %s without Gleaner", path);
+
+    settings_export(&settings);
+    library_preload(diagnosis.outlook == OUTLOOK_CONFLICT ? NULL : library.path);
+    program_exec(path, operands);
+}
+
+const struct command run_command = {.name = "run",
+                                    .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
+                                    .summary = "run a program under the collector",
+                                    .print_help = print_help,
+                                    .execute = execute};
