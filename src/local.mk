@@ -2,3 +2,40 @@
 noinst_LTLIBRARIES += src/liboptions.la
 src_liboptions_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 src_liboptions_la_SOURCES = src/base/text.c src/base/text.h src/runtime/options.c src/runtime/options.h
+
+# Signal handlers and the marker call into libc, and so must never need the loader to bind a symbol.
+# Cancellation unwinds through the wrappers.
+LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
+
+# The collector, without the symbols that it interposes. A folder uses only those before it.
+noinst_LTLIBRARIES += src/libcollector.la
+src_libcollector_la_CFLAGS = $(LIBRARY_CFLAGS)
+src_libcollector_la_LIBADD = src/liboptions.la
+src_libcollector_la_SOURCES = \
+	src/os/entry.S src/os/entry.h src/os/lock.c src/os/lock.h src/os/memory.c src/os/memory.h \
+	src/os/peek.c src/os/peek.h src/os/proc.c src/os/proc.h src/os/signal.c src/os/signal.h \
+	src/os/spill.c src/os/spill.h src/os/syscall.c src/os/syscall.h src/os/task.c \
+	src/os/task.h src/os/userfault.c src/os/userfault.h \
+	src/base/arena.c src/base/arena.h src/base/bitmap.c src/base/bitmap.h src/base/map.c \
+	src/base/map.h src/base/ranges.c src/base/ranges.h src/base/report.c src/base/report.h \
+	src/heap/cache.c src/heap/cache.h src/heap/classes.c src/heap/classes.h src/heap/foreign.c \
+	src/heap/foreign.h src/heap/heap.c src/heap/heap.h src/heap/large.c src/heap/large.h \
+	src/heap/marks.c src/heap/marks.h src/heap/spans.c src/heap/spans.h src/heap/sweep.c \
+	src/heap/sweep.h src/heap/units.c src/heap/units.h \
+	src/world/actions.c src/world/actions.h src/world/delivery.c src/world/delivery.h \
+	src/world/handler.c src/world/handler.h src/world/handshake.c src/world/handshake.h \
+	src/world/held.c src/world/held.h src/world/mappings.c src/world/mappings.h \
+	src/world/masks.c src/world/masks.h src/world/region.c src/world/region.h \
+	src/world/roots.c src/world/roots.h src/world/thread.c src/world/thread.h \
+	src/world/world.h \
+	src/barrier/barrier.c src/barrier/barrier.h src/barrier/method.h src/barrier/mprotect.c \
+	src/barrier/mprotect.h src/barrier/outputs.c src/barrier/outputs.h src/barrier/uffd.c \
+	src/mark/grey.c src/mark/grey.h src/mark/scan.h src/mark/tracer.c src/mark/tracer.h \
+	src/cycle/collector.c src/cycle/collector.h src/cycle/cycle.c src/cycle/cycle.h \
+	src/cycle/facilities.c src/cycle/facilities.h src/cycle/pacer.c src/cycle/pacer.h \
+	src/cycle/stats.c src/cycle/stats.h src/cycle/verify.c src/cycle/verify.h \
+	src/runtime/allocate.c src/runtime/allocate.h src/runtime/calls.c src/runtime/calls.h \
+	src/runtime/calls_clone.c src/runtime/calls_memory.c src/runtime/calls_messages.c \
+	src/runtime/fork.c src/runtime/fork.h src/runtime/output.c src/runtime/output.h \
+	src/runtime/signals.c src/runtime/signals.h src/runtime/startup.c src/runtime/startup.h \
+	src/runtime/stray.c src/runtime/stray.h

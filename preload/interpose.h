@@ -1,0 +1,65 @@
+/* What every file of wrappers needs: a way to export a name, and to reach the one that it hides. */
+#ifndef GLEANER_PRELOAD_INTERPOSE_H
+#define GLEANER_PRELOAD_INTERPOSE_H
+
+#include "runtime/calls.h"
+#include "runtime/startup.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Exports `name` as another name of `function`, which the same file defines. */
+#define ALIAS(name, function) \
+    __asm__(".globl " #name "\n.type " #name ", @function\n.set " #name ", " #function)
+
+struct next_symbol {
+    const char *name;
+    void *_Atomic address;
+};
+
+/* The library's constructor looks them all up, since a signal handler or the child of a vfork must
+ * not. Only other constructors come earlier. */
+void *next_look_up(struct next_symbol *symbol);
+void next_look_up_all(void);
+
+#define NEXT_ADDRESS(name)                                                                        \
+    ({                                                                                            \
+        static struct next_symbol symbol __attribute__((section("gleaner_next"))) = {name, NULL}; \
+        LIKELY(symbol.address) ? symbol.address : next_look_up(&symbol);                          \
+    })
+
+/* The definition of a function that comes after ours: libc's, or another preloaded library's. */
+#define NEXT(function) ((__typeof__(&(function)))NEXT_ADDRESS(#function))
+
+/* Turns the kernel's -errno into libc's -1 and errno. */
+static inline long with_errno(long result)
+{
+    if (!os_failed(result))
+        return result;
+    errno = (int)-result;
+    return -1;
+}
+
+/* Calls a libc function that takes the arguments of `call`, under that system call's rules. */
+long forward(void *function, const struct system_call *call, const sigset_t *wait_mask);
+
+/* Makes a system call as syscall() does. */
+long forward_raw(const struct system_call *call);
+
+/* Defines `name` to go through `forward`, as system call `number`. It takes `count` arguments, all
+ * integers or pointers, and so can be declared with six. MASK is a letter from a to f, or 0. */
+#define FORWARD_MASKED(name, number, count, MASK)                                                 \
+    EXPORT long forward_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,   \
+                               uintptr_t f) __asm__(#name);                                       \
+    long forward_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,          \
+                        uintptr_t f)                                                              \
+    {                                                                                             \
+        return forward(NEXT_ADDRESS(#name),                                                       \
+                       SYSTEM_CALL(SYS_##number, (count) > 0 ? a : 0, (count) > 1 ? b : 0,        \
+                                   (count) > 2 ? c : 0, (count) > 3 ? d : 0, (count) > 4 ? e : 0, \
+                                   (count) > 5 ? f : 0),                                          \
+                       (const sigset_t *)(MASK));                                                 \
+    }                                                                                             \
+    _Static_assert((count) <= SYSTEM_CALL_ARGUMENTS, #name)
+#define FORWARD(name, number, count) FORWARD_MASKED(name, number, count, 0)
+
+#endif

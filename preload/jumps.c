@@ -1,0 +1,52 @@
+/* Jumps and changes of context, which restore a signal mask where no other wrapper sees it. */
+#undef _FORTIFY_SOURCE
+#include <setjmp.h>
+#include <ucontext.h>
+
+#include "interpose.h"
+#include "world/masks.h"
+
+static void restore_mask(const sigset_t *saved)
+{
+    struct thread *self = runtime_enter_alone();
+    if (self)
+        mask_restore(self, saved->__val[0]);
+}
+
+static _Noreturn void jump(void (*next)(sigjmp_buf, int), sigjmp_buf target, int value)
+{
+    if (target->__mask_was_saved)
+        restore_mask(&target->__saved_mask);
+    next(target, value);
+    __builtin_unreachable();
+}
+
+EXPORT void siglongjmp(sigjmp_buf target, int value)
+{
+    jump(NEXT(siglongjmp), target, value);
+}
+ALIAS(longjmp, siglongjmp);
+ALIAS(_longjmp, siglongjmp);
+
+/* libc allows a jump down the stack only from the alternate stack, and asks the kernel. */
+EXPORT void fortified_jump(sigjmp_buf target, int value) __asm__("__longjmp_chk");
+
+void fortified_jump(sigjmp_buf target, int value)
+{
+    const struct thread *self = runtime_enter_alone();
+    if (self && alternate_stack_holds(self, (uintptr_t)__builtin_frame_address(0)))
+        jump(NEXT(siglongjmp), target, value);
+    jump(NEXT_ADDRESS("__longjmp_chk"), target, value);
+}
+
+EXPORT int setcontext(const ucontext_t *target)
+{
+    restore_mask(&target->uc_sigmask);
+    return NEXT(setcontext)(target);
+}
+
+EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *target)
+{
+    restore_mask(&target->uc_sigmask);
+    return NEXT(swapcontext)(saved, target);
+}

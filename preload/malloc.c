@@ -1,0 +1,129 @@
+/* The malloc family, with glibc's answers to odd arguments. */
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "heap/units.h"
+#include "interpose.h"
+#include "runtime/allocate.h"
+
+/* An impossible size in place of one that overflows. */
+static size_t product(size_t count, size_t size)
+{
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
+static void *resize(void *block, size_t size)
+{
+    if (!block)
+        return allocate(size);
+    if (size)
+        return reallocate(block, size);
+    release(block);
+    return NULL;
+}
+
+/* glibc rounds an alignment up to a power of two. */
+static void *allocate_on(size_t alignment, size_t size)
+{
+    if (alignment <= BLOCK_ALIGNMENT)
+        return allocate(size);
+    if (alignment > SIZE_MAX / 2 + 1) {
+        errno = EINVAL;
+        return NULL;
+    }
+    return allocate_aligned(size, (size_t)1 << (WORD_BITS - __builtin_clzl(alignment - 1)));
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return allocate(size);
+}
+
+EXPORT void free(void *block)
+{
+    release(block);
+}
+ALIAS(cfree, free);
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    return allocate(product(count, size));
+}
+
+EXPORT void *realloc(void *block, size_t size)
+{
+    return resize(block, size);
+}
+
+/* Through the exported name, as in glibc, for a program that brings a realloc of its own. */
+EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    return realloc(block, product(count, size));
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return allocate_on(alignment, size);
+}
+ALIAS(aligned_alloc, memalign);
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
+        return EINVAL;
+    void *block = allocate_on(alignment, size);
+    if (!block)
+        return ENOMEM;
+    *result = block;
+    return 0;
+}
+
+EXPORT void *valloc(size_t size)
+{
+    return allocate_on(PAGE_BYTES, size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    return allocate_on(PAGE_BYTES, size < HEAP_CAPACITY ? align_up(size, PAGE_BYTES) : size);
+}
+
+EXPORT size_t malloc_usable_size(void *block)
+{
+    return usable_size(block);
+}
+
+/* None of the parameters means anything here. */
+EXPORT int mallopt(int parameter, int value)
+{
+    (void)parameter, (void)value;
+    return 1;
+}
+
+EXPORT int malloc_trim(size_t padding)
+{
+    (void)padding;
+    return trim();
+}
+
+static struct mallinfo2 usage(void)
+{
+    const size_t used = allocated_bytes(), total = heap.extent;
+    return (struct mallinfo2){
+        .arena = total, .uordblks = used, .fordblks = total - used, .keepcost = units_idle_bytes()};
+}
+
+EXPORT struct mallinfo2 mallinfo2(void)
+{
+    return usage();
+}
+
+EXPORT struct mallinfo mallinfo(void)
+{
+    const struct mallinfo2 wide = usage();
+    return (struct mallinfo){.arena = (int)wide.arena,
+                             .uordblks = (int)wide.uordblks,
+                             .fordblks = (int)wide.fordblks,
+                             .keepcost = (int)wide.keepcost};
+}

@@ -1,0 +1,42 @@
+/* The program's own mappings. */
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#include "interpose.h"
+
+EXPORT void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
+{
+    return (void *)forward_raw(
+        SYSTEM_CALL(SYS_mmap, address, size, protection, flags, file, offset));
+}
+ALIAS(mmap64, mmap);
+
+EXPORT int munmap(void *address, size_t size)
+{
+    return (int)forward_raw(SYSTEM_CALL(SYS_munmap, address, size));
+}
+
+EXPORT void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    return (void *)forward_raw(SYSTEM_CALL(SYS_mremap, address, old_size, size, flags, target));
+}
+
+EXPORT int mprotect(void *address, size_t size, int protection)
+{
+    return (int)forward_raw(SYSTEM_CALL(SYS_mprotect, address, size, protection));
+}
+
+EXPORT int pkey_mprotect(void *address, size_t size, int protection, int key)
+{
+    long number = key == -1 ? SYS_mprotect : SYS_pkey_mprotect;
+    return (int)forward_raw(SYSTEM_CALL(number, address, size, protection, key));
+}
+
+EXPORT int madvise(void *address, size_t size, int advice)
+{
+    return (int)forward_raw(SYSTEM_CALL(SYS_madvise, address, size, advice));
+}

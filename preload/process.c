@@ -1,0 +1,141 @@
+/* The life of a process: the library's start and end, and the ways to fork. */
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "interpose.h"
+#include "os/vfork.h"
+#include "runtime/output.h"
+#include "world/world.h"
+
+void libc_lock_streams(void) __asm__("_IO_list_lock");
+void libc_unlock_streams(void) __asm__("_IO_list_unlock");
+void libc_reset_streams_lock(void) __asm__("_IO_list_resetlock");
+
+typedef void (*fork_handler)(void);
+EXPORT int register_atfork(fork_handler prepare, fork_handler parent, fork_handler child,
+                           void *module) __asm__("__register_atfork");
+
+static void pass(enum fork_stage stage)
+{
+    struct thread *self = stage == FORK_PREPARE ? runtime_enter() : current_thread;
+    if (self)
+        fork_pass(self, stage);
+}
+
+/* fork goes on to lock the list of streams, whose holder may be waiting for the allocator. */
+static void prepare_fork(void)
+{
+    libc_lock_streams();
+    pass(FORK_PREPARE);
+}
+
+static void resume_parent(void)
+{
+    pass(FORK_PARENT);
+    libc_unlock_streams();
+}
+
+static void start_child(void)
+{
+    pass(FORK_CHILD);
+    libc_reset_streams_lock();
+}
+
+/* Ours come first, and so run innermost: the others may allocate. */
+int register_atfork(fork_handler prepare, fork_handler parent, fork_handler child, void *module)
+{
+    static atomic_bool registered;
+    __typeof__(&register_atfork) next = NEXT_ADDRESS("__register_atfork");
+    if (!atomic_exchange(&registered, true))
+        next(prepare_fork, resume_parent, start_child, NULL);
+    return prepare || parent || child ? next(prepare, parent, child, module) : 0;
+}
+
+static __attribute__((constructor)) void start_library(void)
+{
+    const int saved_errno = errno;
+    runtime_enter();
+    next_look_up_all();
+    register_atfork(NULL, NULL, NULL, NULL);
+    world.libc_thread_count = dlsym(RTLD_NEXT, "__nptl_nthreads");
+    dlerror();
+    errno = saved_errno;
+}
+
+static __attribute__((destructor)) void end_library(void)
+{
+    const struct thread *self = runtime_enter();
+    if (!self || !self->lent)
+        output_statistics();
+}
+
+EXPORT void _exit(int status)
+{
+    end_library();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+ALIAS(_Exit, _exit);
+
+EXPORT pid_t _Fork(void)
+{
+    pass(FORK_PREPARE);
+    pid_t child = NEXT(_Fork)();
+    pass(child == 0 ? FORK_CHILD : FORK_PARENT);
+    return child;
+}
+
+static void lend(enum fork_stage stage)
+{
+    struct thread *self = stage == FORK_PREPARE ? runtime_enter() : current_thread;
+    if (self)
+        fork_lend(self, stage);
+}
+
+void vfork_prepare(void)
+{
+    lend(FORK_PREPARE);
+}
+
+pid_t vfork_finish(long result)
+{
+    lend(result == 0 ? FORK_CHILD : FORK_PARENT);
+    return (pid_t)with_errno(result);
+}
+
+struct clone_start {
+    void (*pass)(enum fork_stage stage);
+    int (*routine)(void *);
+    void *argument;
+};
+
+static int run_clone(void *data)
+{
+    const struct clone_start *start = data;
+    start->pass(FORK_CHILD);
+    return start->routine(start->argument);
+}
+
+EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
+{
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_tid = va_arg(rest, pid_t *);
+    void *tls = va_arg(rest, void *);
+    pid_t *child_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+
+    struct thread *self = runtime_enter();
+    if (self && (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+        calls_admit_stranger(self);
+    if (!routine || (flags & CLONE_SETTLS) || (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+        return NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+
+    struct clone_start start = {flags & CLONE_VM ? lend : pass, routine, argument};
+    start.pass(FORK_PREPARE);
+    int child = NEXT(clone)(run_clone, stack, flags, &start, parent_tid, tls, child_tid);
+    start.pass(FORK_PARENT);
+    return child;
+}

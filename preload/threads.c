@@ -1,0 +1,95 @@
+/* New threads, which register before they run any of the program. */
+#include <pthread.h>
+#include <threads.h>
+
+#include "barrier/barrier.h"
+#include "interpose.h"
+#include "runtime/allocate.h"
+#include "world/masks.h"
+
+struct start {
+    void *routine, *argument;
+    os_sigset hidden; /* the part of its mask that libc cannot pass on */
+};
+
+static struct start arrive(struct start *packet)
+{
+    struct thread *self = runtime_enter();
+    const struct start start = *packet;
+    if (self)
+        self->hidden_by_call |= start.hidden;
+    *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
+    release(packet);
+    return start;
+}
+
+static void *run_posix_thread(void *packet)
+{
+    const struct start start = arrive(packet);
+    return ((void *(*)(void *))start.routine)(start.argument);
+}
+
+static int run_c11_thread(void *packet)
+{
+    const struct start start = arrive(packet);
+    return ((thrd_start_t)start.routine)(start.argument);
+}
+
+static struct start *begin_spawning(struct thread *self, void *routine, void *argument)
+{
+    struct start *packet = self ? allocate(sizeof *packet) : NULL;
+    if (packet) {
+        *packet = (struct start){routine, argument, mask_hidden(self)};
+        self->spawning = true;
+    }
+    return packet;
+}
+
+static int end_spawning(struct thread *self, struct start *packet, int error)
+{
+    self->spawning = false;
+    if (error)
+        release(packet);
+    return error;
+}
+
+/* The kernel writes to a thread's descriptor, at the top of its stack, with no call to trap. */
+static void cede_stack(struct thread *self, const pthread_attr_t *attributes)
+{
+    void *start = NULL;
+    size_t size = 0;
+    pthread_attr_getstack(attributes, &start, &size);
+    if (!heap_contains((uintptr_t)start + size - 1))
+        return;
+    struct range stack = range_at((uintptr_t)start, size);
+    if (size == 0) /* pthread_attr_setstackaddr gives only the top */
+        stack = slot_around(stack.start - 1);
+    thread_begin_busy(self);
+    barrier_cede(range_intersect(stack, heap_range()));
+    thread_end_busy(self);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument)
+{
+    struct thread *self = runtime_enter();
+    struct start *packet = begin_spawning(self, routine, argument);
+    if (!packet)
+        return EAGAIN;
+    if (attributes) {
+        cede_stack(self, attributes);
+        if (pthread_attr_getsigmask_np(attributes, &(sigset_t){0}) == 0)
+            packet->hidden = 0;
+    }
+    return end_spawning(self, packet,
+                        NEXT(pthread_create)(thread, attributes, run_posix_thread, packet));
+}
+
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    struct thread *self = runtime_enter();
+    struct start *packet = begin_spawning(self, routine, argument);
+    if (!packet)
+        return thrd_nomem;
+    return end_spawning(self, packet, NEXT(thrd_create)(thread, run_c11_thread, packet));
+}

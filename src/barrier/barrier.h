@@ -1,0 +1,56 @@
+/* The write barrier, which finds the pages that the program writes while the marker runs.
+ *
+ * A page is clean while it is protected and has not been written. Every other page is open. The
+ * marker scans a black page again after protecting it, and in the pause scans those that are open,
+ * so protection may fail or be dropped at any time: that costs time, and never safety. */
+#ifndef GLEANER_BARRIER_BARRIER_H
+#define GLEANER_BARRIER_BARRIER_H
+
+#include "base/bitmap.h"
+#include "world/thread.h"
+
+/* In the order of stepping down. */
+enum barrier_kind { BARRIER_MPROTECT, BARRIER_UFFD, BARRIER_NONE };
+
+/* The pages that are protected in one step. */
+enum { WINDOW_PAGES = 512, WINDOW_WORDS = WINDOW_PAGES / WORD_BITS };
+
+struct window {
+    size_t first_page; /* a multiple of WINDOW_PAGES */
+    bitmap_word pages[WINDOW_WORDS];
+};
+
+extern bitmap_word *clean_pages;
+
+void barrier_init(void);
+const char *barrier_name(enum barrier_kind kind);
+
+/* For the marker. */
+
+/* Returns NULL, or why this machine cannot do it. A handshake must follow before any protection. */
+const char *barrier_start(enum barrier_kind kind);
+
+/* Brings clean_pages up to date, and begins a round of barrier_protect. */
+void barrier_refresh(void);
+
+/* Protects the window's pages as far as it can, and leaves in it those that became clean. */
+void barrier_protect(struct window *window);
+
+/* Opens every page, and ends the barrier. */
+void barrier_stop(void);
+
+/* Since the process began: faults, or with uffd the pages found written. */
+size_t barrier_faults(void);
+
+/* For a busy thread of the program. */
+
+/* Opens a range of the heap that is about to be written. */
+void barrier_open(struct range range);
+
+/* Opens heap pages and makes them foreign, before the program takes them over. */
+void barrier_cede(struct range range);
+
+/* In the child of a fork, before anything writes to the heap. */
+void barrier_reset(void);
+
+#endif

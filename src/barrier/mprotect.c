@@ -1,0 +1,265 @@
+#include "barrier/mprotect.h"
+
+#include "barrier/method.h"
+#include "barrier/outputs.h"
+#include "heap/foreign.h"
+#include "world/actions.h"
+#include "world/world.h"
+
+/* Each run of protected pages takes two of the kernel's mappings. */
+enum { MOST_RUNS = 8192 };
+
+/* One lock covers the clean bits, the pins and the calls to mprotect. A bit is set before its page
+ * is protected and cleared after the page is opened, so the bits are enough for the child of a
+ * fork, which the lock is never held across. */
+static struct {
+    struct lock lock;
+    bitmap_word *pinned; /* for the rest of this round */
+    atomic_bool enabled;
+    _Atomic uint32_t lapses;
+    uint64_t protections; /* counts the times that any page was protected */
+    long runs, run_budget;
+} barrier;
+
+void mprotect_init(void)
+{
+    static struct table table;
+    barrier.pinned = heap_add_side_table(&table, BIT_PER(PAGE_BYTES));
+}
+
+static uint32_t own_name(void)
+{
+    return current_thread ? (uint32_t)current_thread->tid : LOCK_ANYONE;
+}
+
+static size_t page_count(void)
+{
+    return heap.extent >> PAGE_SHIFT;
+}
+
+static long runs_touching(struct run pages)
+{
+    long count = 0;
+    struct run run = {.end = pages.first ? pages.first - 1 : 0};
+    while (bitmap_next_run(clean_pages, &run, pages.end + 1, true))
+        count++;
+    return count;
+}
+
+static void set_clean(struct run pages, bool clean)
+{
+    barrier.runs -= runs_touching(pages);
+    bitmap_fill(clean_pages, pages.first, pages.end, clean);
+    barrier.runs += runs_touching(pages);
+}
+
+static struct run whole_run_around(struct run pages)
+{
+    return (struct run){bitmap_run_start(clean_pages, 0, pages.first, true),
+                        bitmap_find(clean_pages, pages.end, page_count(), false)};
+}
+
+static bool unprotect(struct run pages)
+{
+    if (!os_protect(page_range(pages), PROT_READ | PROT_WRITE))
+        return false;
+    set_clean(pages, false);
+    return true;
+}
+
+/* Opening a whole run splits no mapping, so it works when the kernel has none left. */
+static void open_locked(struct run pages)
+{
+    for (struct run run = {.end = pages.first};
+         bitmap_next_run(clean_pages, &run, pages.end, true);)
+        if (barrier.runs >= barrier.run_budget || !unprotect(run))
+            unprotect(whole_run_around(run));
+}
+
+void mprotect_open(struct run pages)
+{
+    lock_acquire_as(&barrier.lock, own_name());
+    open_locked(pages);
+    lock_release(&barrier.lock);
+}
+
+/* The fewer mappings are left, the more a fault opens. */
+static struct run piece_around(size_t page)
+{
+    size_t width = barrier.runs < barrier.run_budget / 2       ? 1
+                   : barrier.runs < barrier.run_budget / 4 * 3 ? 16
+                                                               : 256;
+    size_t first = align_down(page, width);
+    return (struct run){first, min_size(first + width, page_count())};
+}
+
+bool mprotect_take_fault(uintptr_t address)
+{
+    static THREAD_LOCAL struct {
+        uintptr_t address;
+        uint64_t protections;
+    } last;
+    if (!heap_contains(address))
+        return false;
+    size_t page = heap_offset(address) >> PAGE_SHIFT;
+
+    /* The holder itself faults when its stack is in the heap. It is only ever opening pages. */
+    bool is_holder = current_thread && barrier.lock.holder == own_name();
+    if (!is_holder)
+        lock_acquire_as(&barrier.lock, own_name());
+    bool ours;
+    if (bitmap_get(clean_pages, page)) {
+        open_locked(piece_around(page));
+        ours = !bitmap_get(clean_pages, page);
+        fault_count++;
+    } else {
+        /* Another thread may have opened it first. If so, the write succeeds the second time. */
+        ours = barrier.protections &&
+               (last.address != address || last.protections != barrier.protections);
+        last.address = address;
+        last.protections = barrier.protections;
+    }
+    if (!is_holder)
+        lock_release(&barrier.lock);
+    return ours;
+}
+
+static void pin_locked(struct range range, void *unused)
+{
+    (void)unused;
+    struct run pages = heap_pages(range);
+    bitmap_fill(barrier.pinned, pages.first, pages.end, true);
+    open_locked(pages);
+}
+
+static void pin(struct range range, void *locked)
+{
+    if (!*(bool *)locked)
+        lock_acquire_as(&barrier.lock, own_name());
+    *(bool *)locked = true;
+    pin_locked(range, NULL);
+}
+
+void mprotect_pin(const struct region *region)
+{
+    bool locked = false;
+    outputs_visit(region, pin, &locked);
+    if (locked)
+        lock_release(&barrier.lock);
+}
+
+void mprotect_lapse(void)
+{
+    lock_acquire_as(&barrier.lock, own_name());
+    barrier.enabled = false;
+    barrier.lapses++;
+    if (barrier.runs)
+        open_locked((struct run){0, page_count()});
+    lock_release(&barrier.lock);
+}
+
+uint32_t mprotect_lapses(void)
+{
+    return barrier.lapses;
+}
+
+void mprotect_enable(uint32_t lapses, size_t spare_mappings)
+{
+    lock_acquire(&barrier.lock);
+    barrier.enabled = lapses == barrier.lapses;
+    barrier.run_budget = (long)min_size(spare_mappings / 4, MOST_RUNS); /* the program keeps half */
+    lock_release(&barrier.lock);
+}
+
+bool mprotect_is_enabled(void)
+{
+    return barrier.enabled;
+}
+
+void mprotect_reset(bool was_running)
+{
+    lock_reset(&barrier.lock);
+    barrier.enabled = false;
+    barrier.run_budget = 0;
+    if (was_running)
+        open_locked((struct run){0, page_count()});
+    barrier.runs = 0;
+}
+
+static const char *start(void)
+{
+    static const char allow = DISPATCH_ALLOW;
+    if (!os_dispatch_on(&allow))
+        return "Syscall User Dispatch is not available (Linux 5.11)";
+    os_dispatch_off();
+    actions_claim(SIGSYS);
+    world.trap_wanted = true;
+    return NULL;
+}
+
+/* A call that is published after this has looked takes the lock and pins for itself. */
+static void refresh(void)
+{
+    lock_acquire_politely(&barrier.lock);
+    bitmap_fill(barrier.pinned, 0, page_count(), false);
+    FOR_EACH_THREAD (thread) {
+        struct region region = thread->region;
+        if (region.stack)
+            outputs_visit(&region, pin_locked, NULL);
+    }
+    lock_release(&barrier.lock);
+}
+
+static bool protect_run(struct run pages)
+{
+    if (barrier.runs >= barrier.run_budget / 4 * 3 && runs_touching(pages) == 0)
+        return false;
+    set_clean(pages, true);
+    barrier.protections++;
+    if (os_protect(page_range(pages), PROT_READ))
+        return true;
+    open_locked(pages); /* it may have done a part */
+    return false;
+}
+
+static void protect(struct window *window)
+{
+    lock_acquire_politely(&barrier.lock);
+    if (!barrier.enabled)
+        bitmap_fill(window->pages, 0, WINDOW_PAGES, false);
+    window_remove(window, clean_pages);
+    window_remove(window, barrier.pinned);
+    window_remove(window, foreign_pages);
+
+    /* One call also covers the clean pages between two runs, and saves a TLB shootdown. */
+    struct run run = {0}, next = {0};
+    for (bool more = bitmap_next_run(window->pages, &next, WINDOW_PAGES, true); more;) {
+        run = next;
+        while ((more = bitmap_next_run(window->pages, &next, WINDOW_PAGES, true))) {
+            struct run gap = window_in_heap(window, (struct run){run.end, next.first});
+            if (bitmap_find(clean_pages, gap.first, gap.end, false) < gap.end)
+                break;
+            run.end = next.end;
+        }
+        if (!protect_run(window_in_heap(window, run)))
+            bitmap_fill(window->pages, run.first, run.end, false);
+    }
+    lock_release(&barrier.lock);
+}
+
+static void stop(void)
+{
+    lock_acquire(&barrier.lock);
+    barrier.enabled = false;
+    barrier.run_budget = MOST_RUNS;
+    lock_release(&barrier.lock);
+    for (size_t first = 0; first < page_count(); first += WINDOW_PAGES) {
+        lock_acquire_politely(&barrier.lock);
+        struct run pages = {first, min_size(first + WINDOW_PAGES, page_count())};
+        if (runs_touching(pages) < 2 || foreign_any(page_range(pages)) || !unprotect(pages))
+            open_locked(pages);
+        lock_release(&barrier.lock);
+    }
+}
+
+const struct barrier_method mprotect_method = {"mprotect", start, refresh, protect, stop};

@@ -1,0 +1,66 @@
+/* The userfaultfd barrier. The kernel takes the faults itself, so it needs no handler or pins. */
+#include "barrier/method.h"
+#include "heap/foreign.h"
+#include "os/userfault.h"
+
+static struct userfault userfault;
+
+static const char *start(void)
+{
+    const char *obstacle = userfault_open(&userfault);
+    struct range probe = range_at(heap.base, min_size(PAGE_BYTES, heap.extent));
+    if (!obstacle && !range_is_empty(probe) && !userfault_register(&userfault, probe)) {
+        userfault_close(&userfault);
+        obstacle = "userfaultfd does not accept the heap";
+    }
+    return obstacle;
+}
+
+static void note_written(struct range range, void *unused)
+{
+    (void)unused;
+    struct run pages = heap_pages(range);
+    fault_count += bitmap_count(clean_pages, pages.first, pages.end);
+    bitmap_fill(clean_pages, pages.first, pages.end, false);
+}
+
+static void refresh(void)
+{
+    size_t count = heap.extent >> PAGE_SHIFT;
+    struct run pages = {bitmap_find(clean_pages, 0, count, true),
+                        bitmap_run_start(clean_pages, 0, count, false)};
+    if (pages.first < pages.end &&
+        !userfault_visit_written(&userfault, page_range(pages), note_written, NULL))
+        bitmap_fill(clean_pages, 0, count, false);
+}
+
+/* The heap is registered as it is needed, since it grows, and the program may map over parts. */
+static bool protect_range(struct range range)
+{
+    return userfault_protect(&userfault, range) || ((userfault_register(&userfault, heap_range()) ||
+                                                     userfault_register(&userfault, range)) &&
+                                                    userfault_protect(&userfault, range));
+}
+
+/* Only open pages: protecting a clean one again would forget a write since the last refresh. */
+static void protect(struct window *window)
+{
+    window_remove(window, clean_pages);
+    window_remove(window, foreign_pages);
+    for (struct run run = {0}; bitmap_next_run(window->pages, &run, WINDOW_PAGES, true);) {
+        struct run pages = window_in_heap(window, run);
+        bitmap_fill(clean_pages, pages.first, pages.end, true);
+        if (foreign_any(page_range(pages)) || !protect_range(page_range(pages))) {
+            bitmap_fill(clean_pages, pages.first, pages.end, false);
+            bitmap_fill(window->pages, run.first, run.end, false);
+        }
+    }
+}
+
+static void stop(void)
+{
+    userfault_close(&userfault);
+    bitmap_fill(clean_pages, 0, heap.extent >> PAGE_SHIFT, false);
+}
+
+const struct barrier_method uffd_method = {"uffd", start, refresh, protect, stop};

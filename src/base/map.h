@@ -1,0 +1,25 @@
+/* A hash table from nonzero words to words. Its owner provides the locking. */
+#ifndef GLEANER_BASE_MAP_H
+#define GLEANER_BASE_MAP_H
+
+#include "base/arena.h"
+
+/* Empty when zero. */
+struct map {
+    struct table table;
+    size_t size, count;
+};
+
+/* Returns NULL if the key is absent. The pointer is good until the map next changes. */
+uintptr_t *map_find(const struct map *map, uintptr_t key);
+
+/* Adds the key with the value 0 if it is absent. Returns NULL when the map cannot grow. */
+uintptr_t *map_insert(struct map *map, uintptr_t key);
+
+void map_remove(struct map *map, uintptr_t key);
+void map_clear(struct map *map);
+
+/* Memory that holds all the keys and values, and zeros. */
+struct range map_memory(const struct map *map);
+
+#endif

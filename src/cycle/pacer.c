@@ -1,0 +1,49 @@
+#include "cycle/pacer.h"
+
+#include "os/memory.h"
+
+/* Below this, cycles would cost more than the memory that they save. */
+#define LEAST_HEADROOM (16 * MIB)
+#define LEAST_HEADROOM_AT_LIMIT MIB
+
+static size_t headroom_after(const struct pacer_settings *settings,
+                             const struct cycle_outcome *last)
+{
+    /* Roots count, because scanning them is part of what a cycle costs. */
+    size_t work = last->survived + last->root_bytes;
+    size_t headroom = max_size(work / 100 * settings->growth, LEAST_HEADROOM);
+
+    /* A cycle that found next to nothing pushes the next one further out. */
+    if (last->reclaimed < last->survived / 32)
+        headroom += headroom / 2;
+
+    if (settings->limit) {
+        size_t room = settings->limit - min_size(settings->limit, last->survived);
+        size_t least = max_size(work / 16, LEAST_HEADROOM_AT_LIMIT);
+        headroom = min_size(headroom, max_size(room - room / 5, least));
+    }
+    return headroom;
+}
+
+struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last)
+{
+    size_t headroom = headroom_after(settings, last), goal = last->survived + headroom;
+    size_t runway = last->growth_while_marking + last->growth_while_marking / 4;
+    runway = max_size(headroom / 8, min_size(runway, headroom / 2));
+    return (struct pace){.trigger = goal - runway,
+                         .goal = goal,
+                         .ceiling = goal + headroom / 4,
+                         .work = last->survived};
+}
+
+/* Marking is due in step with the runway. Past the goal, all that could be live is due. */
+size_t pacer_debt(const struct pace *pace, size_t start, size_t in_use, size_t marked)
+{
+    size_t due = in_use;
+    if (in_use <= start)
+        due = 0;
+    else if (in_use < pace->goal)
+        due =
+            (size_t)((double)pace->work * (double)(in_use - start) / (double)(pace->goal - start));
+    return due - min_size(due, marked);
+}

@@ -1,0 +1,53 @@
+/* Size classes: steps of 16 bytes up to 256, then eight steps to each doubling. Constant after
+ * classes_init. */
+#ifndef GLEANER_HEAP_CLASSES_H
+#define GLEANER_HEAP_CLASSES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    BLOCK_ALIGNMENT = 16,
+    BLOCK_SLACK = 8, /* after the usable size, so that a pointer past the end is still inside */
+    SMALLEST_SLOT = 32,
+    LARGEST_SLOT = 32768,
+    LARGEST_SMALL_BLOCK = LARGEST_SLOT - BLOCK_SLACK,
+
+    UNIT_SHIFT = 14, /* spans are made of units */
+    UNIT_BYTES = 1 << UNIT_SHIFT,
+
+    CLASS_FREE = 0, /* of a unit that is in no span */
+    FIRST_SMALL_CLASS = 1,
+    CLASS_LARGE = 72, /* of a span that is one block */
+    CLASS_COUNT,
+
+    RECIPROCAL_SHIFT = 40,
+};
+
+struct size_class {
+    uint64_t reciprocal; /* divides an offset in the span by slot_bytes; 0 unless small */
+    uint32_t slot_bytes;
+    uint16_t slots; /* in a span */
+    uint16_t units;
+};
+
+extern struct size_class size_classes[CLASS_COUNT];
+extern uint8_t class_by_size[LARGEST_SLOT / BLOCK_ALIGNMENT + 1];
+
+void classes_init(void);
+
+/* For a size up to LARGEST_SMALL_BLOCK. Before classes_init it gives CLASS_FREE. */
+static inline unsigned class_for(size_t size)
+{
+    return class_by_size[(size + BLOCK_SLACK + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT];
+}
+
+/* The smallest class whose blocks all have that alignment, a power of two; or CLASS_LARGE. */
+unsigned class_for_aligned(size_t size, size_t alignment);
+
+static inline size_t class_slot_at(const struct size_class *class, size_t offset_in_span)
+{
+    return offset_in_span * class->reciprocal >> RECIPROCAL_SHIFT;
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* The heap's layout, and the look-up from an address to its block.
+ *
+ * The heap is a row of 16 KiB units. A span is a run of units that holds either the equal slots
+ * of one size class or one large block. All that describes it lies in side tables indexed by
+ * offset, so that free writes to no protected page and an overrun corrupts no metadata.
+ *
+ * The look-ups take no lock, and any thread may make them for any offset below the extent. If the
+ * span is changing hands they give a stale answer, but one that lies inside the heap. */
+#ifndef GLEANER_HEAP_HEAP_H
+#define GLEANER_HEAP_HEAP_H
+
+#include "base/arena.h"
+#include "base/bitmap.h"
+#include "heap/classes.h"
+
+/* No two slots start in the same granule, so a granule's entry in a table stands for a slot. */
+enum { GRANULE_SHIFT = 5, GRANULE_BYTES = 1 << GRANULE_SHIFT };
+_Static_assert((int)GRANULE_BYTES == SMALLEST_SLOT, "a granule names at most one slot");
+
+/* A slot's state is zero while it is free. Otherwise its low bits repeat those of the slot's
+ * offset, so one comparison tells the start of a live block from every other pointer. */
+enum { STATE_ALLOCATED = 0x80, STATE_DEFERRED = 0x40 };
+
+struct unit {
+    _Alignas(8) uint32_t first; /* unit of the span */
+    uint32_t class;
+};
+
+/* Kept at the index of its first unit, under its class's lock. */
+struct span {
+    _Atomic uint32_t units;
+    uint32_t next, previous; /* among its class's spans that have free slots; 0 ends the list */
+    uint32_t free_slots;
+    uint32_t swept_in; /* the sweep epoch in which it was last swept, or made */
+    uint32_t made_in;  /* the marking round in which it was made, or last grew */
+};
+
+struct heap {
+    uintptr_t base;
+    _Atomic size_t extent; /* this much is mapped, with its side tables; it only grows */
+    _Atomic uint8_t *states;
+    _Atomic struct unit *units;
+    struct span *spans;
+
+    /* Told of memory that is about to be written, which spares the barrier a fault a page. */
+    void (*before_use)(struct range range);
+
+    /* Bytes in blocks and in thread caches. */
+    _Alignas(64) _Atomic size_t in_use;
+};
+
+extern struct heap heap;
+
+/* Called once, after arena_init. Nothing is mapped until the first allocation. */
+void heap_init(void (*before_use)(struct range range));
+
+/* Makes a table grow with the heap, one byte for so many. For start-up only. Returns its base. */
+void *heap_add_side_table(struct table *table, size_t heap_bytes_per_byte);
+#define BIT_PER(bytes) (8 * (size_t)(bytes))
+
+/* Under the units' lock. */
+bool heap_grow(size_t extent);
+
+static inline size_t heap_offset(uintptr_t address)
+{
+    return address - heap.base;
+}
+
+static inline bool heap_contains(uintptr_t address)
+{
+    return heap_offset(address) < heap.extent;
+}
+
+static inline struct range heap_range(void)
+{
+    return range_at(heap.base, heap.extent);
+}
+
+static inline struct range unit_range(size_t first, size_t count)
+{
+    return range_at(heap.base + (first << UNIT_SHIFT), count << UNIT_SHIFT);
+}
+
+static inline size_t unit_index(uintptr_t address)
+{
+    return heap_offset(address) >> UNIT_SHIFT;
+}
+
+static inline size_t granule_index(uintptr_t address)
+{
+    return heap_offset(address) >> GRANULE_SHIFT;
+}
+
+/* The pages of the heap that a range inside it touches, and back. */
+static inline struct run heap_pages(struct range range)
+{
+    return (struct run){heap_offset(range.start) >> PAGE_SHIFT,
+                        (heap_offset(range.end) + PAGE_BYTES - 1) >> PAGE_SHIFT};
+}
+
+static inline struct range page_range(struct run pages)
+{
+    return range_at(heap.base + (pages.first << PAGE_SHIFT), (pages.end - pages.first)
+                                                                 << PAGE_SHIFT);
+}
+
+static inline struct unit unit_at(uintptr_t address)
+{
+    return heap.units[unit_index(address)];
+}
+
+static inline uint8_t allocated_state(uintptr_t slot)
+{
+    return (uint8_t)(STATE_ALLOCATED | slot % GRANULE_BYTES);
+}
+
+/* Relaxed: a slot's state orders nothing. The marker relies on the page barrier and the pause. */
+static inline uint8_t slot_state(uintptr_t slot)
+{
+    return atomic_load_explicit(&heap.states[granule_index(slot)], memory_order_relaxed);
+}
+
+static inline void slot_set_state(uintptr_t slot, uint8_t state)
+{
+    atomic_store_explicit(&heap.states[granule_index(slot)], state, memory_order_relaxed);
+}
+
+/* Whether any address at all is one that malloc returned and free has not taken back. */
+static inline bool heap_is_block(uintptr_t address)
+{
+    return heap_contains(address) && slot_state(address) == allocated_state(address);
+}
+
+/* The start of the slot or large block around an address; in a free unit, of its granule. */
+static inline uintptr_t slot_start(struct unit unit, uintptr_t address)
+{
+    if (unit.class == CLASS_FREE)
+        return align_down(address, GRANULE_BYTES);
+    const struct size_class *class = &size_classes[unit.class];
+    uintptr_t span = heap.base + ((size_t)unit.first << UNIT_SHIFT);
+    return span + class_slot_at(class, address - span) * class->slot_bytes;
+}
+
+/* The whole slot or large block around an address, slack included; empty in a free unit. */
+static inline struct range slot_around(uintptr_t address)
+{
+    struct unit unit = unit_at(address);
+    uintptr_t start = slot_start(unit, address);
+    if (unit.class != CLASS_LARGE)
+        return (struct range){start, start + size_classes[unit.class].slot_bytes};
+    return unit_range(unit.first, heap.spans[unit.first].units);
+}
+
+/* Points units at their span, or with CLASS_FREE at none. Under the lock of the span's class. */
+void heap_assign_units(size_t first, size_t count, struct unit owner);
+
+#endif

@@ -1,0 +1,101 @@
+#include "heap/large.h"
+
+#include "heap/marks.h"
+#include "heap/sweep.h"
+#include "heap/units.h"
+
+static struct lock lock;
+
+static size_t units_for(size_t size)
+{
+    return (size + BLOCK_SLACK + UNIT_BYTES - 1) >> UNIT_SHIFT;
+}
+
+/* Adds units, which the caller has taken, to the end of the span at `first`. */
+static void extend(size_t first, size_t old_count, size_t count)
+{
+    struct range added = unit_range(first + old_count, count - old_count);
+    heap.spans[first].units = (uint32_t)count;
+    heap_assign_units(first + old_count, count - old_count,
+                      (struct unit){(uint32_t)first, CLASS_LARGE});
+    marks_note_span(first, added);
+    heap.in_use += range_size(added);
+}
+
+uintptr_t large_allocate(size_t size, size_t alignment)
+{
+    size_t count = units_for(size), first = units_take(count, alignment);
+    if (!first)
+        return 0;
+    struct range block = unit_range(first, count);
+    lock_acquire(&lock);
+    heap.spans[first].swept_in = sweep_epoch();
+    slot_set_state(block.start, allocated_state(block.start));
+    extend(first, 0, count);
+    lock_release(&lock);
+    heap.before_use(block);
+    return block.start;
+}
+
+/* Takes all but `kept` units from a span, and releases the lock before the slow part. */
+static void cut_and_unlock(size_t first, size_t kept)
+{
+    size_t count = heap.spans[first].units - kept;
+    heap.spans[first].units = (uint32_t)kept;
+    heap_assign_units(first + kept, count, (struct unit){.class = CLASS_FREE});
+    lock_release(&lock);
+    units_release(first + kept, count);
+}
+
+bool large_resize(uintptr_t block, size_t size)
+{
+    size_t first = unit_index(block), old_count = heap.spans[first].units, count = units_for(size);
+    if (count < old_count) {
+        heap.in_use -= (old_count - count) << UNIT_SHIFT;
+        lock_acquire(&lock);
+        cut_and_unlock(first, count);
+    } else if (count > old_count) {
+        if (!units_take_at(first + old_count, count - old_count))
+            return false;
+        lock_acquire(&lock);
+        extend(first, old_count, count);
+        lock_release(&lock);
+        heap.before_use(unit_range(first + old_count, count - old_count));
+    }
+    return true;
+}
+
+bool large_free(uintptr_t block)
+{
+    size_t first = unit_index(block);
+    lock_acquire(&lock);
+    if (!heap_is_block(block)) {
+        lock_release(&lock);
+        return false;
+    }
+    slot_set_state(block, 0);
+    heap.in_use -= (size_t)heap.spans[first].units << UNIT_SHIFT;
+    cut_and_unlock(first, 0);
+    return true;
+}
+
+void large_sweep(size_t first)
+{
+    struct span *span = &heap.spans[first];
+    uintptr_t block = unit_range(first, 0).start;
+    lock_acquire_politely(&lock);
+    struct unit unit = heap.units[first];
+    if (unit.class != CLASS_LARGE || unit.first != first || span->swept_in == sweep_epoch() ||
+        slot_is_marked(block)) {
+        lock_release(&lock);
+        return;
+    }
+    slot_set_state(block, 0);
+    sweep_count_reclaimed(1, (size_t)span->units << UNIT_SHIFT);
+    cut_and_unlock(first, 0);
+}
+
+void large_at_fork(enum fork_stage stage)
+{
+    lock_at_fork(&lock, stage);
+}

@@ -1,0 +1,23 @@
+/* Blocks that have a span to themselves. These take the lock of CLASS_LARGE. They are not for
+ * signal handlers, and a thread must not be stopped inside them. */
+#ifndef GLEANER_HEAP_LARGE_H
+#define GLEANER_HEAP_LARGE_H
+
+#include "os/lock.h"
+#include "os/memory.h"
+
+/* Returns 0 when there is no memory. The caller zeroes the block, with units_zero. */
+uintptr_t large_allocate(size_t size, size_t alignment);
+
+/* Resizes a block where it stands, if it can. The caller zeroes what was added. */
+bool large_resize(uintptr_t block, size_t size);
+
+/* Returns false if the block is not allocated. */
+bool large_free(uintptr_t block);
+
+/* Sweeps the span that starts at that unit, if it still is a large block and needs it. */
+void large_sweep(size_t first);
+
+void large_at_fork(enum fork_stage stage);
+
+#endif

@@ -1,0 +1,41 @@
+#include "heap/marks.h"
+
+struct marks marks;
+
+void marks_init(void)
+{
+    static struct table bits, black_pages;
+    marks.bits = heap_add_side_table(&bits, BIT_PER(GRANULE_BYTES));
+    marks.black_pages = heap_add_side_table(&black_pages, BIT_PER(PAGE_BYTES));
+}
+
+static void clear(bitmap_word *words, size_t bits)
+{
+    /* Relaxed: the round's number, which is stored afterwards, publishes these. */
+    for (size_t i = 0; i < (bits + WORD_BITS - 1) / WORD_BITS; i++)
+        if (atomic_load_explicit(&words[i], memory_order_relaxed))
+            atomic_store_explicit(&words[i], 0, memory_order_relaxed);
+}
+
+void marks_begin_round(void)
+{
+    size_t extent = heap.extent;
+    clear(marks.bits, extent >> GRANULE_SHIFT);
+    clear(marks.black_pages, extent >> PAGE_SHIFT);
+    marks.round++;
+}
+
+/* A slot that is marked already will not be greyed again, so its pages must count as black. The
+ * marker marks and then looks the span up; this has assigned the span and then looks at the
+ * marks. At least one of the two sees what the other did. */
+void marks_note_span(size_t first, struct range added)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    uint32_t round = heap.spans[first].made_in = marks.round;
+    if (round == 0)
+        return;
+    size_t start = granule_index(unit_range(first, 0).start);
+    size_t end = unit_at(added.start).class == CLASS_LARGE ? start + 1 : granule_index(added.end);
+    if (bitmap_find(marks.bits, start, end, true) < end)
+        marks_blacken_pages(added);
+}

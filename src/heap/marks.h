@@ -1,0 +1,49 @@
+/* Mark bits, and which pages hold black blocks. Any thread may call these unless it says so.
+ *
+ * A mark belongs to an address, not to a block: a pointer to a free slot marks the slot, and a
+ * block that is put there later in the round is born black. So a dangling pointer that comes to
+ * equal a new block's address keeps that block, though the program never stores it again. Every
+ * other block is born white, and garbage made during a round is reclaimed by that round. */
+#ifndef GLEANER_HEAP_MARKS_H
+#define GLEANER_HEAP_MARKS_H
+
+#include "heap/heap.h"
+
+struct marks {
+    bitmap_word *bits;        /* one for each granule */
+    bitmap_word *black_pages; /* pages that must be scanned again if they are written */
+    _Atomic uint32_t round;
+};
+
+extern struct marks marks;
+
+void marks_init(void);
+
+/* Makes everything white. For the marker, once the last sweep is complete. */
+void marks_begin_round(void);
+
+static inline bool slot_is_marked(uintptr_t slot)
+{
+    return bitmap_get(marks.bits, granule_index(slot));
+}
+
+/* Returns whether the slot was white. */
+static inline bool slot_mark(uintptr_t slot)
+{
+    return bitmap_claim(marks.bits, granule_index(slot));
+}
+
+/* To be called before the range is read. */
+static inline void marks_blacken_pages(struct range range)
+{
+    struct run pages = heap_pages(range);
+    if (pages.first + 1 == pages.end)
+        bitmap_claim(marks.black_pages, pages.first);
+    else
+        bitmap_fill(marks.black_pages, pages.first, pages.end, true);
+}
+
+/* Follows heap_assign_units, for the units that were added to the span at `first`. */
+void marks_note_span(size_t first, struct range added);
+
+#endif

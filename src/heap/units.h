@@ -1,0 +1,33 @@
+/* Hands out runs of units, lowest address first, and gives idle ones back to the kernel.
+ * These take the units' lock, which comes after every class's. Not for signal handlers. */
+#ifndef GLEANER_HEAP_UNITS_H
+#define GLEANER_HEAP_UNITS_H
+
+#include "os/lock.h"
+#include "os/memory.h"
+
+void units_init(void);
+
+/* Returns the first of `count` units at an address with that alignment, or 0. */
+size_t units_take(size_t count, size_t alignment);
+
+/* Takes exactly these units, if they are free or the heap can grow over them. */
+bool units_take_at(size_t first, size_t count);
+
+void units_release(size_t first, size_t count);
+
+/* Zeroes those of the caller's new units that were used before. Takes no lock. */
+void units_zero(struct range range);
+
+/* The bytes that are free but that the kernel has not been given back. */
+size_t units_idle_bytes(void);
+
+/* Says how many free bytes will soon be wanted again, and are worth keeping. */
+void units_expect_demand(size_t bytes);
+
+/* Gives all idle units back. Returns whether there were any. */
+bool units_trim(void);
+
+void units_at_fork(enum fork_stage stage);
+
+#endif

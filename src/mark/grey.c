@@ -1,0 +1,60 @@
+#include "mark/grey.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "os/lock.h"
+
+#define GROWTH_STEP (64 * KIB)
+
+static struct {
+    struct lock lock;
+    struct table table;
+    _Atomic size_t count;
+    atomic_bool overflowed;
+} grey;
+
+void grey_reset(void)
+{
+    lock_reset(&grey.lock);
+    grey.count = 0;
+    grey.overflowed = false;
+    table_shrink(&grey.table, 4 * GROWTH_STEP);
+}
+
+void grey_put(const uintptr_t *entries, size_t count)
+{
+    if (count == 0)
+        return;
+    lock_acquire(&grey.lock);
+    grey.table.capacity = HEAP_CAPACITY / 4;
+    if (table_grow(&grey.table, align_up((grey.count + count) * sizeof *entries, GROWTH_STEP))) {
+        memcpy((uintptr_t *)grey.table.base + grey.count, entries, count * sizeof *entries);
+        grey.count += count;
+    } else {
+        grey.overflowed = true;
+    }
+    lock_release(&grey.lock);
+}
+
+size_t grey_take(uintptr_t *entries, size_t most)
+{
+    if (grey_is_empty())
+        return 0;
+    lock_acquire(&grey.lock);
+    size_t count = min_size(most, (grey.count + 1) / 2);
+    grey.count -= count;
+    memcpy(entries, (uintptr_t *)grey.table.base + grey.count, count * sizeof *entries);
+    lock_release(&grey.lock);
+    return count;
+}
+
+bool grey_is_empty(void)
+{
+    return grey.count == 0;
+}
+
+bool grey_take_overflow(void)
+{
+    return atomic_exchange(&grey.overflowed, false);
+}

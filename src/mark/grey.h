@@ -1,0 +1,24 @@
+/* The shared grey list: marked blocks that nobody has scanned yet. It has a lock of its own, for
+ * the marker and for busy threads. */
+#ifndef GLEANER_MARK_GREY_H
+#define GLEANER_MARK_GREY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Empties the list and returns its memory, while nobody uses it or in the child of a fork. */
+void grey_reset(void);
+
+/* Drops the entries if the list cannot grow. Their blocks are still marked, and so can be found. */
+void grey_put(const uintptr_t *entries, size_t count);
+
+/* Takes up to `most` of the newest entries, and leaves half for others. Returns how many. */
+size_t grey_take(uintptr_t *entries, size_t most);
+
+bool grey_is_empty(void);
+
+/* Whether entries were dropped since the last call. */
+bool grey_take_overflow(void);
+
+#endif

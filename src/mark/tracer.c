@@ -1,0 +1,175 @@
+#include "mark/tracer.h"
+
+#include <string.h>
+
+#include "heap/marks.h"
+#include "mark/grey.h"
+#include "mark/scan.h"
+
+/* A grey entry is the address of a slot, or with this bit the place to go on in a large block. Its
+ * block is looked up only when it is scanned, since the address may change hands meanwhile. */
+enum { ENTRY_CONTINUES = 1 };
+
+#define SLICE_BYTES (128 * KIB)
+#define SPARSE_BYTES MIB /* in a block this big, it pays to skip pages that were never touched */
+
+/* A grey block waits in a short queue while its memory is fetched. */
+enum { PREFETCH_DEPTH = 8 };
+
+static void share_oldest(struct tracer *tracer, size_t count)
+{
+    grey_put(tracer->grey, count);
+    tracer->depth -= count;
+    memmove(tracer->grey, tracer->grey + count, tracer->depth * sizeof *tracer->grey);
+}
+
+static inline void push(struct tracer *tracer, uintptr_t entry)
+{
+    if (UNLIKELY(tracer->depth == TRACER_STACK))
+        share_oldest(tracer, TRACER_STACK / 2);
+    tracer->grey[tracer->depth++] = entry;
+}
+
+/* Returns where the slot ends, or for a large block a lower address. */
+static inline uintptr_t shade_slot(struct tracer *tracer, uintptr_t address)
+{
+    struct unit unit = unit_at(address);
+    uintptr_t slot = slot_start(unit, address);
+    if (bitmap_claim(tracer->marks, granule_index(slot)))
+        push(tracer, slot);
+    return slot + size_classes[unit.class].slot_bytes;
+}
+
+/* An address in a slot's slack is just past one block, or else just before the next: the way that
+ * an array numbered from 1 is kept. */
+static inline void shade(struct candidate candidate, void *tracer)
+{
+    uintptr_t next = candidate.address + BLOCK_SLACK;
+    if (next >= shade_slot(tracer, candidate.address) && (candidate.address & BLOCK_SLACK) &&
+        heap_contains(next))
+        shade_slot(tracer, next);
+}
+
+static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, struct range range,
+                                                     uintptr_t from)
+{
+    return scan_until_fault(range, from, shade, tracer);
+}
+
+/* What cannot be read while the program runs is a root or a foreign page, and is met again in the
+ * pause. */
+static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_t fault)
+{
+    while (fault < range.end) {
+        struct range page = range_pages(range_at(fault, 1));
+        if (tracer->reads_sealed && os_peek_was_forbidden() && os_protect(page, PROT_READ)) {
+            scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
+                      fault);
+            os_protect(page, PROT_NONE);
+        }
+        fault = scan_from(tracer, range, page.end);
+    }
+}
+
+static inline void scan(struct range range, void *tracer)
+{
+    uintptr_t stop = scan_from(tracer, range, range.start);
+    if (UNLIKELY(stop < range.end))
+        scan_past_faults(tracer, range, stop);
+}
+
+void tracer_scan_root(struct tracer *tracer, struct range range)
+{
+    if (!range_is_empty(range))
+        scan(range, tracer);
+}
+
+/* Scans the part of a block that lies in `part`. */
+static inline void scan_part(struct tracer *tracer, struct range block, struct range part)
+{
+    part = range_intersect(block, part);
+    if (range_is_empty(part))
+        return;
+    marks_blacken_pages(part);
+    part =
+        range_intersect(block, (struct range){part.start - SCAN_OVERLAP, part.end + SCAN_OVERLAP});
+    if (range_size(block) >= SPARSE_BYTES && range_size(part) >= SLICE_BYTES)
+        os_visit_touched(part, scan, tracer);
+    else
+        scan(part, tracer);
+}
+
+/* Returns the work done, in bytes. */
+static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
+{
+    /* The upper half of a granule lies in whichever slot starts in it. */
+    const struct range block = slot_around(entry | BLOCK_ALIGNMENT);
+    const bool continues = entry & ENTRY_CONTINUES;
+    if (range_is_empty(block) || (!continues && granule_index(block.start) != granule_index(entry)))
+        return SMALLEST_SLOT;
+    if (!slot_state(block.start)) {
+        marks_blacken_pages(block); /* for the block that will be born black here */
+        return SMALLEST_SLOT;
+    }
+    if (UNLIKELY(tracer->admit) && !continues && !tracer->admit(block.start))
+        return SMALLEST_SLOT;
+
+    struct range part = block;
+    if (UNLIKELY(continues || range_size(block) > SLICE_BYTES)) {
+        part = range_intersect(block, range_at(align_down(entry, UNIT_BYTES), SLICE_BYTES));
+        if (range_is_empty(part))
+            return SMALLEST_SLOT;
+        if (part.end < block.end)
+            push(tracer, part.end | ENTRY_CONTINUES);
+    }
+    scan_part(tracer, block, part);
+    tracer->marked_bytes += range_size(part);
+    return range_size(part);
+}
+
+bool tracer_step(struct tracer *tracer, size_t budget)
+{
+    uintptr_t queue[PREFETCH_DEPTH];
+    size_t head = 0, tail = 0, done = 0;
+    while (done < budget) {
+        if (tracer->depth == 0 && head == tail)
+            tracer->depth = grey_take(tracer->grey, TRACER_STACK / 4);
+        while (tracer->depth && tail - head < PREFETCH_DEPTH) {
+            uintptr_t entry = queue[tail++ % PREFETCH_DEPTH] = tracer->grey[--tracer->depth];
+            __builtin_prefetch((const void *)entry);
+            __builtin_prefetch((const char *)entry + 64);
+            __builtin_prefetch((const void *)&heap.states[granule_index(entry)]);
+        }
+        if (head == tail)
+            break;
+        done += blacken(tracer, queue[head++ % PREFETCH_DEPTH]);
+    }
+    while (head != tail)
+        push(tracer, queue[head++ % PREFETCH_DEPTH]);
+    share_oldest(tracer, tracer->depth);
+    explicit_bzero(queue, sizeof queue); /* an assist's stack is a root */
+    return done >= budget;
+}
+
+/* Unit by unit, so that a span which changes hands meanwhile cannot hide its neighbours. */
+void tracer_rescan(struct tracer *tracer, struct range pages)
+{
+    while (!range_is_empty(pages)) {
+        const struct unit unit = unit_at(pages.start);
+        const struct range first = slot_around(pages.start);
+        struct range part = range_intersect(pages, unit_range(unit_index(pages.start), 1));
+        if (unit.class == CLASS_LARGE) {
+            while (part.end < pages.end && unit_at(part.end).class == CLASS_LARGE &&
+                   unit_at(part.end).first == unit.first)
+                part.end = min_size(part.end + UNIT_BYTES, pages.end);
+            if (slot_is_marked(first.start))
+                scan_part(tracer, first, part);
+        } else if (unit.class != CLASS_FREE) {
+            const size_t size = size_classes[unit.class].slot_bytes;
+            for (uintptr_t slot = slot_start(unit, part.start); slot < part.end; slot += size)
+                if (slot_is_marked(slot) && slot_state(slot))
+                    scan_part(tracer, (struct range){slot, slot + size}, part);
+        }
+        pages.start = part.end;
+    }
+}

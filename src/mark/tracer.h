@@ -1,0 +1,36 @@
+/* A tracer turns white blocks grey and grey blocks black, in bounded steps and without recursion.
+ * Several may work at once, each used by one thread: the marker, or a busy thread that assists. */
+#ifndef GLEANER_MARK_TRACER_H
+#define GLEANER_MARK_TRACER_H
+
+#include "base/bitmap.h"
+#include "os/memory.h"
+
+enum { TRACER_STACK = 512 };
+
+/* It holds heap addresses, so it must not lie where it would be scanned as a root. */
+struct tracer {
+    bitmap_word *marks; /* a bit for each granule */
+
+    /* If set, asked before each block is scanned, and may decline it. */
+    bool (*admit)(uintptr_t block);
+
+    /* Set while the world is stopped: pages that the program has sealed are opened to be read. */
+    bool reads_sealed;
+
+    size_t marked_bytes; /* of the blocks that it has blackened */
+    size_t depth;
+    uintptr_t grey[TRACER_STACK];
+};
+
+/* Shades whatever a range outside the heap points to. The range need not be readable. */
+void tracer_scan_root(struct tracer *tracer, struct range range);
+
+/* Scans those parts of marked blocks that lie in a range of whole heap pages. */
+void tracer_rescan(struct tracer *tracer, struct range pages);
+
+/* Blackens about `budget` bytes of grey blocks, its own or from the shared list, and shares those
+ * that it is left with. Returns false if it ran out of grey blocks first. */
+bool tracer_step(struct tracer *tracer, size_t budget);
+
+#endif

@@ -1,0 +1,141 @@
+#include "os/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "os/syscall.h"
+#include "os/task.h"
+
+/* /proc/self is the main thread's folder, and is empty once that thread has exited. */
+#define OWN_FOLDER "/proc/thread-self/"
+
+static int open_to_read(const char *path)
+{
+    return (int)os_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool read_small_file(const char *path, char *buffer, size_t size)
+{
+    int descriptor = open_to_read(path);
+    if (descriptor < 0)
+        return false;
+    long length = os_syscall(SYS_read, descriptor, buffer, size - 1);
+    os_syscall(SYS_close, descriptor);
+    buffer[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+static uint64_t take_number(const char **cursor, unsigned radix)
+{
+    static const char digits[] = "0123456789abcdef";
+    uint64_t number = 0;
+    for (const char *digit; (digit = memchr(digits, **cursor, radix)); ++*cursor)
+        number = number * radix + (uint64_t)(digit - digits);
+    return number;
+}
+
+static const char *skip_fields(const char *cursor, int count)
+{
+    while (count--) {
+        cursor += strcspn(cursor, " ");
+        cursor += strspn(cursor, " ");
+    }
+    return cursor;
+}
+
+/* start-end rwxp offset device inode path */
+static struct mapping parse_mapping(const char *line)
+{
+    struct mapping mapping = {.path = skip_fields(line, 5)};
+    mapping.range.start = take_number(&line, 16);
+    line++;
+    mapping.range.end = take_number(&line, 16);
+    mapping.protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
+                         (line[3] == 'x' ? PROT_EXEC : 0);
+    mapping.shared = line[4] == 's';
+    return mapping;
+}
+
+bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data)
+{
+    int descriptor = open_to_read(OWN_FOLDER "maps");
+    if (descriptor < 0)
+        return false;
+    char buffer[2048] = {0}, line[160] = {0};
+    size_t length = 0, lines = 0;
+    long count;
+    while ((count = os_syscall(SYS_read, descriptor, buffer, sizeof buffer)) > 0) {
+        for (long i = 0; i < count; i++) {
+            if (buffer[i] == '\n') {
+                line[length] = '\0';
+                struct mapping mapping = parse_mapping(line);
+                visit(&mapping, data);
+                length = 0;
+                lines++;
+            } else if (length < sizeof line - 1) {
+                line[length++] = buffer[i];
+            }
+        }
+    }
+    os_syscall(SYS_close, descriptor);
+    return count == 0 && lines > 0;
+}
+
+/* A /proc that was mounted for another pid namespace numbers our tasks differently. */
+static bool numbers_agree(void)
+{
+    char link[16] = {0};
+    const char *cursor = link;
+    os_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", link, sizeof link - 1);
+    return take_number(&cursor, 10) == (uint64_t)os_pid();
+}
+
+bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
+{
+    int descriptor = numbers_agree() ? open_to_read("/proc/self/task") : -1;
+    if (descriptor < 0)
+        return false;
+    _Alignas(struct dirent64) char buffer[2048] = {0};
+    long count;
+    while ((count = os_syscall(SYS_getdents64, descriptor, buffer, sizeof buffer)) > 0) {
+        for (long offset = 0; offset < count;) {
+            const struct dirent64 *entry = (const void *)(buffer + offset);
+            const char *name = entry->d_name;
+            pid_t tid = (pid_t)take_number(&name, 10);
+            if (tid)
+                visit(tid, data);
+            offset += entry->d_reclen;
+        }
+    }
+    os_syscall(SYS_close, descriptor);
+    return count == 0;
+}
+
+/* pid (name) state parent group session terminal foreground flags ... */
+bool proc_task_is_inert(pid_t tid)
+{
+    enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_USER_WORKER = 0x4000 };
+    char path[] = "/proc/self/task////////////stat", status[256]; /* the tid overwrites slashes */
+    for (char *digit = strrchr(path, '/'); tid; tid /= 10)
+        *--digit = (char)('0' + tid % 10);
+    const char *cursor = read_small_file(path, status, sizeof status) ? strrchr(status, ')') : NULL;
+    if (!cursor)
+        return false;
+    cursor = skip_fields(cursor, 7);
+    return take_number(&cursor, 10) & (PF_EXITING | PF_IO_WORKER | PF_USER_WORKER);
+}
+
+int proc_open_pagemap(void)
+{
+    return open_to_read(OWN_FOLDER "pagemap");
+}
+
+size_t proc_mapping_limit(void)
+{
+    char number[24];
+    const char *cursor = number;
+    return read_small_file("/proc/sys/vm/max_map_count", number, sizeof number)
+               ? take_number(&cursor, 10)
+               : 65530;
+}

@@ -1,0 +1,29 @@
+/* What /proc tells of this process. These open descriptors, so they are for the marker, whose
+ * descriptors the program cannot see. Each fails when /proc is out of reach. */
+#ifndef GLEANER_OS_PROC_H
+#define GLEANER_OS_PROC_H
+
+#include <sys/types.h>
+
+#include "os/memory.h"
+
+struct mapping {
+    struct range range;
+    int protection;
+    bool shared;
+    const char *path; /* perhaps cut short; empty or in brackets if there is no file */
+};
+
+bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data);
+bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
+
+/* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */
+bool proc_task_is_inert(pid_t tid);
+
+/* Returns a descriptor, or a negative number. */
+int proc_open_pagemap(void);
+
+/* Returns the kernel's default if it cannot be read. */
+size_t proc_mapping_limit(void);
+
+#endif

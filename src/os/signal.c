@@ -1,0 +1,209 @@
+#include "os/signal.h"
+
+#include <string.h>
+
+#include "os/entry.h"
+#include "os/peek.h"
+
+enum {
+    RED_ZONE = 128,
+    SYSCALL_INSTRUCTION = 0x050f,
+    SYSCALL_LENGTH = 2,
+    PAGE_FAULT_WRITE = 2, /* in the error code */
+};
+
+/* The kernel's rt_sigframe. Its ucontext ends after the first word of glibc's mask. */
+struct frame {
+    void (*return_address)(void);
+    char context[offsetof(ucontext_t, uc_sigmask) + sizeof(os_sigset)];
+    siginfo_t info;
+};
+_Static_assert(sizeof(struct frame) == 440, "the kernel's layout");
+
+struct os_action os_action_for(os_handler handler, unsigned long flags, os_sigset mask)
+{
+    return (struct os_action){.handler = handler,
+                              .flags = flags | SA_SIGINFO | SA_ONSTACK | OS_SA_RESTORER,
+                              .restorer = os_sigreturn,
+                              .mask = mask};
+}
+
+bool os_action_was_ours(const struct os_action *action)
+{
+    return action->restorer == os_sigreturn;
+}
+
+long os_sigaction(int number, const struct os_action *action, struct os_action *previous)
+{
+    return os_syscall(SYS_rt_sigaction, number, action, previous, sizeof(os_sigset));
+}
+
+os_sigset os_sigmask(int how, os_sigset set)
+{
+    os_sigset previous = 0;
+    os_syscall(SYS_rt_sigprocmask, how, &set, &previous, sizeof set);
+    return previous;
+}
+
+long os_signal_thread(pid_t tid, const siginfo_t *info)
+{
+    return os_syscall(SYS_rt_tgsigqueueinfo, os_syscall(SYS_getpid), tid, info->si_signo, info);
+}
+
+static uintptr_t get(const ucontext_t *context, int name)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[name];
+}
+
+static void set(ucontext_t *context, int name, uintptr_t value)
+{
+    context->uc_mcontext.gregs[name] = (greg_t)value;
+}
+
+uintptr_t context_stack_pointer(const ucontext_t *context)
+{
+    return get(context, REG_RSP);
+}
+
+os_sigset *context_mask(ucontext_t *context)
+{
+    return &context->uc_sigmask.__val[0];
+}
+
+bool context_faulted_on_write(const ucontext_t *context)
+{
+    return get(context, REG_ERR) & PAGE_FAULT_WRITE;
+}
+
+void context_withdraw_call(ucontext_t *context)
+{
+    struct range window = {(uintptr_t)os_window_start, (uintptr_t)os_window_end};
+    if (range_contains(window, get(context, REG_RIP))) {
+        set(context, REG_RIP, window.end);
+        context_set_result(context, CALL_NOT_MADE);
+    }
+}
+
+struct system_call context_call(const ucontext_t *context, long number)
+{
+    return *SYSTEM_CALL(number, get(context, REG_RDI), get(context, REG_RSI), get(context, REG_RDX),
+                        get(context, REG_R10), get(context, REG_R8), get(context, REG_R9));
+}
+
+void context_set_result(ucontext_t *context, long result)
+{
+    set(context, REG_RAX, (uintptr_t)result);
+}
+
+void context_repeat_call(ucontext_t *context, long number)
+{
+    set(context, REG_RAX, (uintptr_t)number);
+    set(context, REG_RIP, get(context, REG_RIP) - SYSCALL_LENGTH);
+}
+
+void context_divert_to_sigreturn(ucontext_t *context)
+{
+    set(context, REG_RIP, (uintptr_t)os_sigreturn);
+}
+
+/* The syscall instruction leaves its return address in rcx, which no caller may rely on. */
+bool context_was_interrupted(const ucontext_t *context)
+{
+    uintptr_t next = get(context, REG_RIP);
+    uint16_t instruction = 0;
+    return get(context, REG_RAX) == (uintptr_t)-EINTR && get(context, REG_RCX) == next &&
+           os_copy(&instruction, (void *)(next - SYSCALL_LENGTH), sizeof instruction) &&
+           instruction == SYSCALL_INSTRUCTION;
+}
+
+void context_claim_interruption(ucontext_t *context)
+{
+    set(context, REG_RCX, 0);
+}
+
+/* The length of an instruction that only sets up an argument, and so leaves rax alone; or 0. */
+static size_t argument_load_length(const uint8_t *code)
+{
+    enum { RAX = 0, RSP = 4, RBP = 5 };
+    size_t rex = (code[0] & 0xf0) == 0x40;
+    unsigned prefix = rex ? code[0] : 0, opcode = code[rex], modrm = code[rex + 1];
+    unsigned mode = modrm >> 6, base = modrm & 7;
+    unsigned reg = (modrm >> 3 & 7) | (prefix & 4) << 1, rm = base | (prefix & 1) << 3;
+
+    if ((opcode & 0xf8) == 0xb8) /* mov $immediate, reg */
+        return opcode == 0xb8 && !(prefix & 1) ? 0 : rex + (prefix & 8 ? 9 : 5);
+    if (opcode == 0x89 || opcode == 0x31) /* mov or xor reg, rm */
+        return mode == 3 && rm != RAX ? rex + 2 : 0;
+    if ((opcode != 0x8b && opcode != 0x8d && opcode != 0x63) || reg == RAX) /* mov, lea, movslq */
+        return 0;
+    size_t displacement = mode == 1 ? 1 : mode == 2 || (mode == 0 && base == RBP) ? 4 : 0;
+    return rex + 2 + (mode != 3 && base == RSP) + displacement;
+}
+
+long context_recover_call_number(const ucontext_t *context)
+{
+    enum { LOOK_BACK = 32, LARGEST_NUMBER = 511 };
+    uint8_t code[LOOK_BACK + SYSCALL_LENGTH];
+    if (!os_copy(code, (void *)(get(context, REG_RIP) - sizeof code), sizeof code))
+        return -1;
+
+    for (size_t load = LOOK_BACK - 1; load-- > 1;) {
+        uint32_t number = 0;
+        size_t next = load + 2;
+        if (code[load] == 0xb8 && load + 5 <= LOOK_BACK) { /* mov $number, %eax */
+            memcpy(&number, code + load + 1, sizeof number);
+            next = load + 5;
+        } else if (code[load] != 0x31 || code[load + 1] != 0xc0) { /* xor %eax, %eax */
+            continue;
+        }
+        if (number > LARGEST_NUMBER || code[load - 1] == 0x41 || code[load - 1] == 0x45)
+            continue; /* with these prefixes the register is r8 */
+        while (next < LOOK_BACK && argument_load_length(code + next))
+            next += argument_load_length(code + next);
+        return next == LOOK_BACK ? (long)number : -1;
+    }
+    return -1;
+}
+
+static struct frame *frame_of(const ucontext_t *context)
+{
+    return (struct frame *)((uintptr_t)context - offsetof(struct frame, context));
+}
+
+siginfo_t *frame_info(ucontext_t *context)
+{
+    return &frame_of(context)->info;
+}
+
+uintptr_t frame_room(const ucontext_t *context)
+{
+    return context_stack_pointer(context) - RED_ZONE;
+}
+
+static size_t vector_state_size(const ucontext_t *context)
+{
+    enum { LEGACY_SIZE = 512 };
+    const char *state = (const char *)context->uc_mcontext.fpregs;
+    const struct _fpx_sw_bytes *extension = (const void *)(state + LEGACY_SIZE - sizeof *extension);
+    return extension->magic1 == FP_XSTATE_MAGIC1 ? extension->extended_size : LEGACY_SIZE;
+}
+
+ucontext_t *frame_copy(const ucontext_t *context, struct range stack)
+{
+    size_t state_size = vector_state_size(context);
+    uintptr_t state = align_down(stack.end - state_size, 64);
+    struct frame *copy = (struct frame *)(align_down(state - sizeof *copy, 16) - sizeof(void *));
+    if (!range_contains(stack, (uintptr_t)copy) ||
+        !os_copy((void *)state, context->uc_mcontext.fpregs, state_size) ||
+        !os_copy(copy, frame_of(context), sizeof *copy))
+        return NULL;
+    ucontext_t *moved = (ucontext_t *)copy->context;
+    moved->uc_mcontext.fpregs = (fpregset_t)state;
+    return moved;
+}
+
+_Noreturn void frame_enter(ucontext_t *context, os_frame_body body, os_handler handler,
+                           os_sigset mask)
+{
+    os_jump_to_frame(frame_of(context), context, handler, mask, body);
+}

@@ -1,0 +1,94 @@
+/* The kernel's view of signals: masks, actions and the frames that it builds for handlers.
+ * Any thread or signal handler may call these. */
+#ifndef GLEANER_OS_SIGNAL_H
+#define GLEANER_OS_SIGNAL_H
+
+#include <signal.h>
+#include <ucontext.h>
+
+#include "os/memory.h"
+#include "os/syscall.h"
+
+typedef uint64_t os_sigset;
+#define SIGNAL_BIT(number) ((os_sigset)1 << ((number)-1))
+#define ALL_SIGNALS (~(os_sigset)0)
+
+enum {
+    SIGNAL_CANCEL = 32, /* glibc keeps these two for itself */
+    SIGNAL_SETXID = 33,
+    LAST_SIGNAL = 64,
+    OS_SA_RESTORER = 0x04000000,
+};
+#define OS_SS_AUTODISARM INT32_MIN
+
+typedef void (*os_handler)(int number, siginfo_t *info, void *context);
+
+struct os_action {
+    union {
+        os_handler handler;
+        sighandler_t disposition;
+    };
+    unsigned long flags;
+    void (*restorer)(void);
+    os_sigset mask;
+};
+
+static inline bool os_action_has_handler(const struct os_action *action)
+{
+    return action->disposition != SIG_DFL && action->disposition != SIG_IGN;
+}
+
+/* An action that runs `handler` on the alternate stack, and returns without being trapped. */
+struct os_action os_action_for(os_handler handler, unsigned long flags, os_sigset mask);
+bool os_action_was_ours(const struct os_action *action);
+long os_sigaction(int number, const struct os_action *action, struct os_action *previous);
+
+/* Returns the previous mask. */
+os_sigset os_sigmask(int how, os_sigset set);
+
+long os_signal_thread(pid_t tid, const siginfo_t *info);
+
+/* Makes a call from a handler under the mask `during`, and then sets the mask `after`. Returns
+ * CALL_NOT_MADE if a nested handler took the call back with context_withdraw_call. */
+enum { CALL_NOT_MADE = -512 };
+long os_perform_unmasked(const struct system_call *call, const os_sigset *during,
+                         const os_sigset *after);
+
+/* The interrupted context that a handler is given. */
+
+uintptr_t context_stack_pointer(const ucontext_t *context);
+os_sigset *context_mask(ucontext_t *context);
+bool context_faulted_on_write(const ucontext_t *context);
+void context_withdraw_call(ucontext_t *context);
+
+/* For a context just past a system call instruction: */
+
+struct system_call context_call(const ucontext_t *context, long number);
+void context_set_result(ucontext_t *context, long result);
+void context_repeat_call(ucontext_t *context, long number);
+void context_divert_to_sigreturn(ucontext_t *context);
+
+/* Whether the context has just come out of a system call with EINTR that nobody has claimed. */
+bool context_was_interrupted(const ucontext_t *context);
+void context_claim_interruption(ucontext_t *context);
+
+/* Reads the number of that call from the instruction that loaded it. Returns -1 if it cannot. */
+long context_recover_call_number(const ucontext_t *context);
+
+/* Where the kernel puts the handler's arguments and saved registers. */
+
+siginfo_t *frame_info(ucontext_t *context);
+
+/* The top of the free part of the interrupted stack. */
+uintptr_t frame_room(const ucontext_t *context);
+
+/* Copies a frame to the top of `stack`. Returns NULL if it does not fit or the stack is bad. */
+ucontext_t *frame_copy(const ucontext_t *context, struct range stack);
+
+/* Runs `body` directly below a frame, as if the kernel had called it, and then returns to the
+ * frame's context. */
+typedef void (*os_frame_body)(ucontext_t *context, os_handler handler, os_sigset mask);
+_Noreturn void frame_enter(ucontext_t *context, os_frame_body body, os_handler handler,
+                           os_sigset mask);
+
+#endif

@@ -1,0 +1,16 @@
+#include "os/syscall.h"
+
+#include <sys/prctl.h>
+
+#include "os/entry.h"
+
+bool os_dispatch_on(const volatile char *selector)
+{
+    return os_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, os_exempt_start,
+                      os_exempt_end - os_exempt_start, selector) == 0;
+}
+
+void os_dispatch_off(void)
+{
+    os_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+}

@@ -1,0 +1,48 @@
+/* Kernel threads: asking after the program's, and starting one that glibc does not know of. */
+#ifndef GLEANER_OS_TASK_H
+#define GLEANER_OS_TASK_H
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "os/memory.h"
+
+pid_t os_pid(void);
+pid_t os_tid(void);
+
+/* The address of the calling thread's descriptor, which has its TLS next to it. */
+uintptr_t os_thread_pointer(void);
+
+/* False once a thread of this process will never run or touch memory again. */
+bool os_task_is_alive(pid_t tid);
+
+/* For the main thread of a new process, which os_task_is_alive might otherwise take for dead. */
+void os_task_show_alive(void);
+
+/* Whether the kernel would write to a robust mutex if the calling thread ended now. */
+bool os_task_holds_robust_mutex(void);
+
+/* A thread that leaves glibc's idea of the process alone: starting it takes no lock and allocates
+ * nothing. It has zeroed THREAD_LOCALs of this library but no others, not even errno, and starts
+ * with every signal blocked. */
+struct task {
+    _Atomic uint32_t running; /* the kernel clears this when the thread ends */
+    pid_t tid;
+};
+
+/* `memory`, of task_memory_size, is for its stack and TLS. Fails while the previous thread runs. */
+size_t task_memory_size(void);
+bool task_start(struct task *task, struct range memory, void (*body)(void));
+void task_wait(struct task *task);
+
+/* Waits further, until the kernel no longer counts the thread as part of the process. */
+void task_wait_until_gone(struct task *task);
+
+/* For the body: takes an empty descriptor table of its own, so that what it opens is invisible to
+ * the program, and lifts the protection keys that would stop it from reading. */
+void task_detach_from_program(bool keep_standard_error);
+
+/* For last words: opens the program's standard error again, if the calling thread gave it up. */
+void task_borrow_standard_error(void);
+
+#endif

@@ -1,0 +1,83 @@
+#include "os/userfault.h"
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+
+#include "os/proc.h"
+#include "os/syscall.h"
+
+/* The kernel's interface, which headers before 6.7 lack. */
+enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15, CATEGORY_WRITTEN = 1 << 1 };
+
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
+    uint64_t category_inverted, category_mask, category_anyof_mask, return_mask;
+};
+
+struct scan_region {
+    uint64_t start, end, categories;
+};
+
+#define SCAN_PAGEMAP _IOWR('f', 16, struct scan_request)
+
+const char *userfault_open(struct userfault *userfault)
+{
+    /* Without UFFD_USER_MODE_ONLY it takes privileges. Asynchronous faults do not depend on it. */
+    userfault->descriptor = (int)os_syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    if (userfault->descriptor < 0)
+        return "userfaultfd is not available";
+
+    struct uffdio_api api = {.api = UFFD_API,
+                             .features = FEATURE_WP_ASYNC | FEATURE_WP_UNPOPULATED};
+    const char *missing = NULL;
+    if (os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_API, &api) != 0)
+        missing = "userfaultfd has no asynchronous write protection (Linux 6.7)";
+    else if ((userfault->pagemap = proc_open_pagemap()) < 0)
+        missing = "/proc/self/pagemap cannot be opened";
+    if (missing)
+        os_syscall(SYS_close, userfault->descriptor);
+    return missing;
+}
+
+void userfault_close(struct userfault *userfault)
+{
+    os_syscall(SYS_close, userfault->pagemap);
+    os_syscall(SYS_close, userfault->descriptor);
+}
+
+bool userfault_register(const struct userfault *userfault, struct range range)
+{
+    struct uffdio_register request = {.range = {range.start, range_size(range)},
+                                      .mode = UFFDIO_REGISTER_MODE_WP};
+    return os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_REGISTER, &request) == 0;
+}
+
+bool userfault_protect(const struct userfault *userfault, struct range range)
+{
+    struct uffdio_writeprotect request = {.range = {range.start, range_size(range)},
+                                          .mode = UFFDIO_WRITEPROTECT_MODE_WP};
+    return os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_WRITEPROTECT, &request) == 0;
+}
+
+bool userfault_visit_written(const struct userfault *userfault, struct range range,
+                             range_visitor visit, void *data)
+{
+    struct scan_region regions[256] = {0};
+    while (!range_is_empty(range)) {
+        struct scan_request request = {.size = sizeof request,
+                                       .start = range.start,
+                                       .end = range.end,
+                                       .regions = (uintptr_t)regions,
+                                       .region_count = COUNT_OF(regions),
+                                       .category_mask = CATEGORY_WRITTEN,
+                                       .return_mask = CATEGORY_WRITTEN};
+        long count = os_syscall(SYS_ioctl, userfault->pagemap, SCAN_PAGEMAP, &request);
+        if (count < 0)
+            return false;
+        for (long i = 0; i < count; i++)
+            visit((struct range){regions[i].start, regions[i].end}, data);
+        range.start = request.walk_end;
+    }
+    return true;
+}

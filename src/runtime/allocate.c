@@ -1,0 +1,197 @@
+#include "runtime/allocate.h"
+
+#include "cycle/collector.h"
+#include "cycle/facilities.h"
+#include "heap/large.h"
+#include "heap/units.h"
+#include "runtime/startup.h"
+#include "runtime/stray.h"
+#include "world/region.h"
+
+/* Also opens the fast paths, which are shut in a new thread and inside a safe region. */
+static struct thread *enter(void)
+{
+    struct thread *self = runtime_enter();
+    if (self && UNLIKELY(current_bins == &no_bins || !cache_is_prepared(&self->cache))) {
+        region_leave(self);
+        thread_begin_busy(self);
+        cache_prepare(&self->cache, options.free == OPTION_FREE_NOW);
+        thread_end_busy(self);
+    }
+    return self;
+}
+
+static void *try_small(struct thread *self, unsigned class)
+{
+    struct bin *bin = &self->cache.bins.of[class];
+    if (bin_is_empty(bin))
+        collector_pace(self, cache_refill_bytes(class));
+    thread_begin_busy(self);
+    void *block =
+        !bin_is_empty(bin) || cache_refill(&self->cache, class) ? bin_allocate(bin) : NULL;
+    thread_end_busy(self);
+    return block;
+}
+
+static void *try_large(struct thread *self, size_t size, size_t alignment)
+{
+    collector_pace(self, size);
+    thread_begin_busy(self);
+    uintptr_t block = large_allocate(size, alignment);
+    thread_end_busy(self);
+    if (block)
+        units_zero(slot_around(block));
+    return (void *)block;
+}
+
+static void *try_allocate(struct thread *self, size_t size, size_t alignment)
+{
+    unsigned class = class_for_aligned(size, alignment);
+    return class == CLASS_LARGE ? try_large(self, size, alignment) : try_small(self, class);
+}
+
+static void flush_cache(struct thread *self)
+{
+    thread_begin_busy(self);
+    cache_flush(&self->cache);
+    thread_end_busy(self);
+}
+
+void *allocate_aligned(size_t size, size_t alignment)
+{
+    struct thread *self = enter();
+    void *block = NULL;
+    if (self && size < HEAP_CAPACITY && alignment < HEAP_CAPACITY) {
+        block = try_allocate(self, size, alignment);
+        if (!block) {
+            flush_cache(self);
+            collector_collect(self);
+            block = try_allocate(self, size, alignment);
+        }
+    }
+    if (!block)
+        errno = ENOMEM;
+    return block;
+}
+
+/* Returns false if another thread has just freed the block. */
+static bool release_block(struct thread *self, uintptr_t block)
+{
+    if (options.free == OPTION_FREE_DEFER && facilities_have(FACILITY_COLLECTION)) {
+        slot_set_state(block, allocated_state(block) | STATE_DEFERRED);
+        return true;
+    }
+    unsigned class = unit_at(block).class;
+    if (class == CLASS_LARGE)
+        return large_free(block);
+    struct bin *bin = &self->cache.bins.of[class];
+    if (bin_is_full(bin))
+        cache_make_room(&self->cache, class);
+    bin_free(bin, block);
+    return true;
+}
+
+void release_slowly(uintptr_t address)
+{
+    struct thread *self = enter();
+    if (!self)
+        return;
+    thread_begin_busy(self);
+    bool released = heap_is_block(address) && release_block(self, address);
+    thread_end_busy(self);
+    if (!released)
+        stray_release(address, "free");
+}
+
+static size_t block_size(uintptr_t block)
+{
+    return range_size(slot_around(block)) - BLOCK_SLACK;
+}
+
+static bool resize_large(uintptr_t block, size_t usable, size_t size)
+{
+    struct thread *self = enter();
+    if (!self || size >= HEAP_CAPACITY)
+        return false;
+    if (size > usable)
+        collector_pace(self, size - usable);
+    thread_begin_busy(self);
+    bool resized = large_resize(block, size);
+    thread_end_busy(self);
+    if (resized && size > usable)
+        units_zero((struct range){block + usable + BLOCK_SLACK, slot_around(block).end});
+    return resized;
+}
+
+static bool resize_in_place(uintptr_t block, size_t usable, size_t size)
+{
+    if (unit_at(block).class != CLASS_LARGE)
+        return size <= usable && size + SMALLEST_SLOT >= usable / 2;
+    if (size <= usable && size >= usable - usable / 4)
+        return true;
+    /* Shrinking frees the tail at once, which free=defer must not. */
+    return size > LARGEST_SMALL_BLOCK && (size > usable || options.free == OPTION_FREE_NOW) &&
+           resize_large(block, usable, size);
+}
+
+/* A large block that had to move gets room to grow, so that many small steps take linear time. */
+static void *allocate_to_move(size_t usable, size_t size)
+{
+    struct thread *self = size > usable && size > LARGEST_SMALL_BLOCK ? enter() : NULL;
+    void *block = NULL;
+    if (self && size < usable + usable / 8)
+        block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT);
+    return block ? block : allocate(size);
+}
+
+void *reallocate(void *pointer, size_t size)
+{
+    const uintptr_t address = (uintptr_t)pointer;
+    if (UNLIKELY(!heap_is_block(address))) {
+        void *block = allocate(size);
+        if (block)
+            stray_move(address, block, size);
+        return block;
+    }
+    const size_t usable = block_size(address);
+    if (resize_in_place(address, usable, size))
+        return pointer;
+
+    const int saved_errno = errno;
+    void *block = allocate_to_move(usable, size);
+    if (block) {
+        memcpy(block, pointer, min_size(size, usable));
+        release(pointer);
+    } else if (size <= usable) {
+        errno = saved_errno;
+        return pointer;
+    }
+    return block;
+}
+
+size_t usable_size(const void *pointer)
+{
+    const uintptr_t address = (uintptr_t)pointer;
+    if (heap_is_block(address))
+        return block_size(address);
+    return address && enter() ? stray_size(address) : 0;
+}
+
+size_t allocated_bytes(void)
+{
+    const struct thread *self = enter();
+    size_t cached = self ? cache_bytes(&self->cache) : 0, in_use = heap.in_use;
+    return in_use - min_size(in_use, cached);
+}
+
+bool trim(void)
+{
+    struct thread *self = enter();
+    if (!self)
+        return false;
+    flush_cache(self);
+    thread_begin_busy(self);
+    bool trimmed = units_trim();
+    thread_end_busy(self);
+    return trimmed;
+}

@@ -1,0 +1,225 @@
+#include "runtime/calls.h"
+
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+
+#include "barrier/mprotect.h"
+#include "cycle/collector.h"
+#include "cycle/facilities.h"
+#include "os/peek.h"
+#include "os/task.h"
+#include "runtime/signals.h"
+#include "world/delivery.h"
+#include "world/held.h"
+#include "world/masks.h"
+
+/* With no marker: it would keep the old credentials, or make the kernel refuse. */
+static long run_alone(const struct request *request)
+{
+    collector_hold(request->self);
+    long result = request->context ? os_perform(&request->call)
+                                   : request->body(&request->call, request->data);
+    collector_release();
+    return result;
+}
+
+static long run_without(const struct request *request, unsigned facilities, const char *reason)
+{
+    collector_hold(request->self);
+    facilities_lose(facilities, reason);
+    collector_release();
+    return request_run(request);
+}
+
+/* For a call whose effect on the thread would not outlast a handler, or that we cannot follow. */
+static long leave_in_place(const struct request *request)
+{
+    if (request->context) {
+        mprotect_lapse();
+        region_lift_trap(request->self);
+    }
+    return CALL_NOT_MADE;
+}
+
+/* Not in a region, so that no page is protected anew before the kernel has done with the thread. */
+static long end_thread(const struct request *request)
+{
+    thread_begin_busy(request->self);
+    if (os_task_holds_robust_mutex())
+        mprotect_lapse();
+    return os_perform(&request->call);
+}
+
+static void hold(struct thread *self, uint64_t key, uintptr_t word)
+{
+    thread_begin_busy(self);
+    held_set(key, word);
+    thread_end_busy(self);
+}
+
+/* The caller has the word until this returns, so it is enough to hold it after the call. */
+static long change_held_word(const struct request *request)
+{
+    const uintptr_t *arguments = request->call.arguments;
+    long result = request_run(request);
+    if ((int)result != 0)
+        return result;
+    if (request->call.number == SYS_epoll_ctl) {
+        const struct epoll_event *event = (const void *)arguments[3];
+        hold(request->self, held_epoll_key((int)arguments[0], (int)arguments[2]),
+             (int)arguments[1] == EPOLL_CTL_DEL ? 0 : event->data.u64);
+    } else if (request->call.number == SYS_timer_delete) {
+        hold(request->self, held_timer_key((int)arguments[0]), 0);
+    } else if (arguments[1]) {
+        const struct sigevent *event = (const void *)arguments[1];
+        hold(request->self, held_timer_key(*(const int *)arguments[2]),
+             (uintptr_t)event->sigev_value.sival_ptr);
+    }
+    return result;
+}
+
+/* The new program inherits the mask, hidden signals included. */
+static long exec_body(const struct system_call *call, void *data)
+{
+    const struct request *request = data;
+    const os_sigset hidden = mask_hidden(request->self);
+    if (request->context) {
+        os_sigset mask = *context_mask(request->context) | hidden;
+        return os_perform_unmasked(call, &mask, &(os_sigset){HANDLER_MASK});
+    }
+    os_sigmask(SIG_BLOCK, hidden);
+    long result = request->body(call, request->data);
+    os_sigmask(SIG_UNBLOCK, hidden);
+    return result;
+}
+
+static long exec(const struct request *request)
+{
+    if (request->self->tid != os_tid()) /* the child of a vfork that we did not see */
+        return request->body(&request->call, request->data);
+    return region_run(request->self, &request->call, NULL, exec_body, (void *)request);
+}
+
+static long control_process(const struct request *request)
+{
+    switch ((int)request->call.arguments[0]) {
+    case PR_SET_SYSCALL_USER_DISPATCH:
+        return run_without(request, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
+    case PR_SET_SECCOMP:
+        return run_alone(request);
+    default:
+        return request_run(request);
+    }
+}
+
+long calls_make(const struct request *request)
+{
+    switch (request->call.number) {
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_mq_timedsend:
+    case SYS_msgsnd:
+        return calls_send(request);
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_mq_timedreceive:
+    case SYS_msgrcv:
+        return calls_receive(request);
+    case SYS_epoll_ctl:
+    case SYS_timer_create:
+    case SYS_timer_delete:
+        return change_held_word(request);
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_madvise:
+        return calls_change_memory(request);
+    case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask:
+    case SYS_rt_sigpending:
+    case SYS_rt_sigreturn:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_tgsigqueueinfo:
+    case SYS_sigaltstack:
+        return calls_change_signals(request);
+    case SYS_rt_sigtimedwait:
+        return signals_wait(request);
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_clone:
+    case SYS_clone3: {
+        long result = calls_clone(request);
+        return result == CALL_NOT_MADE && request->self->trap_on ? leave_in_place(request) : result;
+    }
+    case SYS_execve:
+    case SYS_execveat:
+        return exec(request);
+    case SYS_exit:
+        return end_thread(request);
+    case SYS_arch_prctl:
+    case SYS_pkey_alloc:
+    case SYS_shmat:
+        return leave_in_place(request);
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setgroups:
+    case SYS_capset:
+    case SYS_unshare:
+    case SYS_setns:
+    case SYS_seccomp:
+        return run_alone(request);
+    case SYS_prctl:
+        return control_process(request);
+    case SYS_io_setup:
+    case SYS_io_uring_setup:
+        return run_without(request, FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
+    default:
+        return request_run(request);
+    }
+}
+
+static const os_sigset *wait_mask_of(const struct system_call *call)
+{
+    uintptr_t mask = 0;
+    switch (call->number) {
+    case SYS_rt_sigsuspend:
+        return (const os_sigset *)call->arguments[0];
+    case SYS_ppoll:
+        return (const os_sigset *)call->arguments[3];
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return (const os_sigset *)call->arguments[4];
+    case SYS_pselect6: /* a pointer to the mask's address and size */
+        return call->arguments[5] && signals_copy(&mask, call->arguments[5], sizeof mask)
+                   ? (const os_sigset *)mask
+                   : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static long perform(const struct system_call *call, void *unused)
+{
+    (void)unused;
+    return os_perform(call);
+}
+
+long calls_make_raw(struct thread *self, const struct system_call *call, ucontext_t *context)
+{
+    return calls_make(&(struct request){.self = self,
+                                        .call = *call,
+                                        .wait_mask = wait_mask_of(call),
+                                        .body = context ? signal_perform_trapped : perform,
+                                        .data = context,
+                                        .context = context});
+}

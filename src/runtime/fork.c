@@ -1,0 +1,113 @@
+#include "runtime/fork.h"
+
+#include "barrier/mprotect.h"
+#include "cycle/collector.h"
+#include "heap/large.h"
+#include "heap/spans.h"
+#include "heap/units.h"
+#include "world/actions.h"
+#include "world/handshake.h"
+#include "world/held.h"
+#include "world/mappings.h"
+#include "world/masks.h"
+#include "world/region.h"
+#include "world/world.h"
+
+static bool unwiped = true;
+const volatile bool *fork_witness = &unwiped;
+
+static void set_witness(void)
+{
+    *(volatile bool *)fork_witness = true;
+}
+
+void fork_init(void)
+{
+    static struct table page = {.capacity = PAGE_BYTES};
+    if (!table_grow(&page, page.capacity))
+        return;
+    os_syscall(SYS_madvise, page.base, page.capacity, MADV_WIPEONFORK);
+    fork_witness = page.base;
+    set_witness();
+}
+
+/* In the order in which they nest. The barrier's is not among them: a fault needs it. */
+static void pass_locks(enum fork_stage stage)
+{
+    collector_at_fork(stage);
+    lock_at_fork(&threads_lock, stage);
+    actions_at_fork(stage);
+    lock_at_fork(&mappings_lock, stage);
+    held_at_fork(stage);
+    spans_at_fork(stage);
+    large_at_fork(stage);
+    units_at_fork(stage);
+}
+
+static void become_child(struct thread *self)
+{
+    barrier_reset();
+    handshake_reset();
+    pass_locks(FORK_CHILD);
+    if (self)
+        thread_become_only(self);
+    set_witness();
+}
+
+/* Blocked, a signal stays with the process that it was sent to. */
+static os_sigset become_undisturbed(struct thread *self)
+{
+    os_sigset mask = os_sigmask(SIG_BLOCK, ~RESERVED_SIGNALS);
+    thread_begin_busy(self);
+    return mask;
+}
+
+void fork_pass(struct thread *self, enum fork_stage stage)
+{
+    if (stage == FORK_PREPARE) {
+        if (!self->forking) {
+            self->mask_before_fork = become_undisturbed(self);
+            pass_locks(stage);
+        }
+        self->forking++;
+        return;
+    }
+    if (stage == FORK_CHILD)
+        become_child(self);
+    if (--self->forking)
+        return;
+    if (stage == FORK_PARENT)
+        pass_locks(stage);
+    os_sigset mask = self->mask_before_fork;
+    thread_end_busy(self);
+    os_sigmask(SIG_SETMASK, mask);
+}
+
+void fork_lend(struct thread *self, enum fork_stage stage)
+{
+    if (stage == FORK_PREPARE) {
+        if (!self->lent) {
+            self->mask_before_loan = become_undisturbed(self);
+            if (world.trap_wanted)
+                mprotect_lapse();
+            if (self->trap_on)
+                region_lift_trap(self);
+        }
+        self->lent++;
+    } else if (stage == FORK_CHILD) {
+        if (self->lent == 1)
+            os_sigmask(SIG_SETMASK, self->mask_before_loan | mask_hidden(self));
+    } else if (--self->lent == 0) {
+        os_sigset mask = self->mask_before_loan;
+        thread_end_busy(self);
+        os_sigmask(SIG_SETMASK, mask);
+    }
+}
+
+void fork_catch_up(void)
+{
+    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    if (fork_went_unseen())
+        become_child(current_thread);
+    os_sigmask(SIG_SETMASK, mask);
+}

@@ -1,0 +1,28 @@
+/* New processes. The child of a fork gets a whole heap and no cycle in progress; the child of a
+ * vfork borrows its parent's record. These are for the thread that forks. */
+#ifndef GLEANER_RUNTIME_FORK_H
+#define GLEANER_RUNTIME_FORK_H
+
+#include "world/thread.h"
+
+void fork_init(void);
+
+/* FORK_PREPARE, and then the side that the thread finds itself on. They nest, because libc's fork
+ * runs its handlers around a call that may be trapped. */
+void fork_pass(struct thread *self, enum fork_stage stage);
+
+/* The same around a vfork. The parent stays busy, and so no page is protected, until its child has
+ * gone: the child takes no traps, and resets its signal handlers. */
+void fork_lend(struct thread *self, enum fork_stage stage);
+
+/* The kernel wipes this in the child of every fork, even one made by a bare instruction. */
+extern const volatile bool *fork_witness;
+
+static inline bool fork_went_unseen(void)
+{
+    return !*fork_witness;
+}
+
+void fork_catch_up(void);
+
+#endif

@@ -1,0 +1,95 @@
+#include "runtime/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "cycle/stats.h"
+#include "os/task.h"
+
+static const char *log_path = "", *stats_path = "";
+
+static void make_absolute(char path[PATH_MAX])
+{
+    if (!*path || *path == '/')
+        return;
+    struct text absolute = TEXT(PATH_MAX);
+    long size = os_syscall(SYS_getcwd, absolute.bytes, absolute.capacity);
+    if (size <= 0 || *absolute.bytes != '/' || (size_t)size + strlen(path) >= PATH_MAX)
+        return;
+    absolute.length = (size_t)size - 1;
+    text_add(&absolute, "/");
+    text_add(&absolute, path);
+    memcpy(path, absolute.bytes, absolute.length + 1);
+}
+
+static void expand_pid(const char *pattern, struct text *path)
+{
+    for (const char *mark; (mark = strstr(pattern, "%p")); pattern = mark + 2) {
+        text_add_bytes(path, pattern, (size_t)(mark - pattern));
+        text_add_decimal(path, (uint64_t)os_pid());
+    }
+    text_add(path, pattern);
+}
+
+/* Returns 0 or -errno. */
+static long write_file(const char *pattern, int mode, const struct text *contents)
+{
+    struct text path = TEXT(PATH_MAX + 1); /* the kernel refuses one that fills it */
+    expand_pid(pattern, &path);
+    long descriptor = os_syscall(SYS_openat, AT_FDCWD, path.bytes,
+                                 O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | mode, 0666);
+    if (descriptor < 0)
+        return descriptor;
+    long result = report_write((int)descriptor, contents);
+    os_syscall(SYS_close, descriptor);
+    return result;
+}
+
+static void report_if_failed(long result, const char *what, const char *pattern)
+{
+    if (result == 0)
+        return;
+    const char *cause = strerrordesc_np((int)-result);
+    struct text message = TEXT(600);
+    text_add(&message, "cannot write the ");
+    text_add(&message, what);
+    text_add(&message, " (");
+    text_add(&message, cause ? cause : "unknown error");
+    text_add(&message, "): ");
+    expand_pid(pattern, &message);
+    report(message.bytes);
+}
+
+bool output_logs_to_standard_error(void)
+{
+    return strcmp(log_path, "stderr") == 0;
+}
+
+void output_init(struct options *options)
+{
+    log_path = options->log;
+    stats_path = options->stats;
+    make_absolute(options->stats);
+    if (*log_path && !output_logs_to_standard_error()) {
+        make_absolute(options->log);
+        report_if_failed(write_file(log_path, O_APPEND, &TEXT(1)), "log", log_path);
+    }
+}
+
+void output_log(const struct text *line)
+{
+    if (output_logs_to_standard_error())
+        report_write(STDERR_FILENO, line);
+    else
+        write_file(log_path, O_APPEND, line);
+}
+
+void output_statistics(void)
+{
+    if (!*stats_path)
+        return;
+    struct text json = TEXT(1536);
+    stats_describe_as_json(&json);
+    report_if_failed(write_file(stats_path, O_TRUNC, &json), "statistics", stats_path);
+}

@@ -1,0 +1,107 @@
+#include "runtime/stray.h"
+
+#include <malloc.h>
+
+#include "base/report.h"
+#include "heap/heap.h"
+#include "os/peek.h"
+#include "world/actions.h"
+#include "world/mappings.h"
+
+extern void libc_free(void *block) __asm__("__libc_free");
+extern struct mallinfo libc_mallinfo(void) __asm__("__libc_mallinfo");
+
+/* glibc keeps two words before a block: the size of the chunk before, and its own with flags. */
+enum { CHUNK_HEADER = 16, PREVIOUS_IN_USE = 1, OWN_MAPPING = 2, OTHER_ARENA = 4, CHUNK_FLAGS = 7 };
+#define ARENA_HEAP_BYTES (64 * MIB)
+
+static bool libc_has_allocated(void)
+{
+    static atomic_bool known;
+    if (!known) {
+        struct mallinfo usage = libc_mallinfo();
+        known = usage.arena || usage.hblks;
+    }
+    return known;
+}
+
+/* An arena's heap is aligned to its greatest size, and has its present size in its third word. */
+static struct range libc_heap_around(uintptr_t chunk, uintptr_t flags)
+{
+    uintptr_t start = align_down(chunk, ARENA_HEAP_BYTES), size = 0;
+    if (!(flags & OTHER_ARENA))
+        return mappings_break();
+    return range_at(start, os_peek_word(start + 2 * sizeof size, &size) ? size : 0);
+}
+
+size_t stray_size(uintptr_t address)
+{
+    if (address % CHUNK_HEADER || heap_contains(address) || !libc_has_allocated())
+        return 0;
+    actions_claim_once(SIGSEGV);
+    uintptr_t chunk = address - CHUNK_HEADER, before = 0, header = 0, next = 0;
+    if (!os_peek_word(chunk, &before) || !os_peek_word(chunk + sizeof before, &header))
+        return 0;
+    const size_t size = header & ~(uintptr_t)CHUNK_FLAGS;
+    if (size < 2 * CHUNK_HEADER || size % CHUNK_HEADER || size >> ADDRESS_BITS)
+        return 0;
+    if (header & OWN_MAPPING) {
+        struct range mapping = {chunk - before, chunk + size};
+        bool whole = (mapping.start | mapping.end) % PAGE_BYTES == 0 && os_is_mapped(mapping);
+        return whole ? size - CHUNK_HEADER : 0;
+    }
+    struct range arena = libc_heap_around(chunk, header);
+    bool in_use = range_contains(arena, chunk) && range_contains(arena, chunk + size) &&
+                  os_peek_word(chunk + size + sizeof before, &next) && (next & PREVIOUS_IN_USE);
+    return in_use ? size - sizeof before : 0;
+}
+
+enum misuse { MISUSE_DOUBLE, MISUSE_INTERIOR, MISUSE_WILD, MISUSE_KINDS };
+
+static enum misuse classify(uintptr_t address)
+{
+    if (!heap_contains(address))
+        return MISUSE_WILD;
+    uintptr_t slot = slot_around(address).start;
+    return address != slot && (slot_state(slot) || address % BLOCK_ALIGNMENT) ? MISUSE_INTERIOR
+                                                                              : MISUSE_DOUBLE;
+}
+
+static void report_misuse(uintptr_t address, const char *caller)
+{
+    static const char *const descriptions[MISUSE_KINDS] = {
+        [MISUSE_DOUBLE] = "double free: the block has been freed already",
+        [MISUSE_INTERIOR] = "interior free: the pointer is not the start of a block",
+        [MISUSE_WILD] = "wild free: the pointer did not come from malloc",
+    };
+    static atomic_bool reported[MISUSE_KINDS];
+    enum misuse kind = classify(address);
+    if (atomic_exchange(&reported[kind], true))
+        return;
+    struct text message = TEXT(256);
+    text_add(&message, caller);
+    text_add(&message, "(");
+    text_add_address(&message, address);
+    text_add(&message, "): ");
+    text_add(&message, descriptions[kind]);
+    text_add(&message, "; ignored, as any more of this kind will be");
+    report(message.bytes);
+}
+
+void stray_release(uintptr_t address, const char *caller)
+{
+    if (stray_size(address))
+        libc_free((void *)address);
+    else
+        report_misuse(address, caller);
+}
+
+void stray_move(uintptr_t address, void *target, size_t size)
+{
+    size_t known = stray_size(address);
+    if (heap_contains(address) && slot_around(address).end > address)
+        known = slot_around(address).end - address;
+    actions_claim_once(SIGSEGV);
+    os_copy(target, (const void *)address, known ? min_size(known, size) : size);
+    stray_release(address, "realloc");
+}

@@ -1,0 +1,131 @@
+#include "world/actions.h"
+
+#include "world/delivery.h"
+#include "world/masks.h"
+
+/* Taken with signals blocked, or while busy. */
+static struct lock lock;
+
+/* For a claimed signal, the program's action. For any other, the last one that had a handler: the
+ * kernel knows whether it still stands, and a signal that is on its way finds it here. */
+static struct os_action actions[LAST_SIGNAL + 1];
+static _Atomic os_sigset claimed;
+
+static os_sigset enter(void)
+{
+    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    lock_acquire(&lock);
+    return mask;
+}
+
+static void leave(os_sigset mask)
+{
+    lock_release(&lock);
+    os_sigmask(SIG_SETMASK, mask);
+}
+
+bool actions_are_claimed(int number)
+{
+    return claimed & SIGNAL_BIT(number);
+}
+
+static bool is_routed(const struct os_action *real)
+{
+    return real->handler == signal_entry;
+}
+
+static struct os_action route(int number, const struct os_action *action)
+{
+    const unsigned long kernels_part = SA_RESTART | SA_RESETHAND | SA_NOCLDSTOP | SA_NOCLDWAIT;
+    unsigned long flags = actions_are_claimed(number) ? SA_RESTART : action->flags & kernels_part;
+    return os_action_for(signal_entry, flags | SA_NODEFER, HANDLER_MASK);
+}
+
+struct os_action actions_translate(int number, struct os_action real)
+{
+    if (!os_action_was_ours(&real))
+        return real;
+    struct os_action action = actions[number];
+    if (!is_routed(&real)) /* the kernel has used up a one-shot handler */
+        action.disposition = real.disposition;
+    return action;
+}
+
+static long exchange(int number, const struct os_action *action, struct os_action *previous)
+{
+    /* libc saves and restores actions where no wrapper sees it, and may hand our own back. */
+    struct os_action wanted = !action || is_routed(action) ? actions[number] : *action;
+    bool routed = actions_are_claimed(number) || os_action_has_handler(&wanted);
+    struct os_action real = routed ? route(number, &wanted) : wanted, old = {0};
+    long result = os_sigaction(number, action ? &real : NULL, &old);
+    *previous = actions_translate(number, old);
+    if (result == 0 && action && routed)
+        actions[number] = wanted;
+    return result;
+}
+
+long actions_exchange(int number, const struct os_action *action, struct os_action *previous)
+{
+    if (number < 1 || number > LAST_SIGNAL)
+        return -EINVAL;
+    struct os_action old;
+    os_sigset mask = enter();
+    long result = exchange(number, action, &old);
+    leave(mask);
+    if (result == 0 && previous)
+        *previous = old;
+    return result;
+}
+
+/* A raw call on another thread may slip in between looking and setting. What the setting displaces
+ * tells, and is then the action to put in place. */
+static void reroute(int number)
+{
+    struct os_action real = {0};
+    os_sigaction(number, NULL, &real);
+    if (is_routed(&real) || !(actions_are_claimed(number) || os_action_has_handler(&real)))
+        return;
+    struct os_action wanted = actions_translate(number, real), expected = wanted, displaced;
+    while (exchange(number, &wanted, &displaced) == 0 && displaced.handler != expected.handler) {
+        expected = wanted;
+        wanted = displaced;
+    }
+}
+
+void actions_claim(int number)
+{
+    os_sigset mask = enter();
+    if (!actions_are_claimed(number)) {
+        struct os_action current;
+        exchange(number, NULL, &current);
+        claimed |= SIGNAL_BIT(number);
+        if (os_action_has_handler(&current) && current.handler == actions[number].handler)
+            exchange(number, &current, &current); /* routed already, but with its own flags */
+    }
+    reroute(number);
+    leave(mask);
+}
+
+void actions_reroute(void)
+{
+    os_sigset mask = enter();
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        reroute(number);
+    leave(mask);
+}
+
+struct os_action actions_take(int number)
+{
+    lock_acquire(&lock);
+    struct os_action action = actions[number];
+    if (actions_are_claimed(number) && (action.flags & SA_RESETHAND) &&
+        os_action_has_handler(&action))
+        actions[number].disposition = SIG_DFL;
+    lock_release(&lock);
+    return action;
+}
+
+void actions_at_fork(enum fork_stage stage)
+{
+    lock_at_fork(&lock, stage);
+}

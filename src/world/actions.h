@@ -1,0 +1,35 @@
+/* The program's signal actions. The kernel is given one entry point for all of its handlers, and
+ * for the signals that the collector has claimed, whatever the program asks for.
+ * Any thread or signal handler may call these. */
+#ifndef GLEANER_WORLD_ACTIONS_H
+#define GLEANER_WORLD_ACTIONS_H
+
+#include "os/lock.h"
+#include "os/signal.h"
+
+/* rt_sigaction as the program sees it. Either pointer may be NULL. Returns 0 or -errno. */
+long actions_exchange(int number, const struct os_action *action, struct os_action *previous);
+
+/* What the program has asked for, without the means to change it: for the child of a vfork. */
+struct os_action actions_translate(int number, struct os_action real);
+
+/* Takes a signal for good, or takes it back from a handler that was set behind our back. */
+void actions_claim(int number);
+bool actions_are_claimed(int number);
+
+static inline void actions_claim_once(int number)
+{
+    if (!actions_are_claimed(number))
+        actions_claim(number);
+}
+
+/* Puts every handler that was set behind our back behind the entry point. */
+void actions_reroute(void);
+
+/* The program's action for a signal that has arrived, which uses up a one-shot handler. For
+ * the entry point only. */
+struct os_action actions_take(int number);
+
+void actions_at_fork(enum fork_stage stage);
+
+#endif

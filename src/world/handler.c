@@ -1,0 +1,147 @@
+#include "world/handler.h"
+
+#include "os/task.h"
+#include "world/actions.h"
+#include "world/held.h"
+#include "world/masks.h"
+#include "world/region.h"
+#include "world/world.h"
+
+bool signal_is_fault(const siginfo_t *info)
+{
+    const os_sigset faults = RESERVED_SIGNALS | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) |
+                             SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP);
+    return (faults & SIGNAL_BIT(info->si_signo)) && info->si_code > 0;
+}
+
+/* Sent again with its own details, so that a core dump shows the program's context and fault. */
+void handler_take_default(const siginfo_t *info)
+{
+    if (os_pid() == 1 && !signal_is_fault(info))
+        return; /* the kernel would ignore it, and we would have lost the signal's action */
+    os_sigmask(SIG_SETMASK, ALL_SIGNALS);
+    os_sigaction(info->si_signo, &(struct os_action){.disposition = SIG_DFL}, NULL);
+    os_signal_thread(os_tid(), info);
+}
+
+/* Returns whether there is a handler to run, and otherwise does what the kernel would. */
+static bool needs_handler(const struct os_action *action, const siginfo_t *info)
+{
+    if (os_action_has_handler(action))
+        return true;
+    if (action->disposition == SIG_DFL || signal_is_fault(info))
+        handler_take_default(info);
+    return false;
+}
+
+static os_sigset mask_for_handler(const struct os_action *action, int number, os_sigset mask)
+{
+    return mask | action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+}
+
+void handler_run_directly(int number, siginfo_t *info, ucontext_t *context)
+{
+    if (number == SIGNAL_HANDSHAKE && info->si_code != SI_TKILL)
+        return;
+    struct os_action action = actions_take(number);
+    if (needs_handler(&action, info)) {
+        os_sigmask(SIG_SETMASK, mask_for_handler(&action, number, *context_mask(context)));
+        action.handler(number, info, context);
+    }
+}
+
+/* Runs below the frame, wherever that now is. The handler may never come back. */
+static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask)
+{
+    struct thread *self = current_thread;
+    siginfo_t *info = frame_info(context);
+    struct suspended_region suspended;
+    region_suspend(self, &suspended);
+
+    if (info->si_code == SI_QUEUE)
+        held_receive((uintptr_t)info->si_value.sival_ptr);
+
+    const unsigned busy = self->busy, handling = self->handling - 1;
+    const os_sigset hidden_by_outer_handler = self->hidden_by_handler;
+    *context_mask(context) |= mask_hidden(self);
+    self->hidden_by_handler |= mask & RESERVED_SIGNALS & ~self->hidden_by_call;
+    context->uc_stack = alternate_stack_describe(self, context_stack_pointer(context));
+    if (context->uc_stack.ss_flags & OS_SS_AUTODISARM)
+        self->roots.alternate_stack = (stack_t){0};
+    self->busy = self->handling = 0;
+
+    os_sigmask(SIG_SETMASK, mask & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)));
+    handler(info->si_signo, info, context);
+    os_sigmask(SIG_SETMASK, HANDLER_MASK);
+
+    self = thread_self();
+    self->handling = handling + 1;
+    self->hidden_by_handler = hidden_by_outer_handler;
+    mask_hide(self, context_mask(context));
+    alternate_stack_exchange(self, &context->uc_stack, NULL, context_stack_pointer(context));
+    context->uc_stack.ss_sp = self->signal_stack;
+    thread_install_signal_stack(self, context);
+    region_resume(self, &suspended);
+    if (self->withheld) {
+        os_sigmask(SIG_SETMASK, ALL_SIGNALS);
+        mask_release_withheld(self);
+    }
+    self->busy = busy;
+    self->handling = handling;
+}
+
+/* Returns the frame on the stack where the handler is to run, or NULL if it has no room there. */
+static ucontext_t *place_frame(const struct thread *self, ucontext_t *context, unsigned long flags)
+{
+    const stack_t *alternate = &self->roots.alternate_stack;
+    const struct range theirs = range_at((uintptr_t)alternate->ss_sp, alternate->ss_size);
+    const struct range ours = thread_signal_stack(self);
+    const uintptr_t stack_pointer = context_stack_pointer(context), frame = (uintptr_t)context;
+    const bool on_theirs = alternate_stack_holds(self, stack_pointer);
+
+    if ((flags & SA_ONSTACK) && !on_theirs) {
+        /* A runtime that asked the kernel itself, as Go's does, takes our stack for its own. */
+        if (range_is_empty(theirs) || range_contains(theirs, frame))
+            return context;
+        return frame_copy(context, theirs);
+    }
+    bool kernel_switched = range_contains(ours, frame)
+                               ? !range_contains(ours, stack_pointer)
+                               : range_contains(theirs, frame) && !on_theirs;
+    if (!kernel_switched)
+        return context;
+    return frame_copy(context, (struct range){on_theirs ? theirs.start : 0, frame_room(context)});
+}
+
+void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
+{
+    siginfo_t *info = frame_info(context);
+    if (self->region.wait_mask) /* it may block the fault of copying the frame */
+        os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV));
+    for (;;) {
+        const int number = info->si_signo;
+        struct os_action action = actions_take(number);
+        if (signal_is_fault(info) && (mask & SIGNAL_BIT(number)))
+            action.disposition = SIG_DFL;
+        if (!needs_handler(&action, info)) {
+            if (signal_is_fault(info))
+                *context_mask(context) &= ~SIGNAL_BIT(number);
+            return;
+        }
+        /* The program's signal caused this EINTR, which a handshake must not take for its own. */
+        if (context_was_interrupted(context))
+            context_claim_interruption(context);
+        ucontext_t *frame = place_frame(self, context, action.flags);
+        if (frame)
+            frame_enter(frame, call_handler, action.handler,
+                        mask_for_handler(&action, number, mask));
+
+        /* The kernel answers a frame that does not fit with SIGSEGV, and a second one with death.
+         */
+        *info = (siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+        if (number == SIGSEGV)
+            mask |= SIGNAL_BIT(SIGSEGV);
+        else
+            actions_claim(SIGSEGV);
+    }
+}

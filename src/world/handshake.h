@@ -1,0 +1,21 @@
+/* The marker's side of reaching every thread. For one marker at a time, which holds no lock. */
+#ifndef GLEANER_WORLD_HANDSHAKE_H
+#define GLEANER_WORLD_HANDSHAKE_H
+
+#include "world/thread.h"
+
+/* Returns true once every thread has been in a safe region, or false after `timeout`. Whatever a
+ * thread was busy with has then ended, and it follows world.trap_wanted before it runs on. */
+bool world_handshake(uint64_t timeout);
+
+/* The same, but the threads stay there until world_resume. On failure they have been resumed. */
+bool world_stop(uint64_t timeout);
+void world_resume(void);
+
+/* For a thread that is registering, with the list's lock: it joins a handshake in progress. */
+void handshake_admit(struct thread *thread);
+
+/* In the child of a fork. */
+void handshake_reset(void);
+
+#endif

@@ -1,0 +1,196 @@
+#include "world/region.h"
+
+#include <linux/futex.h>
+
+#include "os/spill.h"
+#include "world/masks.h"
+#include "world/world.h"
+
+/* Delivers the handshake's signal now, if it is pending, rather than in the call or after exec. */
+static void take_handshake_signal(void)
+{
+    os_sigset mask = os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGNAL_HANDSHAKE));
+    if (mask & SIGNAL_BIT(SIGNAL_HANDSHAKE))
+        os_sigmask(SIG_BLOCK, SIGNAL_BIT(SIGNAL_HANDSHAKE));
+}
+
+static void become_safe(struct thread *self, uintptr_t stack_pointer)
+{
+    self->roots.stack_pointer = stack_pointer;
+    for (;;) {
+        uint32_t state = self->state;
+        if (UNLIKELY(state & THREAD_SENDING)) {
+            if (!os_spin(&self->state, state))
+                os_wait(&self->state, state, FOREVER);
+            continue;
+        }
+        if (UNLIKELY(state & THREAD_ASKED))
+            take_handshake_signal();
+        uint32_t safe = (state & ~(uint32_t)THREAD_ASKED) | THREAD_SAFE;
+        if (!atomic_compare_exchange_strong(&self->state, &state, safe))
+            continue;
+        if (UNLIKELY(state & THREAD_ASKED)) {
+            world.answers++;
+            os_wake_all(&world.answers);
+        }
+        return;
+    }
+}
+
+void region_lift_trap(struct thread *self)
+{
+    os_dispatch_off();
+    self->trap_on = false;
+}
+
+/* A trap or a fault whose signal is blocked would kill the process, so those come first. */
+static void follow_trap(struct thread *self)
+{
+    thread_begin_busy(self);
+    if (!world.trap_wanted) {
+        region_lift_trap(self);
+    } else {
+        os_sigmask(SIG_UNBLOCK, RESERVED_SIGNALS);
+        if (!self->handling)
+            thread_install_signal_stack(self, NULL);
+        self->trap_on = os_dispatch_on(&self->selector);
+        if (!self->trap_on)
+            world.hooks.trap_failed();
+    }
+    thread_end_busy(self);
+}
+
+static void become_running(struct thread *self)
+{
+    for (;;) {
+        uint32_t resumptions = world.resumptions, state = self->state;
+        if (!(state & THREAD_SAFE))
+            break;
+        if (LIKELY(!(state & THREAD_HELD))) {
+            if (atomic_compare_exchange_strong(&self->state, &state, state - THREAD_SAFE))
+                break;
+        } else if (!os_spin(&world.resumptions, resumptions)) {
+            os_wait(&world.resumptions, resumptions, FOREVER);
+        }
+    }
+    if (UNLIKELY(self->trap_on != world.trap_wanted))
+        follow_trap(self);
+}
+
+/* The barrier reads every thread's region after a handshake and before it protects a page. So
+ * either it sees this call, or this thread sees that the trap is wanted and pins for itself. */
+static void publish(struct thread *self, const struct region *region)
+{
+    self->region.call = region->call;
+    self->region.wait_mask = region->wait_mask;
+    self->region.stack = region->stack;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(world.trap_wanted) && region->stack) {
+        thread_begin_busy(self);
+        world.hooks.pin(region);
+        thread_end_busy(self);
+    }
+}
+
+void region_leave(struct thread *self)
+{
+    self->selector = DISPATCH_TRAP;
+    become_running(self);
+    self->region.stack = 0;
+    current_bins = &self->cache.bins;
+}
+
+struct run_request {
+    struct thread *self;
+    struct region region;
+    region_body body;
+    void *data;
+};
+
+static long run_spilled(void *data, uintptr_t stack_pointer)
+{
+    struct run_request *request = data;
+    struct thread *self = request->self;
+    request->region.stack = stack_pointer;
+    publish(self, &request->region);
+    current_bins = &no_bins; /* should anything allocate, its slow path leaves the region */
+    become_safe(self, stack_pointer);
+    self->selector = DISPATCH_ALLOW;
+    long result = request->body(&request->region.call, request->data);
+    region_leave(current_thread); /* a handler may have moved this stack to another thread */
+    return result;
+}
+
+long region_run(struct thread *self, const struct system_call *call, const os_sigset *wait_mask,
+                region_body body, void *data)
+{
+    if (UNLIKELY(!self || self->busy || world.has_strangers))
+        return body(call, data);
+    if (UNLIKELY(self->state & THREAD_SAFE))
+        region_leave(self);
+    return os_call_spilled(run_spilled,
+                           &(struct run_request){self, {*call, wait_mask, 0}, body, data});
+}
+
+static long wait_body(const struct system_call *call, void *unused)
+{
+    (void)unused;
+    os_wait((_Atomic uint32_t *)call->arguments[0], (uint32_t)call->arguments[2],
+            call->arguments[3]);
+    return 0;
+}
+
+void region_wait(struct thread *self, _Atomic uint32_t *word, uint32_t expected,
+                 uint64_t nanoseconds)
+{
+    region_run(self, SYSTEM_CALL(SYS_futex, word, FUTEX_WAIT, expected, nanoseconds), NULL,
+               wait_body, NULL);
+}
+
+static long park_spilled(void *data, uintptr_t stack_pointer)
+{
+    struct thread *self = data;
+    uintptr_t outer = self->roots.stack_pointer;
+    become_safe(self, stack_pointer);
+    become_running(self);
+    self->roots.stack_pointer = outer;
+    return 0;
+}
+
+void region_park(struct thread *self)
+{
+    os_call_spilled(park_spilled, self);
+}
+
+void region_suspend(struct thread *self, struct suspended_region *suspended)
+{
+    *suspended = (struct suspended_region){.region = self->region,
+                                           .stack_pointer = self->roots.stack_pointer,
+                                           .bins = current_bins,
+                                           .selector = self->selector,
+                                           .safe = self->state & THREAD_SAFE};
+    region_leave(self);
+}
+
+void region_resume(struct thread *self, const struct suspended_region *suspended)
+{
+    publish(self, &suspended->region);
+    self->roots.stack_pointer = suspended->stack_pointer;
+    if (suspended->bins == &no_bins)
+        current_bins = &no_bins;
+    if (suspended->safe)
+        become_safe(self, suspended->stack_pointer);
+    self->selector = suspended->selector;
+}
+
+/* Cancellation unwinds out of a region, and out of the handler of a trapped call around it. */
+static void leave_by_unwinding(void)
+{
+    current_thread->handling = 0;
+    region_leave(current_thread);
+}
+
+void regions_init(void)
+{
+    os_on_spill_unwind(leave_by_unwinding);
+}

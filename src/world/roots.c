@@ -1,0 +1,39 @@
+#include "world/roots.h"
+
+#include "world/held.h"
+#include "world/mappings.h"
+#include "world/thread.h"
+
+struct visitor {
+    range_visitor visit;
+    void *data;
+};
+
+static void visit_touched_pages(struct range range, void *data)
+{
+    const struct visitor *visitor = data;
+    if (range_size(range) <= 4 * PAGE_BYTES)
+        visitor->visit(range, visitor->data);
+    else
+        os_visit_touched(range, visitor->visit, visitor->data);
+}
+
+/* A thread's registers are in a signal frame on our signal stack, or spilled on its own stack. */
+static void visit_thread(const struct thread *thread, range_visitor visit, void *data)
+{
+    struct range signal_stack = thread_signal_stack(thread);
+    if (range_contains(signal_stack, thread->roots.stack_pointer))
+        visit((struct range){thread->roots.stack_pointer, signal_stack.end}, data);
+    if (thread->region.stack)
+        visit(range_at((uintptr_t)&thread->region, sizeof thread->region), data);
+    visit(range_at((uintptr_t)&thread->roots, sizeof thread->roots), data);
+}
+
+bool roots_visit(bool world_is_stopped, range_visitor visit, void *data)
+{
+    if (world_is_stopped)
+        FOR_EACH_THREAD (thread)
+            visit_thread(thread, visit, data);
+    return mappings_visit_roots(visit_touched_pages, &(struct visitor){visit, data}) &&
+           held_visit(visit, data);
+}

@@ -1,0 +1,147 @@
+#include "world/thread.h"
+
+#include "os/task.h"
+#include "world/handshake.h"
+#include "world/masks.h"
+#include "world/region.h"
+
+enum { MAX_TID = 1 << 22, MAX_THREADS = 1 << 17 };
+
+THREAD_LOCAL struct thread *current_thread;
+THREAD_LOCAL bool is_marker_thread;
+struct lock threads_lock;
+
+static struct table records = {.capacity = MAX_THREADS * sizeof(struct thread)};
+static struct table known_tids = {.capacity = MAX_TID / 8};
+static _Atomic size_t record_count;
+static size_t reap_cursor;
+
+static struct thread *record(size_t index)
+{
+    return (struct thread *)records.base + index;
+}
+
+struct thread *thread_after(const struct thread *thread)
+{
+    size_t count = record_count;
+    for (size_t index = thread ? (size_t)(thread - record(0)) + 1 : 0; index < count; index++)
+        if (record(index)->tid)
+            return record(index);
+    return NULL;
+}
+
+bool thread_is_known(pid_t tid)
+{
+    return known_tids.mapped && bitmap_get(known_tids.base, (size_t)tid);
+}
+
+static void set_known(pid_t tid, bool known)
+{
+    bitmap_fill(known_tids.base, (size_t)tid, (size_t)tid + 1, known);
+}
+
+static void retire(struct thread *thread)
+{
+    cache_flush(&thread->cache);
+    set_known(thread->tid, false);
+    thread->tid = 0;
+}
+
+bool thread_reap_if_dead(struct thread *thread)
+{
+    if (os_task_is_alive(thread->tid))
+        return false;
+    retire(thread);
+    return true;
+}
+
+size_t threads_reap(void)
+{
+    size_t alive = 0;
+    FOR_EACH_THREAD (thread)
+        alive += !thread_reap_if_dead(thread);
+    return alive;
+}
+
+/* Looks at a few records each time, which keeps the dead in proportion to the living. */
+static struct thread *find_unused_record(void)
+{
+    for (size_t i = 0; i < min_size(record_count, 4); i++) {
+        struct thread *thread = record(reap_cursor++ % record_count);
+        if (!thread->tid || thread_reap_if_dead(thread))
+            return thread;
+    }
+    if (!table_grow(&known_tids, known_tids.capacity) ||
+        !table_grow(&records, (record_count + 1) * sizeof(struct thread)))
+        return NULL;
+    return record(record_count++);
+}
+
+/* The kernel may have given the tid of a dead thread that we still list to this one. */
+static void take_tid(struct thread *self, pid_t tid)
+{
+    if (thread_is_known(tid))
+        FOR_EACH_THREAD (thread)
+            if (thread->tid == tid)
+                retire(thread);
+    set_known(tid, true);
+    self->tid = tid;
+}
+
+void thread_install_signal_stack(struct thread *self, ucontext_t *context)
+{
+    const stack_t ours = {.ss_sp = self->signal_stack, .ss_size = sizeof self->signal_stack};
+    stack_t previous = ours;
+    if (context) {
+        previous = context->uc_stack;
+        context->uc_stack = ours;
+    } else {
+        os_syscall(SYS_sigaltstack, &ours, &previous);
+    }
+    if (previous.ss_sp != ours.ss_sp) {
+        previous.ss_flags &= OS_SS_AUTODISARM;
+        self->roots.alternate_stack = previous;
+    }
+}
+
+struct thread *thread_register(ucontext_t *context)
+{
+    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    if (current_thread) { /* a signal came first */
+        os_sigmask(SIG_SETMASK, mask);
+        return current_thread;
+    }
+
+    lock_acquire(&threads_lock);
+    struct thread *self = find_unused_record();
+    if (self) {
+        memset(&self->region, 0, offsetof(struct thread, cache) - offsetof(struct thread, region));
+        self->roots.thread_pointer = os_thread_pointer();
+        self->selector = DISPATCH_TRAP;
+        handshake_admit(self);
+        take_tid(self, os_tid());
+    }
+    lock_release(&threads_lock);
+
+    if (self) {
+        current_thread = self;
+        thread_install_signal_stack(self, context);
+        mask_hide(self, context ? context_mask(context) : &mask);
+        self->handling++;
+        region_park(self);
+        self->handling--;
+    }
+    os_sigmask(SIG_SETMASK, mask);
+    return self;
+}
+
+void thread_become_only(struct thread *self)
+{
+    set_known(self->tid, false);
+    self->tid = 0;
+    take_tid(self, os_tid());
+    os_task_show_alive();
+    self->state = 0;
+    self->withheld = 0;
+    self->trap_on = false; /* the kernel does not pass it on */
+}

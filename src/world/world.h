@@ -1,0 +1,36 @@
+/* What the program's threads and the marker share, and the calls down to later layers. */
+#ifndef GLEANER_WORLD_WORLD_H
+#define GLEANER_WORLD_WORLD_H
+
+#include "world/thread.h"
+
+/* Programs cannot block, catch or wait for glibc's own signals through libc. */
+enum { SIGNAL_HANDSHAKE = SIGNAL_SETXID };
+
+/* Each is called with the thread busy or inside a signal handler. */
+struct world_hooks {
+    /* Returns whether the fault was the write barrier's, and has been dealt with. */
+    bool (*fault)(uintptr_t address);
+
+    /* Keeps what a call may write to writable. */
+    void (*pin)(const struct region *region);
+
+    /* A thread could not turn its dispatch trap on. */
+    void (*trap_failed)(void);
+
+    /* Makes a call on behalf of `context`, which has just executed its instruction. Returns its
+     * result, or CALL_NOT_MADE if the context is to execute the instruction again. */
+    long (*trapped)(struct thread *self, const struct system_call *call, ucontext_t *context);
+};
+
+struct world {
+    struct world_hooks hooks;
+    const unsigned *libc_thread_count; /* glibc's own count, or NULL */
+    atomic_bool trap_wanted;           /* each thread follows this as it leaves a region */
+    atomic_bool has_strangers; /* tasks that share our memory but have no TLS of their own */
+    _Atomic uint32_t answers, resumptions; /* futexes */
+};
+
+extern struct world world;
+
+#endif
