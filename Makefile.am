@@ -23,3 +23,4 @@ include preload/local.mk
 include tools/local.mk
 include tests/local.mk
 include tests/unit/local.mk
+include tests/command/local.mk

@@ -18,6 +18,16 @@ LT_INIT([disable-static])
 
 AC_CHECK_FUNC([_Fork], [], [AC_MSG_ERROR([Gleaner needs glibc 2.34 or later (package libc6-dev)])])
 
+AC_CHECK_DECL([PR_SET_SYSCALL_USER_DISPATCH], [],
+              [AC_MSG_ERROR([Gleaner needs the headers of Linux 5.11 or later (package linux-libc-dev)])],
+              [#include <sys/prctl.h>])
+
+dnl Only the command links libelf: the library links libc alone.
+AC_CHECK_HEADER([gelf.h], [AC_CHECK_LIB([elf], [elf_begin], [LIBELF_LIBS=-lelf])])
+AS_IF([test "x$LIBELF_LIBS" = x],
+      [AC_MSG_ERROR([the gleaner command needs libelf (package libelf-dev)])])
+AC_SUBST([LIBELF_LIBS])
+
 AC_ARG_ENABLE([werror],
               [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])

@@ -30,6 +30,8 @@ static void print_row(const char *label, const char *value)
 static void print_trial(const char *label, struct trial trial)
 {
     print_row(label, trial.obstacle ? formatted("no: %s", trial.obstacle) : "yes");
+    if (trial.fatal)
+        print_row("what to do", "Allow it in the seccomp filter, or use --barrier=none.");
 }
 
 /* Steps down as the library does. */
