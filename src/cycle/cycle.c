@@ -40,8 +40,9 @@ enum {
 #define PAUSED_STEP_BYTES (32 * KIB)
 #define HANDSHAKE_TIMEOUT (2 * SECOND)
 #define FIRST_STOP_TIMEOUT (10 * MILLISECOND)
-#define DIRTY_PAGE_COST (8 * MICROSECOND) /* of the pause budget, with room for what it leads to \
-                                           */
+#define DIRTY_PAGE_COST                                                      \
+    (8 * MICROSECOND) /* of the pause budget, with room for what it leads to \
+                       */
 
 static const char unanswered[] = "a thread did not answer";
 static const char unknown_roots[] = "the roots could not be listed";

@@ -1,7 +1,5 @@
 #include "os/signal.h"
 
-#include <string.h>
-
 #include "os/entry.h"
 #include "os/peek.h"
 
@@ -106,63 +104,25 @@ void context_divert_to_sigreturn(ucontext_t *context)
     set(context, REG_RIP, (uintptr_t)os_sigreturn);
 }
 
+long context_result(const ucontext_t *context)
+{
+    return (long)get(context, REG_RAX);
+}
+
 /* The syscall instruction leaves its return address in rcx, which no caller may rely on. */
-bool context_was_interrupted(const ucontext_t *context)
+bool context_follows_call(const ucontext_t *context)
 {
     uintptr_t next = get(context, REG_RIP);
     uint16_t instruction = 0;
-    return get(context, REG_RAX) == (uintptr_t)-EINTR && get(context, REG_RCX) == next &&
+    return get(context, REG_RCX) == next &&
            os_copy(&instruction, (void *)(next - SYSCALL_LENGTH), sizeof instruction) &&
            instruction == SYSCALL_INSTRUCTION;
 }
 
-void context_claim_interruption(ucontext_t *context)
+void context_claim_call(ucontext_t *context)
 {
-    set(context, REG_RCX, 0);
-}
-
-/* The length of an instruction that only sets up an argument, and so leaves rax alone; or 0. */
-static size_t argument_load_length(const uint8_t *code)
-{
-    enum { RAX = 0, RSP = 4, RBP = 5 };
-    size_t rex = (code[0] & 0xf0) == 0x40;
-    unsigned prefix = rex ? code[0] : 0, opcode = code[rex], modrm = code[rex + 1];
-    unsigned mode = modrm >> 6, base = modrm & 7;
-    unsigned reg = (modrm >> 3 & 7) | (prefix & 4) << 1, rm = base | (prefix & 1) << 3;
-
-    if ((opcode & 0xf8) == 0xb8) /* mov $immediate, reg */
-        return opcode == 0xb8 && !(prefix & 1) ? 0 : rex + (prefix & 8 ? 9 : 5);
-    if (opcode == 0x89 || opcode == 0x31) /* mov or xor reg, rm */
-        return mode == 3 && rm != RAX ? rex + 2 : 0;
-    if ((opcode != 0x8b && opcode != 0x8d && opcode != 0x63) || reg == RAX) /* mov, lea, movslq */
-        return 0;
-    size_t displacement = mode == 1 ? 1 : mode == 2 || (mode == 0 && base == RBP) ? 4 : 0;
-    return rex + 2 + (mode != 3 && base == RSP) + displacement;
-}
-
-long context_recover_call_number(const ucontext_t *context)
-{
-    enum { LOOK_BACK = 32, LARGEST_NUMBER = 511 };
-    uint8_t code[LOOK_BACK + SYSCALL_LENGTH];
-    if (!os_copy(code, (void *)(get(context, REG_RIP) - sizeof code), sizeof code))
-        return -1;
-
-    for (size_t load = LOOK_BACK - 1; load-- > 1;) {
-        uint32_t number = 0;
-        size_t next = load + 2;
-        if (code[load] == 0xb8 && load + 5 <= LOOK_BACK) { /* mov $number, %eax */
-            memcpy(&number, code + load + 1, sizeof number);
-            next = load + 5;
-        } else if (code[load] != 0x31 || code[load + 1] != 0xc0) { /* xor %eax, %eax */
-            continue;
-        }
-        if (number > LARGEST_NUMBER || code[load - 1] == 0x41 || code[load - 1] == 0x45)
-            continue; /* with these prefixes the register is r8 */
-        while (next < LOOK_BACK && argument_load_length(code + next))
-            next += argument_load_length(code + next);
-        return next == LOOK_BACK ? (long)number : -1;
-    }
-    return -1;
+    if (context_follows_call(context))
+        set(context, REG_RCX, 0);
 }
 
 static struct frame *frame_of(const ucontext_t *context)

@@ -64,16 +64,15 @@ void context_withdraw_call(ucontext_t *context);
 /* For a context just past a system call instruction: */
 
 struct system_call context_call(const ucontext_t *context, long number);
+long context_result(const ucontext_t *context);
 void context_set_result(ucontext_t *context, long result);
 void context_repeat_call(ucontext_t *context, long number);
 void context_divert_to_sigreturn(ucontext_t *context);
 
-/* Whether the context has just come out of a system call with EINTR that nobody has claimed. */
-bool context_was_interrupted(const ucontext_t *context);
-void context_claim_interruption(ucontext_t *context);
-
-/* Reads the number of that call from the instruction that loaded it. Returns -1 if it cannot. */
-long context_recover_call_number(const ucontext_t *context);
+/* Whether the context has just come out of a system call that no handler has claimed. A handler
+ * claims the call that its signal may have cut short, so that a later one leaves it so. */
+bool context_follows_call(const ucontext_t *context);
+void context_claim_call(ucontext_t *context);
 
 /* Where the kernel puts the handler's arguments and saved registers. */
 

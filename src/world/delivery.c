@@ -1,13 +1,12 @@
 #include "world/delivery.h"
 
-#include <time.h>
-
 #include "os/peek.h"
 #include "os/task.h"
 #include "world/actions.h"
 #include "world/handler.h"
 #include "world/masks.h"
 #include "world/region.h"
+#include "world/restart.h"
 #include "world/world.h"
 
 enum { TRAPPED_BY_DISPATCH = 2 }; /* SYS_USER_DISPATCH */
@@ -45,26 +44,6 @@ static void run_setxid_handler(struct thread *self, siginfo_t *info, ucontext_t 
     self->selector = selector;
 }
 
-/* Our signal has cut short a call that no wrapper covers. It goes on as a trapped call, in a safe
- * region, so that it happens once. A relative timeout that the kernel does not update starts over.
- */
-static void resume_interrupted_call(struct thread *self, ucontext_t *context)
-{
-    long number = context_recover_call_number(context);
-    if (number < 0 || number == SYS_close)
-        return;
-    struct system_call call = context_call(context, number);
-    uintptr_t *times = number == SYS_nanosleep ? call.arguments : NULL;
-    if (number == SYS_clock_nanosleep && !(call.arguments[1] & TIMER_ABSTIME))
-        times = call.arguments + 2;
-    if (times && times[1])
-        times[0] = times[1];
-
-    /* A signal that comes before the call is made again would have interrupted it. */
-    long result = world.hooks.trapped(self, &call, context);
-    context_set_result(context, result == CALL_NOT_MADE ? -EINTR : result);
-}
-
 static void take_trapped_call(struct thread *self, long number, ucontext_t *context)
 {
     struct system_call call = context_call(context, number);
@@ -85,15 +64,16 @@ static void answer_handshake(struct thread *self, ucontext_t *context)
         self->interrupted = true;
     } else if (self->handling == 1 && !(self->state & THREAD_SAFE) && self->tid == os_tid()) {
         region_park(self);
-        if (context_was_interrupted(context) && !self->roots.deferred.info.si_signo)
-            resume_interrupted_call(self, context);
+        if (!self->roots.deferred.info.si_signo)
+            restart_call(self, context);
     }
 }
 
 static os_sigset mask_on_arrival(const struct thread *self, ucontext_t *context)
 {
     os_sigset mask = *context_mask(context) | mask_hidden(self);
-    if (self->region.stack && self->region.wait_mask && context_was_interrupted(context))
+    if (self->region.stack && self->region.wait_mask && context_follows_call(context) &&
+        context_result(context) == -EINTR)
         os_copy(&mask, self->region.wait_mask, sizeof mask);
     return mask;
 }
@@ -173,8 +153,7 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
         if (self->trap_on)
             *context_mask(context) &= ~RESERVED_SIGNALS;
     }
-    if (context_was_interrupted(context))
-        context_claim_interruption(context);
+    context_claim_call(context);
     self->handling--;
 }
 

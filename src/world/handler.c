@@ -128,9 +128,7 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
                 *context_mask(context) &= ~SIGNAL_BIT(number);
             return;
         }
-        /* The program's signal caused this EINTR, which a handshake must not take for its own. */
-        if (context_was_interrupted(context))
-            context_claim_interruption(context);
+        context_claim_call(context);
         ucontext_t *frame = place_frame(self, context, action.flags);
         if (frame)
             frame_enter(frame, call_handler, action.handler,

@@ -1,0 +1,11 @@
+/* Finds out which system call a context has just made. The kernel does not say, since the result
+ * has replaced the number, but the instructions before the call nearly always do. */
+#ifndef GLEANER_OS_DECODE_H
+#define GLEANER_OS_DECODE_H
+
+#include <ucontext.h>
+
+/* Returns -1 if it cannot tell. For a signal handler, once SIGSEGV is claimed. */
+long decode_call_number(const ucontext_t *context);
+
+#endif

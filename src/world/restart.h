@@ -1,0 +1,11 @@
+/* Hides the handshake's signal from a system call that no wrapper covers. */
+#ifndef GLEANER_WORLD_RESTART_H
+#define GLEANER_WORLD_RESTART_H
+
+#include "world/thread.h"
+
+/* For that signal's handler. If it made a call fail with EINTR or return a short count, the call
+ * goes on as a trapped one: in a safe region, so that this happens to it only once. */
+void restart_call(struct thread *self, ucontext_t *context);
+
+#endif
