@@ -5,6 +5,7 @@ check_LTLIBRARIES += tests/programs/libsupport.la
 tests_programs_libsupport_la_CFLAGS = $(CASE_FLAGS)
 tests_programs_libsupport_la_SOURCES = \
 	tests/programs/support/case.c tests/programs/support/case.h \
+	tests/programs/support/filter.c tests/programs/support/filter.h \
 	tests/programs/support/leak.c tests/programs/support/leak.h \
 	tests/programs/support/parcel.c tests/programs/support/parcel.h \
 	tests/programs/support/system.c tests/programs/support/system.h
@@ -14,7 +15,8 @@ check_LTLIBRARIES += tests/programs/plugin.la
 tests_programs_plugin_la_SOURCES = tests/programs/plugin.c tests/programs/plugin.h
 tests_programs_plugin_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
-check_PROGRAMS += tests/programs/probe
+check_PROGRAMS += tests/programs/deny tests/programs/probe
+tests_programs_deny_LDADD = tests/programs/libsupport.la
 
 check_PROGRAMS += tests/programs/leaking
 tests_programs_leaking_CFLAGS = $(CASE_FLAGS)
@@ -26,10 +28,48 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/roots.c \
 	tests/programs/cases/signals.c
 
+check_PROGRAMS += tests/programs/malloc-family
+tests_programs_malloc_family_CFLAGS = $(CASE_FLAGS)
+tests_programs_malloc_family_LDADD = tests/programs/libsupport.la
+tests_programs_malloc_family_SOURCES = \
+	tests/programs/family/alignment.c \
+	tests/programs/family/allocation.c \
+	tests/programs/family/exhaustion.c \
+	tests/programs/family/tuning.c
+
+check_PROGRAMS += tests/programs/legacy-bugs
+tests_programs_legacy_bugs_CFLAGS = $(CASE_FLAGS)
+tests_programs_legacy_bugs_LDADD = tests/programs/libsupport.la
+tests_programs_legacy_bugs_SOURCES = \
+	tests/programs/bugs/bad_free.c \
+	tests/programs/bugs/deferred.c
+
+check_PROGRAMS += tests/programs/confined-cases
+tests_programs_confined_cases_CFLAGS = $(CASE_FLAGS)
+tests_programs_confined_cases_LDADD = tests/programs/libsupport.la
+tests_programs_confined_cases_SOURCES = \
+	tests/programs/confined/asynchronous.c \
+	tests/programs/confined/scarcity.c \
+	tests/programs/confined/seccomp.c \
+	tests/programs/confined/work.c \
+	tests/programs/confined/work.h
+
 PROGRAM_TESTS = \
 	tests/programs/verify.test \
 	tests/programs/default.test \
 	tests/programs/uffd.test \
-	tests/programs/none.test
+	tests/programs/none.test \
+	tests/programs/seccomp.test \
+	tests/programs/scarcity.test \
+	tests/programs/family.test \
+	tests/programs/bugs.test \
+	tests/programs/options.test \
+	tests/programs/linking.test
 TESTS += $(PROGRAM_TESTS)
-EXTRA_DIST += $(PROGRAM_TESTS) tests/programs/cases.sh tests/programs/preload.sh
+EXTRA_DIST += $(PROGRAM_TESTS) \
+	tests/programs/cases.sh \
+	tests/programs/confined.sh \
+	tests/programs/linked/early.c \
+	tests/programs/linked/own_malloc.c \
+	tests/programs/linked/secure.c \
+	tests/programs/preload.sh

@@ -127,11 +127,6 @@ CASE(unshare_user_namespace)
 
 CASE(small_address_space)
 {
-    if (getenv("LIMITED")) {
-        leak();
-        return;
-    }
-    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){700 * MIB, 700 * MIB}) == 0);
-    CHECK(setenv("LIMITED", "1", 1) == 0);
-    CHECK(execv("/proc/self/exe", arguments) == 0);
+    restart_with_limit(RLIMIT_AS, 700 * MIB);
+    leak();
 }

@@ -64,6 +64,28 @@ void leak_elsewhere(void)
     thread_join(leak_thread);
 }
 
+static void *repeat(void *function)
+{
+    do {
+        (*(void (**)(void))function)();
+    } while (!leak_finished);
+    return NULL;
+}
+
+void repeat_while_leaking(void (*const *functions)(void))
+{
+    pthread_t threads[16];
+    size_t count = 0;
+    for (; functions[count]; count++) {
+        CHECK(count < COUNT_OF(threads));
+        threads[count] = thread_start(repeat, (void *)&functions[count]);
+    }
+    leak();
+    leak_finished = true;
+    while (count)
+        thread_join(threads[--count]);
+}
+
 void add_ballast(size_t bytes)
 {
     for (size_t i = 0; i < bytes / sizeof(struct parcel); i++) {
@@ -85,8 +107,8 @@ void write_to_ballast(void)
 
 void *cold_buffer(void)
 {
-    static void *buffers[512];
-    static atomic_size_t next;
+    static __thread void *buffers[512];
+    static __thread size_t next;
     if (!buffers[0])
         for (size_t i = 0; i < COUNT_OF(buffers); i++) {
             CHECK(buffers[i] = malloc(COLD_BYTES));

@@ -25,6 +25,10 @@ extern atomic_bool leak_finished;
 /* Leaks on a second thread, and waits for it. */
 void leak_elsewhere(void);
 
+/* Calls each function over and over on a thread of its own, for as long as the leak lasts. */
+#define REPEAT_WHILE_LEAKING(...) repeat_while_leaking((void (*const[])(void)){__VA_ARGS__, NULL})
+void repeat_while_leaking(void (*const *functions)(void));
+
 /* A list that gives the marker work, so that cycles overlap the case. */
 extern struct parcel *volatile ballast;
 void add_ballast(size_t bytes);
@@ -32,8 +36,7 @@ void add_ballast(size_t bytes);
 /* Stores into the next thousand blocks of the ballast. */
 void write_to_ballast(void);
 
-/* A long-lived block of COLD_BYTES that the program has not written lately. The first call must
- * not race with another. */
+/* A long-lived block of COLD_BYTES that the program has not written lately. */
 void *cold_buffer(void);
 
 #endif

@@ -46,3 +46,9 @@ void parcels_survive_in(parcel_slot *slots)
     leak();
     parcels_verify(slots);
 }
+
+bool is_filled(const void *block, int byte, size_t bytes)
+{
+    const unsigned char *first = block;
+    return bytes == 0 || (*first == byte && memcmp(first, first + 1, bytes - 1) == 0);
+}

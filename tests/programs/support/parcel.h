@@ -25,4 +25,7 @@ void parcels_verify(parcel_slot *slots);
 /* Fills, leaks and verifies. */
 void parcels_survive_in(parcel_slot *slots);
 
+/* Plain bytes instead of a parcel. */
+bool is_filled(const void *block, int byte, size_t bytes);
+
 #endif

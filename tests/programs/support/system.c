@@ -86,6 +86,31 @@ void *map_memory(size_t bytes)
     return memory;
 }
 
+void restart_with_limit(int resource, rlim_t value)
+{
+    if (getenv("RESTARTED"))
+        return;
+    if (setrlimit(resource, &(struct rlimit){value, value}) != 0)
+        skip("the hard limit is too low");
+    CHECK(setenv("RESTARTED", "1", 1) == 0);
+    CHECK(execv("/proc/self/exe", arguments) == 0);
+}
+
+void allow_signal(int number, bool allowed)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    CHECK(pthread_sigmask(allowed ? SIG_UNBLOCK : SIG_BLOCK, &set, NULL) == 0);
+}
+
+bool signal_is_blocked(int number)
+{
+    sigset_t set;
+    CHECK(pthread_sigmask(SIG_SETMASK, NULL, &set) == 0);
+    return sigismember(&set, number);
+}
+
 void *plugin_open(int flags)
 {
     void *plugin = dlopen("$ORIGIN/.libs/plugin.so", RTLD_NOW | flags);

@@ -41,6 +41,12 @@ void tick_every(long microseconds);
 /* Private, anonymous and writable. */
 void *map_memory(size_t bytes);
 
+/* Executes the case again under a resource limit. It returns only in that second run. */
+void restart_with_limit(int resource, rlim_t value);
+
+void allow_signal(int number, bool allowed);
+bool signal_is_blocked(int number);
+
 /* Loads the library that is built from plugin.c. */
 void *plugin_open(int flags);
 

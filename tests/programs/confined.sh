@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Judging a program that was denied something: it lives, with right results, and the statistics
+# tell the truth about what was used.
+
+# shellcheck source=tests/programs/preload.sh
+. "$(dirname "${BASH_SOURCE[0]}")/preload.sh"
+
+confined=$programs/confined-cases
+
+# Conditions on the statistics, for those who source this file.
+collects='.collecting and .cycles > 0 and .reclaimed_bytes > pow(2; 27)'
+not_mprotect='.barrier != "mprotect"'
+no_barrier='.barrier == "none"'
+export collects not_mprotect no_barrier
+
+# steps_down CONDITION OPTIONS COMMAND...
+# The leak may stay only if the statistics admit it. They must also satisfy CONDITION.
+steps_down() {
+    local condition=$1 options=$2 wanted=mprotect status=0
+    shift 2
+    [[ $options != *barrier=uffd* ]] || wanted=uffd
+    TEST_SECONDS=${TEST_SECONDS:-30} observed "$options" "$@" || status=$?
+    case $status in
+    0) ;;
+    3) expect_stats '(.collecting | not) or (.cycles_given_up > 0 and .given_up_reason != "")' ;;
+    77) exit 77 ;;
+    *) fail "exit status $status" ;;
+    esac
+    expect_stats "(.barrier == \"$wanted\" and .collecting) or .barrier_reason != \"\""
+    expect_stats "$condition"
+}

@@ -1,0 +1,152 @@
+/* Programs that confine themselves by seccomp in mid-run. */
+#include <sys/prctl.h>
+#include <ucontext.h>
+
+#include "../support/filter.h"
+#include "../support/system.h"
+#include "work.h"
+
+static void install(struct filter *filter, unsigned flags)
+{
+    if (!filter_install(filter, flags))
+        skip("the kernel has no seccomp filters");
+}
+
+/* The two arguments after the case's name say what to deny, and how. */
+static void deny_as_told(unsigned flags)
+{
+    struct filter filter;
+    CHECK(arguments[2] && arguments[3] && filter_deny(&filter, arguments[2], arguments[3]));
+    install(&filter, flags);
+}
+
+CASE(one_thread)
+{
+    work_begin();
+    deny_as_told(0);
+    work(LEAK_MIB);
+}
+
+CASE(all_threads)
+{
+    work_begin();
+    deny_as_told(SECCOMP_FILTER_FLAG_TSYNC);
+    work(LEAK_MIB);
+}
+
+CASE(before_any_cycle)
+{
+    deny_as_told(0);
+    work_begin();
+    work(LEAK_MIB);
+}
+
+CASE(then_exec)
+{
+    work_begin();
+    deny_as_told(0);
+    CHECK(execl(arguments[0], arguments[0], "seccomp/no_filter_of_its_own", NULL) == 0);
+}
+
+CASE(no_filter_of_its_own)
+{
+    work_begin();
+    work(LEAK_MIB);
+}
+
+/* Just the calls that this program makes with glibc's malloc. */
+static void allow_little(unsigned flags)
+{
+    static const int calls[] = {SYS_read,   SYS_write,  SYS_lseek,      SYS_brk,      SYS_mmap,
+                                SYS_munmap, SYS_mremap, SYS_exit_group, SYS_getrusage};
+    struct filter filter;
+    filter_allow_only(&filter, calls, COUNT_OF(calls));
+    work_begin();
+    install(&filter, flags);
+    work(64);
+    bound_mib = LEAK_MIB;
+}
+
+CASE(allow_list)
+{
+    allow_little(0);
+}
+
+CASE(allow_list_for_all_threads)
+{
+    allow_little(SECCOMP_FILTER_FLAG_TSYNC);
+}
+
+/* Only read, write and the exit of a thread remain, so even glibc's heap cannot grow. */
+CASE(strict_mode)
+{
+    work_begin();
+    free(malloc(100));
+    if (prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_STRICT) != 0)
+        skip("strict mode is not available");
+    for (int i = 0; i < 1000; i++) {
+        free(malloc(100));
+        write_to_ballast();
+    }
+    work(0);
+    CHECK(write(STDOUT_FILENO, "done\n", 5) == 5);
+    syscall(SYS_exit, 0);
+}
+
+static void emulate_call(int number, siginfo_t *info, void *context)
+{
+    CHECK(number == SIGSYS && info->si_syscall == SYS_membarrier);
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_RAX] = 42;
+}
+
+/* A sandbox that answers some calls itself needs SIGSYS, as the barrier does. */
+CASE(own_sigsys_handler)
+{
+    struct filter filter;
+    work_begin();
+    handle_signal(SIGSYS, emulate_call, 0);
+    CHECK(filter_deny(&filter, "membarrier", "trap"));
+    install(&filter, 0);
+    for (int i = 0; i < LEAK_MIB; i++) {
+        work(1);
+        CHECK(syscall(SYS_membarrier, 0, 0, 0) == 42);
+        CHECK(raw_syscall(SYS_membarrier, 0, 0, 0, 0) == 42);
+    }
+}
+
+static void make_forbidden_call(void)
+{
+    struct filter filter;
+    CHECK(filter_deny(&filter, "membarrier", "trap"));
+    install(&filter, 0);
+    work(48);
+    raw_syscall(SYS_membarrier, 0, 0, 0, 0);
+}
+
+CASE(violation_still_kills)
+{
+    work_begin();
+    expect_death(SIGSYS, make_forbidden_call);
+}
+
+static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+
+static void emulate_dispatched_call(int number, siginfo_t *info, void *context)
+{
+    selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+    emulate_call(number, info, context);
+}
+
+/* An emulator takes Syscall User Dispatch, of which a thread has only one, for itself. */
+CASE(own_dispatch)
+{
+    work_begin();
+    handle_signal(SIGSYS, emulate_dispatched_call, 0);
+    if (prctl(PR_SET_SYSCALL_USER_DISPATCH, (long)PR_SYS_DISPATCH_ON, 0L, 0L, &selector) != 0)
+        skip("the kernel has no Syscall User Dispatch");
+    for (int i = 0; i < LEAK_MIB; i++) {
+        work(1);
+        selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+        CHECK(raw_syscall(SYS_membarrier, 0, 0, 0, 0) == 42);
+    }
+}
