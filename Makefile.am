@@ -24,3 +24,6 @@ include tools/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk
+include tests/model/local.mk
+include tests/real/local.mk
+include tests/soak/local.mk

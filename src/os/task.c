@@ -66,7 +66,9 @@ bool os_task_holds_robust_mutex(void)
 
 static size_t tls_size(void)
 {
-    return align_up(os_thread_pointer() - (uintptr_t)&tls_landmark + LIBRARY_TLS_BYTES, 64);
+    /* Volatile, or gcc folds the subtraction into a relocation that no executable can link. */
+    volatile uintptr_t landmark = (uintptr_t)&tls_landmark;
+    return align_up(os_thread_pointer() - landmark + LIBRARY_TLS_BYTES, 64);
 }
 
 size_t task_memory_size(void)

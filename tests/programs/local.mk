@@ -23,10 +23,22 @@ tests_programs_leaking_CFLAGS = $(CASE_FLAGS)
 tests_programs_leaking_LDADD = tests/programs/libsupport.la
 tests_programs_leaking_SOURCES = \
 	tests/programs/cases/calls.c \
+	tests/programs/cases/cancellation.c \
+	tests/programs/cases/children.c \
+	tests/programs/cases/faults.c \
+	tests/programs/cases/handlers.c \
+	tests/programs/cases/kernel.c \
+	tests/programs/cases/libraries.c \
+	tests/programs/cases/limits.c \
+	tests/programs/cases/mappings.c \
 	tests/programs/cases/mutation.c \
+	tests/programs/cases/outputs.c \
 	tests/programs/cases/process.c \
 	tests/programs/cases/roots.c \
-	tests/programs/cases/signals.c
+	tests/programs/cases/signals.c \
+	tests/programs/cases/stacks.c \
+	tests/programs/cases/threads.c \
+	tests/programs/cases/waits.c
 
 check_PROGRAMS += tests/programs/malloc-family
 tests_programs_malloc_family_CFLAGS = $(CASE_FLAGS)

@@ -1,0 +1,142 @@
+/* Limits, namespaces and descriptors mean what they meant. */
+#include <dirent.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include "../support/leak.h"
+#include "../support/system.h"
+
+static void work_with_threads_and_mappings(void)
+{
+    parcel_slot *slots = map_memory(64 * MIB);
+    parcels_fill(slots);
+    leak_elsewhere();
+    parcels_verify(slots);
+}
+
+static void lower_in_mid_run(int resource)
+{
+    leak_bytes(48 * MIB);
+    CHECK(setrlimit(resource, &(struct rlimit){1200 * MIB, 1200 * MIB}) == 0);
+    work_with_threads_and_mappings();
+}
+
+CASE(address_space_lowered_in_mid_run)
+{
+    lower_in_mid_run(RLIMIT_AS);
+}
+
+CASE(data_lowered_in_mid_run)
+{
+    lower_in_mid_run(RLIMIT_DATA);
+}
+
+CASE(small_data_limit)
+{
+    restart_with_limit(RLIMIT_DATA, 700 * MIB);
+    work_with_threads_and_mappings();
+}
+
+CASE(unlimited_stack)
+{
+    restart_with_limit(RLIMIT_STACK, RLIM_INFINITY);
+    parcel_slot slots[PARCELS];
+    parcels_fill(slots);
+    work_with_threads_and_mappings();
+    parcels_verify(slots);
+}
+
+CASE(no_files_may_grow)
+{
+    restart_with_limit(RLIMIT_FSIZE, PAGE);
+    work_with_threads_and_mappings();
+}
+
+/* Its files in /proc then belong to root. */
+CASE(not_dumpable)
+{
+    CHECK(prctl(PR_SET_DUMPABLE, 0L) == 0);
+    work_with_threads_and_mappings();
+}
+
+CASE(one_processor)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET((size_t)sched_getcpu(), &set);
+    CHECK(sched_setaffinity(0, sizeof set, &set) == 0);
+    REPEAT_WHILE_LEAKING(write_to_ballast);
+}
+
+static size_t count_descriptors(void)
+{
+    size_t count = 0;
+    DIR *directory = opendir("/proc/self/fd");
+    CHECK(directory);
+    while (readdir(directory))
+        count++;
+    closedir(directory);
+    return count;
+}
+
+CASE(no_descriptors_appear)
+{
+    const size_t count = count_descriptors();
+    WHILE_LEAKING
+        CHECK(count_descriptors() == count);
+}
+
+/* No hidden copy of a descriptor may keep the pipe open. */
+CASE(closing_a_pipe_ends_it)
+{
+    for (int round = 0; round < LEAK_MIB / 4; round++) {
+        int ends[2];
+        char byte;
+        CHECK(pipe2(ends, O_NONBLOCK) == 0);
+        leak_bytes(4 * MIB);
+        CHECK(close(ends[1]) == 0 && read(ends[0], &byte, 1) == 0 && close(ends[0]) == 0);
+    }
+}
+
+/* The kernel refuses both calls to a process with a second thread. */
+CASE(namespaces_change_during_cycles)
+{
+    int own = open("/proc/self/ns/mnt", O_RDONLY);
+    for (int round = 0; round < LEAK_MIB / 4; round++) {
+        leak_bytes(4 * MIB);
+        CHECK(unshare(CLONE_THREAD) == 0 || errno == EPERM);
+        leak_bytes(MIB);
+        CHECK(setns(own, CLONE_NEWNS) == 0 || errno == EPERM);
+    }
+}
+
+static bool some_thread_is_root(void)
+{
+    bool found = false;
+    DIR *tasks = opendir("/proc/self/task");
+    CHECK(tasks);
+    for (struct dirent *task; (task = readdir(tasks));) {
+        char path[300], text[1024] = "";
+        snprintf(path, sizeof path, "%s/status", task->d_name);
+        int file = openat(dirfd(tasks), path, O_RDONLY);
+        found |= read(file, text, sizeof text - 1) > 0 && strstr(text, "\nUid:\t0\t");
+        close(file);
+    }
+    closedir(tasks);
+    return found;
+}
+
+CASE(no_thread_keeps_its_privileges)
+{
+    for (size_t round = 0; round < 8; round++) {
+        pid_t child = fork_checked();
+        if (child == 0) {
+            leak_bytes((16 + 3 * round) * MIB);
+            _exit(geteuid() != 0 || setuid(NOBODY) != 0 ? EXIT_SKIP : some_thread_is_root());
+        }
+        int status = wait_status(child);
+        if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIP)
+            skip("there are no privileges to drop");
+        CHECK(status == 0);
+    }
+}
