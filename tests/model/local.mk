@@ -1,0 +1,18 @@
+MODEL_TESTS = \
+	tests/model/allocation.test \
+	tests/model/calls.test \
+	tests/model/handshake.test \
+	tests/model/marking.test \
+	tests/model/search.test
+TESTS += $(MODEL_TESTS)
+EXTRA_DIST += $(MODEL_TESTS) \
+	tests/model/allocation.pml \
+	tests/model/calls.pml \
+	tests/model/handshake.pml \
+	tests/model/marking.pml \
+	tests/model/model.sh \
+	tests/model/parts/barrier.pml \
+	tests/model/parts/cycle.pml \
+	tests/model/parts/hazards.pml \
+	tests/model/parts/heap.pml \
+	tests/model/search

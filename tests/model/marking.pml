@@ -1,0 +1,59 @@
+/* Two threads rewire three blocks on two pages, and one of them assists, while the marker runs a
+ * cycle. */
+#define SLOTS 3
+#define ALL_PAGES 3
+#define page_of(slot) ((slot) == 3 -> 2 : 1)
+#define spanned ALL_SLOTS
+
+#include "parts/hazards.pml"
+#include "parts/barrier.pml"
+#include "parts/heap.pml"
+
+inline condemn_white_blocks()
+{
+    forbid(reachable_block_swept, LIVE_BLOCKS & ~marked)
+}
+
+#include "parts/cycle.pml"
+
+/* cycle_assist */
+inline assist(slot)
+{
+    atomic {
+        self == 0 && grey;
+        take_grey(slot);
+#ifndef STOP_INSIDE_ASSIST
+        busy++
+#endif
+    }
+    blacken(slot);
+#ifndef STOP_INSIDE_ASSIST
+    busy--
+#endif
+}
+
+proctype mutator(byte self)
+{
+    byte block;
+end:
+    do
+    :: load(self)
+    :: store(block)
+    :: fault(block)
+    :: assist(block)
+    od
+}
+
+init
+{
+    byte window, slot;
+    bool done;
+    atomic {
+        allocated = ALL_SLOTS;
+        root[0] = 1; word[1] = 2; root[1] = 3;
+        d_step { find_reachable() }
+        run mutator(0);
+        run mutator(1)
+    }
+    mark(window, slot, done)
+}
