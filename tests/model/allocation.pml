@@ -1,6 +1,6 @@
-/* Two threads rewire blocks through cycle after cycle, and the first ALLOCATORS of them allocate and
- * free: src/heap/cache.[ch], spans.c and marks.c. Each slot has a page and a span to itself, and a
- * cache holds one slot. */
+/* Two threads rewire blocks through cycle after cycle, and the first ALLOCATORS of them allocate
+ * and free: src/heap/cache.[ch], spans.c and marks.c. Each slot has a page and a span to itself,
+ * and a cache holds one slot. */
 #ifndef ALLOCATORS
 #define ALLOCATORS 1
 #endif

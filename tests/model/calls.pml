@@ -1,6 +1,6 @@
 /* Two threads store to one page and hand it to the kernel, through cycle after cycle: regions and
- * the trap (src/world/region.c, src/runtime/calls.c) against pins, lapses and faults. Each change of
- * the state word is one step, which handshake.pml justifies. */
+ * the trap (src/world/region.c, src/runtime/calls.c) against pins, lapses and faults. Each change
+ * of the state word is one step, which handshake.pml justifies. */
 #define PAGE 1
 #define ALL_PAGES PAGE
 
@@ -179,7 +179,7 @@ inline protect_and_scan()
 inline pause()
 {
     reach_every_thread(true);
-    armed || !locked; /* without the barrier there is a survey, which may cede pages */
+    armed || !locked; /* without the barrier there is a survey, which may take the lock */
     forbid(write_missed, unscanned && clean);
     d_step { held[0] = false; held[1] = false }
 }
