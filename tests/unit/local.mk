@@ -1,0 +1,36 @@
+check_LTLIBRARIES += tests/unit/libunit.la
+tests_unit_libunit_la_LIBADD = src/libcollector.la
+tests_unit_libunit_la_SOURCES = \
+	tests/unit/support/handle.c tests/unit/support/handle.h \
+	tests/unit/support/random.h \
+	tests/unit/support/stepper.c tests/unit/support/stepper.h \
+	tests/unit/support/tap.c tests/unit/support/tap.h
+
+UNIT_TESTS = \
+	tests/unit/bitmap \
+	tests/unit/classes \
+	tests/unit/decode \
+	tests/unit/graphs \
+	tests/unit/map \
+	tests/unit/marking \
+	tests/unit/pacer \
+	tests/unit/pointers \
+	tests/unit/race \
+	tests/unit/ranges \
+	tests/unit/roots \
+	tests/unit/scanner
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+tests_unit_bitmap_LDADD = tests/unit/libunit.la
+tests_unit_classes_LDADD = tests/unit/libunit.la
+tests_unit_decode_LDADD = tests/unit/libunit.la
+tests_unit_graphs_LDADD = tests/unit/libunit.la
+tests_unit_map_LDADD = tests/unit/libunit.la
+tests_unit_marking_LDADD = tests/unit/libunit.la
+tests_unit_pacer_LDADD = tests/unit/libunit.la
+tests_unit_pointers_LDADD = tests/unit/libunit.la
+tests_unit_race_LDADD = tests/unit/libunit.la
+tests_unit_ranges_LDADD = tests/unit/libunit.la
+tests_unit_roots_LDADD = tests/unit/libunit.la
+tests_unit_scanner_LDADD = tests/unit/libunit.la

@@ -1,0 +1,141 @@
+#include "stepper.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cycle/collector.h"
+#include "cycle/facilities.h"
+#include "heap/marks.h"
+#include "mark/grey.h"
+#include "os/task.h"
+#include "runtime/startup.h"
+#include "world/region.h"
+
+enum barrier_kind barrier;
+
+static void test_up_to(enum barrier_kind last, void (*body)(void), const char *name)
+{
+    for (barrier = BARRIER_MPROTECT; barrier <= last; barrier++)
+        test(body, "%s: %s", barrier_name(barrier), name);
+    barrier = BARRIER_MPROTECT;
+}
+
+void test_concurrent(void (*body)(void), const char *name)
+{
+    test_up_to(BARRIER_UFFD, body, name);
+}
+
+void test_each_barrier(void (*body)(void), const char *name)
+{
+    test_up_to(BARRIER_NONE, body, name);
+}
+
+static struct {
+    struct task task;
+    struct table memory;
+    enum phase phase;
+    bool succeeded;
+    struct step_result result;
+} marker;
+
+static bool run_phase(void)
+{
+    static const _Atomic uint32_t no_hurry;
+    switch (marker.phase) {
+    case BEGIN:
+        return cycle_begin(barrier);
+    case SHADE_ROOTS:
+        return cycle_shade_roots();
+    case BLACKEN_ONE:
+        return cycle_mark(1);
+    case BLACKEN_ALL:
+        return !cycle_mark(SIZE_MAX);
+    case PRECLEAN:
+        marker.result.dirty_pages = cycle_preclean();
+        return true;
+    case FINISH:
+        return cycle_finish(true) == FINISH_DONE;
+    case END:
+        marker.result.record = cycle_end().record;
+        break;
+    case WHOLE_CYCLE:
+        marker.result.record = cycle_run(barrier, &no_hurry).record;
+        break;
+    }
+    return !marker.result.record.given_up && marker.result.record.barrier == barrier;
+}
+
+static void marker_main(void)
+{
+    is_marker_thread = true;
+    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS));
+    marker.succeeded = run_phase();
+    cycle_mark(0); /* moves its own grey blocks to the shared list, where colour_of looks */
+}
+
+static long run_marker(const struct system_call *call, void *unused)
+{
+    (void)call, (void)unused;
+    const struct range memory = range_at((uintptr_t)marker.memory.base, marker.memory.capacity);
+    if (!task_start(&marker.task, memory, marker_main))
+        return false;
+    task_wait_until_gone(&marker.task);
+    return marker.succeeded;
+}
+
+static bool try_step(enum phase phase)
+{
+    marker.phase = phase;
+    return region_run(current_thread, SYSTEM_CALL(SYS_pause), NULL, run_marker, NULL);
+}
+
+const struct step_result *step_unscrubbed(enum phase phase)
+{
+    CHECK(try_step(phase));
+    return &marker.result;
+}
+
+struct thread *start_collector(const char *settings)
+{
+    char all[128];
+    snprintf(all, sizeof all, "barrier=%s:%s", barrier_name(barrier), settings);
+    CHECK(setenv(OPTIONS_VARIABLE, all, true) == 0);
+    struct thread *self = runtime_enter();
+    CHECK(self);
+    collector_hold(self);
+    marker.memory.capacity = task_memory_size();
+    CHECK(table_grow(&marker.memory, marker.memory.capacity));
+
+    const bool works = try_step(WHOLE_CYCLE);
+    if (!facilities_have(1U << barrier))
+        skip(facilities_reason());
+    CHECK(works);
+    return self;
+}
+
+/* Takes the whole list, newest entries first, and puts it back in the same order. */
+static bool is_on_grey_list(uintptr_t slot)
+{
+    uintptr_t entries[256], *const past = entries + COUNT_OF(entries), *oldest = past;
+    bool found = false;
+    while (!grey_is_empty()) {
+        CHECK(oldest > entries);
+        grey_take(--oldest, 1);
+        found |= *oldest == slot;
+    }
+    grey_put(oldest, (size_t)(past - oldest));
+    return found;
+}
+
+NOINLINE enum colour colour_of(struct handle slot)
+{
+    const uintptr_t address = (uintptr_t)reveal(slot);
+    if (!slot_is_marked(address))
+        return WHITE;
+    return is_on_grey_list(address) ? GREY : BLACK;
+}
+
+NOINLINE bool is_clean(struct handle place)
+{
+    return bitmap_get(clean_pages, heap_offset((uintptr_t)reveal(place)) >> PAGE_SHIFT);
+}

@@ -1,0 +1,39 @@
+/* Steps the collector by hand. Each phase runs on a marker thread like the real one, whose stack
+ * is no root, while the caller scrubs its own and waits in a safe region. For the main thread. */
+#ifndef GLEANER_TESTS_STEPPER_H
+#define GLEANER_TESTS_STEPPER_H
+
+#include "cycle/cycle.h"
+#include "handle.h"
+#include "tap.h"
+
+/* The one that the running test is under. */
+extern enum barrier_kind barrier;
+
+/* Runs a test under each barrier that lets the program run during marking; or under all. */
+void test_concurrent(void (*body)(void), const char *name);
+void test_each_barrier(void (*body)(void), const char *name);
+
+/* Starts the collector with further options, and holds its own marker back. Skips the test on a
+ * machine that lacks the barrier. */
+struct thread *start_collector(const char *settings);
+
+enum phase { BEGIN, SHADE_ROOTS, BLACKEN_ONE, BLACKEN_ALL, PRECLEAN, FINISH, END, WHOLE_CYCLE };
+
+struct step_result {
+    size_t dirty_pages;         /* from PRECLEAN */
+    struct cycle_record record; /* from END and WHOLE_CYCLE */
+};
+
+/* The phase must succeed. A macro, since the padding in a function's frame would go unscrubbed. */
+#define STEP(phase) (scrub(), step_unscrubbed(phase))
+const struct step_result *step_unscrubbed(enum phase phase);
+
+/* Of the slot that starts there, whether or not it holds a block. For short grey lists. */
+enum colour { WHITE, GREY, BLACK };
+enum colour colour_of(struct handle slot);
+
+/* Whether the barrier takes the page for protected and unwritten. */
+bool is_clean(struct handle place);
+
+#endif
