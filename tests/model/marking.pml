@@ -1,5 +1,4 @@
-/* Two threads rewire three blocks on two pages, and one of them assists, while the marker runs a
- * cycle. */
+/* Two threads rewire three blocks on two pages, and assist, while the marker runs a cycle. */
 #define SLOTS 3
 #define ALL_PAGES 3
 #define page_of(slot) ((slot) == 3 -> 2 : 1)
@@ -20,7 +19,6 @@ inline condemn_white_blocks()
 inline assist(slot)
 {
     atomic {
-        self == 0 && grey;
         take_grey(slot);
 #ifndef STOP_INSIDE_ASSIST
         busy++
@@ -32,15 +30,25 @@ inline assist(slot)
 #endif
 }
 
-proctype mutator(byte self)
+/* A store does the same whoever makes it, so one thread makes them all while the other assists. */
+proctype assistant()
+{
+    byte slot;
+end:
+    do
+    :: load(0)
+    :: assist(slot)
+    od
+}
+
+proctype mutator()
 {
     byte block;
 end:
     do
-    :: load(self)
+    :: load(1)
     :: store(block)
     :: fault(block)
-    :: assist(block)
     od
 }
 
@@ -52,8 +60,8 @@ init
         allocated = ALL_SLOTS;
         root[0] = 1; word[1] = 2; root[1] = 3;
         d_step { find_reachable() }
-        run mutator(0);
-        run mutator(1)
+        run assistant();
+        run mutator()
     }
     mark(window, slot, done)
 }

@@ -18,6 +18,7 @@ holds() {
 finds_hazard() {
     local model=$1 flaw=$2 hazard=$3 verdict='assertion violated'
     [[ $hazard != deadlock ]] || verdict='invalid end state'
+    export DEPTH=200000 # SPIN clears its whole stack first, and the flaws lie nearer than this
     expect_status 1 search "$model" "-D$flaw" "-DONLY=$hazard"
     expect_match stdout "^pan:1: $verdict"
 }
