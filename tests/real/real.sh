@@ -8,6 +8,7 @@
 # shellcheck source=tests/programs/preload.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../programs/preload.sh"
 
+# shellcheck disable=SC2034 # The scenarios use it.
 real=$abs_top_srcdir/tests/real
 
 # The second cycle is the first that is sure to begin with the program under way.

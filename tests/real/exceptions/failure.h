@@ -8,7 +8,7 @@
 #include <vector>
 
 struct Failure : std::runtime_error {
-    explicit Failure(unsigned number);
+    using std::runtime_error::runtime_error;
     std::vector<std::string> trail;
 };
 

@@ -34,7 +34,7 @@ function countTraps() {
 async function work(seed) {
   const hash = createHash('sha256');
   for (let round = 0; round < 12; round++) {
-    const rows = Array.from({ length: 4000 }, (_, i) => ({ i, text: (i * seed + round).toString(3) }));
+    const rows = Array.from({ length: 4000 }, (_, i) => [i, (i * seed + round).toString(3)]);
     await fs.writeFile(`rows-${seed}`, await promisify(zlib.gzip)(JSON.stringify(rows)));
     hash.update(await promisify(zlib.gunzip)(await fs.readFile(`rows-${seed}`)));
   }
@@ -42,8 +42,8 @@ async function work(seed) {
 }
 
 async function main() {
-  const workers = [2, 3].map((seed) => once(new Worker(__filename, { workerData: seed }), 'message'));
-  const lines = await Promise.all([work(1), ...workers]);
+  const delegate = (seed) => once(new Worker(__filename, { workerData: seed }), 'message');
+  const lines = await Promise.all([work(1), delegate(2), delegate(3)]);
   process.stdout.write(execFileSync('sort', { input: lines.join('\n') }));
 }
 
