@@ -63,6 +63,7 @@ FORWARD(msgrcv, msgrcv, 5);
 
 /* These hand pointers to the kernel, or get them back. */
 FORWARD(epoll_ctl, epoll_ctl, 4);
+FORWARD(mq_notify, mq_notify, 2);
 FORWARD(mq_send, mq_timedsend, 4);
 FORWARD(mq_timedsend, mq_timedsend, 5);
 FORWARD(mq_receive, mq_timedreceive, 4);
@@ -82,6 +83,10 @@ FORWARD(capset, capset, 2);
 FORWARD(unshare, unshare, 1);
 FORWARD(setns, setns, 2);
 FORWARD(prctl, prctl, 5);
+FORWARD(setrlimit, setrlimit, 2);
+FORWARD(prlimit, prlimit64, 4);
+ALIAS(setrlimit64, setrlimit);
+ALIAS(prlimit64, prlimit);
 
 /* Nothing of ours may be pending when the new program starts. */
 FORWARD(execve, execve, 3);

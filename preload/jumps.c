@@ -1,16 +1,38 @@
-/* Jumps and changes of context, which restore a signal mask where no other wrapper sees it. */
+/* Jumps and changes of context, which save and restore a signal mask where no other wrapper sees
+ * it. */
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
 #include <ucontext.h>
 
 #include "interpose.h"
+#include "os/twice.h"
 #include "world/masks.h"
+
+static void save_mask(sigset_t *saved)
+{
+    const struct thread *self = runtime_enter_alone();
+    if (self)
+        mask_save(self, saved);
+}
 
 static void restore_mask(const sigset_t *saved)
 {
     struct thread *self = runtime_enter_alone();
     if (self)
-        mask_restore(self, saved->__val[0]);
+        mask_restore(self, saved);
+}
+
+void *before_sigsetjmp(sigjmp_buf saved, int with_mask)
+{
+    if (with_mask)
+        save_mask(&saved->__saved_mask);
+    return NEXT_ADDRESS("__sigsetjmp");
+}
+
+void *before_getcontext(ucontext_t *saved)
+{
+    save_mask(&saved->uc_sigmask);
+    return NEXT_ADDRESS("getcontext");
 }
 
 static _Noreturn void jump(void (*next)(sigjmp_buf, int), sigjmp_buf target, int value)
@@ -47,6 +69,7 @@ EXPORT int setcontext(const ucontext_t *target)
 
 EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *target)
 {
+    save_mask(&saved->uc_sigmask);
     restore_mask(&target->uc_sigmask);
     return NEXT(swapcontext)(saved, target);
 }

@@ -1,8 +1,11 @@
 lib_LTLIBRARIES += libgleaner.la
 libgleaner_la_CFLAGS = $(LIBRARY_CFLAGS) -fno-builtin-malloc -fno-builtin-realloc
-libgleaner_la_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete
+libgleaner_la_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/preload/exports.map
+EXTRA_libgleaner_la_DEPENDENCIES = preload/exports.map
+EXTRA_DIST += preload/exports.map
 libgleaner_la_LIBADD = src/libcollector.la
 libgleaner_la_SOURCES = \
 	preload/calls.c preload/exec.c preload/fortified.c preload/interpose.c preload/interpose.h \
 	preload/jumps.c preload/malloc.c preload/memory.c preload/old_signals.c preload/process.c \
-	preload/signals.c preload/threads.c src/os/vfork.S src/os/vfork.h
+	preload/signals.c preload/threads.c src/os/twice.S src/os/twice.h

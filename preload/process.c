@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "interpose.h"
-#include "os/vfork.h"
+#include "os/twice.h"
 #include "runtime/output.h"
+#include "runtime/strangers.h"
 #include "world/world.h"
 
 void libc_lock_streams(void) __asm__("_IO_list_lock");
@@ -128,10 +129,15 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     va_end(rest);
 
     struct thread *self = runtime_enter();
-    if (self && (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
-        calls_admit_stranger(self);
-    if (!routine || (flags & CLONE_SETTLS) || (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
-        return NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+    const bool is_stranger = self && (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
+    if (is_stranger || !self || !routine || (flags & CLONE_SETTLS)) {
+        if (is_stranger)
+            strangers_expect(self);
+        int child = NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+        if (is_stranger)
+            strangers_meet(child);
+        return child;
+    }
 
     struct clone_start start = {flags & CLONE_VM ? lend : pass, routine, argument};
     start.pass(FORK_PREPARE);

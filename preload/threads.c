@@ -4,20 +4,23 @@
 
 #include "barrier/barrier.h"
 #include "interpose.h"
+#include "os/sandbox.h"
 #include "runtime/allocate.h"
 #include "world/masks.h"
 
 struct start {
     void *routine, *argument;
     os_sigset hidden; /* the part of its mask that libc cannot pass on */
+    const struct filter *filters;
 };
 
 static struct start arrive(struct start *packet)
 {
-    struct thread *self = runtime_enter();
     const struct start start = *packet;
+    thread_filters = start.filters;
+    struct thread *self = runtime_enter();
     if (self)
-        self->hidden_by_call |= start.hidden;
+        self->hidden |= start.hidden;
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
     release(packet);
     return start;
@@ -39,7 +42,7 @@ static struct start *begin_spawning(struct thread *self, void *routine, void *ar
 {
     struct start *packet = self ? allocate(sizeof *packet) : NULL;
     if (packet) {
-        *packet = (struct start){routine, argument, mask_hidden(self)};
+        *packet = (struct start){routine, argument, self->hidden, thread_filters};
         self->spawning = true;
     }
     return packet;

@@ -12,10 +12,11 @@ noinst_LTLIBRARIES += src/libcollector.la
 src_libcollector_la_CFLAGS = $(LIBRARY_CFLAGS)
 src_libcollector_la_LIBADD = src/liboptions.la
 src_libcollector_la_SOURCES = \
-	src/os/decode.c src/os/decode.h src/os/entry.S src/os/entry.h src/os/lock.c src/os/lock.h \
-	src/os/memory.c src/os/memory.h src/os/peek.c src/os/peek.h src/os/proc.c src/os/proc.h \
-	src/os/signal.c src/os/signal.h src/os/spill.c src/os/spill.h src/os/syscall.c \
-	src/os/syscall.h src/os/task.c src/os/task.h src/os/userfault.c src/os/userfault.h \
+	src/os/bpf.c src/os/bpf.h src/os/decode.c src/os/decode.h src/os/entry.S src/os/entry.h \
+	src/os/lock.c src/os/lock.h src/os/memory.c src/os/memory.h src/os/peek.c src/os/peek.h \
+	src/os/proc.c src/os/proc.h src/os/sandbox.c src/os/sandbox.h src/os/signal.c \
+	src/os/signal.h src/os/spill.c src/os/spill.h src/os/syscall.c src/os/syscall.h \
+	src/os/task.c src/os/task.h src/os/userfault.c src/os/userfault.h \
 	src/base/arena.c src/base/arena.h src/base/bitmap.c src/base/bitmap.h src/base/map.c \
 	src/base/map.h src/base/ranges.c src/base/ranges.h src/base/report.c src/base/report.h \
 	src/heap/cache.c src/heap/cache.h src/heap/classes.c src/heap/classes.h src/heap/foreign.c \
@@ -26,8 +27,9 @@ src_libcollector_la_SOURCES = \
 	src/world/handler.c src/world/handler.h src/world/handshake.c src/world/handshake.h \
 	src/world/held.c src/world/held.h src/world/mappings.c src/world/mappings.h \
 	src/world/masks.c src/world/masks.h src/world/region.c src/world/region.h \
-	src/world/restart.c src/world/restart.h src/world/roots.c src/world/roots.h \
-	src/world/thread.c src/world/thread.h src/world/world.h \
+	src/world/restart.c src/world/restart.h src/world/rings.c src/world/rings.h \
+	src/world/roots.c src/world/roots.h src/world/thread.c src/world/thread.h \
+	src/world/world.h \
 	src/barrier/barrier.c src/barrier/barrier.h src/barrier/method.h src/barrier/mprotect.c \
 	src/barrier/mprotect.h src/barrier/outputs.c src/barrier/outputs.h src/barrier/uffd.c \
 	src/mark/grey.c src/mark/grey.h src/mark/scan.h src/mark/tracer.c src/mark/tracer.h \
@@ -35,7 +37,9 @@ src_libcollector_la_SOURCES = \
 	src/cycle/facilities.c src/cycle/facilities.h src/cycle/pacer.c src/cycle/pacer.h \
 	src/cycle/stats.c src/cycle/stats.h src/cycle/verify.c src/cycle/verify.h \
 	src/runtime/allocate.c src/runtime/allocate.h src/runtime/calls.c src/runtime/calls.h \
-	src/runtime/calls_clone.c src/runtime/calls_memory.c src/runtime/calls_messages.c \
-	src/runtime/fork.c src/runtime/fork.h src/runtime/output.c src/runtime/output.h \
-	src/runtime/signals.c src/runtime/signals.h src/runtime/startup.c src/runtime/startup.h \
-	src/runtime/stray.c src/runtime/stray.h
+	src/runtime/calls_clone.c src/runtime/calls_events.c src/runtime/calls_memory.c \
+	src/runtime/calls_messages.c src/runtime/calls_requests.c src/runtime/confinement.c \
+	src/runtime/confinement.h src/runtime/fork.c src/runtime/fork.h src/runtime/output.c \
+	src/runtime/output.h src/runtime/signals.c src/runtime/signals.h src/runtime/startup.c \
+	src/runtime/startup.h src/runtime/strangers.c src/runtime/strangers.h src/runtime/stray.c \
+	src/runtime/stray.h

@@ -1,5 +1,7 @@
 #include "barrier/mprotect.h"
 
+#include <sys/resource.h>
+
 #include "barrier/method.h"
 #include "barrier/outputs.h"
 #include "heap/foreign.h"
@@ -189,6 +191,10 @@ void mprotect_reset(bool was_running)
 static const char *start(void)
 {
     static const char allow = DISPATCH_ALLOW;
+    struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
+    os_syscall(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    if (data.rlim_cur != RLIM_INFINITY) /* protected pages do not count, and so lose their share */
+        return "under RLIMIT_DATA a protected page may not open again";
     if (!os_dispatch_on(&allow))
         return "Syscall User Dispatch is not available (Linux 5.11)";
     os_dispatch_off();

@@ -4,8 +4,8 @@
 
 #include "os/syscall.h"
 
-enum { MAX_TABLES = 32 };
-#define TABLES_CAPACITY (128 * GIB)
+enum { MAX_TABLES = 64 };
+#define TABLES_CAPACITY (256 * GIB)
 
 static uintptr_t heap_start, tables_start;
 static _Atomic size_t tables_used, table_count;
@@ -77,7 +77,7 @@ bool arena_overlaps(struct range range)
 static struct range first_overlap(struct range range)
 {
     struct range first = {range.end, range.end};
-    for (size_t i = 0; i < MAX_TABLES; i++) {
+    for (size_t i = 0; i < table_count; i++) {
         const struct table *table = tables[i];
         if (!table)
             continue;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define CAPACITY (4 * GIB)
+
 struct entry {
     uintptr_t key, value;
 };
@@ -35,7 +37,7 @@ uintptr_t *map_find(const struct map *map, uintptr_t key)
 static bool grow(struct map *map)
 {
     size_t old_size = map->size, size = old_size ? 2 * old_size : 64;
-    map->table.capacity = 4 * GIB;
+    map->table.capacity = CAPACITY;
     if (!table_grow(&map->table, (size + old_size) * sizeof(struct entry)))
         return false;
     const struct entry *old = memcpy(entries(map) + size, entries(map), old_size * sizeof *old);
@@ -76,6 +78,18 @@ void map_remove(struct map *map, uintptr_t key)
 void map_clear(struct map *map)
 {
     map->size = map->count = 0;
+}
+
+void map_move(struct map *target, struct map *source)
+{
+    const size_t bytes = range_size(map_memory(source));
+    target->table.capacity = CAPACITY;
+    if (!table_grow(&target->table, bytes))
+        return;
+    memcpy(entries(target), entries(source), bytes);
+    target->size = source->size;
+    target->count = source->count;
+    map_clear(source);
 }
 
 struct range map_memory(const struct map *map)

@@ -19,6 +19,9 @@ uintptr_t *map_insert(struct map *map, uintptr_t key);
 void map_remove(struct map *map, uintptr_t key);
 void map_clear(struct map *map);
 
+/* Replaces what `target` holds, and empties `source`. Does neither if there is no memory. */
+void map_move(struct map *target, struct map *source);
+
 /* Memory that holds all the keys and values, and zeros. */
 struct range map_memory(const struct map *map);
 

@@ -5,7 +5,7 @@
 #include "heap/units.h"
 #include "os/proc.h"
 #include "os/task.h"
-#include "world/masks.h"
+#include "world/actions.h"
 #include "world/region.h"
 
 #define MARKER_MASK (~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS)))
@@ -15,9 +15,15 @@ enum { ASSIST_RATIO = 8 };
 #define LEAST_ASSIST (64 * KIB)
 #define MOST_ASSIST (16 * MIB)
 
-/* Past the ceiling it waits this long for each KiB, so the program slows down but never hangs. */
+/* Past the ceiling the threads together get one KiB in this time: the program slows down, but
+ * never hangs. */
 #define WAIT_PER_KIB (50 * MICROSECOND)
 #define LONGEST_WAIT SECOND
+
+#define LONGEST_IDLE (10 * SECOND)
+#define IDLE_LOOK (100 * MILLISECOND)
+
+enum marker_state { MARKER_ABSENT, MARKER_STARTING, MARKER_WORKING, MARKER_IDLE };
 
 static struct collector_settings settings;
 
@@ -25,10 +31,12 @@ static struct {
     struct lock lock; /* taken while busy, to start a cycle or to prevent that */
     struct task task;
     struct table task_memory;
-    atomic_bool active;
+    _Atomic uint32_t marker; /* an enum marker_state; a futex */
+    atomic_bool active, shares_descriptors;
     _Atomic uint32_t holds;
     _Atomic uint32_t begun, ended; /* count cycles; the second is a futex */
-    bool prepared;
+    atomic_bool ever_active;
+    _Atomic uint32_t waiting; /* threads that have met the ceiling in this cycle */
 
     /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
      */
@@ -54,14 +62,21 @@ void collector_init(const struct collector_settings *given)
     plan(&(struct cycle_outcome){0});
 }
 
+static bool must_hurry(void)
+{
+    const size_t ceiling = collector.ceiling;
+    return collector.holds || heap.in_use > ceiling + (ceiling - collector.goal);
+}
+
 /* Returns the longest pause. */
 static uint64_t run_cycle(enum barrier_kind barrier)
 {
     int pagemap = proc_open_pagemap();
     os_use_pagemap(pagemap);
     collector.start = heap.in_use;
+    collector.waiting = 0;
     collector.begun++;
-    struct cycle_result result = cycle_run(barrier, &collector.holds);
+    struct cycle_result result = cycle_run(barrier, must_hurry);
     os_use_pagemap(-1);
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
@@ -85,29 +100,80 @@ static bool program_is_alive(void)
     return alive;
 }
 
-static void marker_main(void)
+static void set_marker(enum marker_state state)
 {
-    is_marker_thread = true;
-    task_detach_from_program(settings.log_needs_standard_error);
-    os_sigmask(SIG_SETMASK, MARKER_MASK);
-    /* A copy of standard error must not outlive the program's for long. */
-    const uint64_t end = settings.log_needs_standard_error ? os_now() + SECOND / 10 : FOREVER;
+    collector.marker = state;
+    os_wake_all(&collector.marker);
+}
+
+static bool change_marker(uint32_t from, enum marker_state to)
+{
+    if (!atomic_compare_exchange_strong(&collector.marker, &from, to))
+        return false;
+    os_wake_all(&collector.marker);
+    return true;
+}
+
+static void work(uint64_t end)
+{
     do {
         uint64_t pause = run_cycle(facilities_barrier());
         if (settings.stress) /* the program gets as long to run as it was stopped */
             os_wait(&collector.holds, 0, pause);
     } while (settings.stress && !collector.holds && facilities_have(FACILITY_COLLECTION) &&
              os_now() < end && program_is_alive());
-    collector.active = false;
 }
 
+/* Returns false when the marker is to end. */
+static bool await_cycle(uint64_t end)
+{
+    collector.marker = MARKER_IDLE;
+    collector.active = false;
+    end = min_size(end, os_now() + LONGEST_IDLE);
+    while (collector.marker == MARKER_IDLE) {
+        if (collector.holds || os_now() >= end || !program_is_alive())
+            change_marker(MARKER_IDLE, MARKER_ABSENT);
+        else
+            os_wait(&collector.marker, MARKER_IDLE, IDLE_LOOK);
+    }
+    return collector.marker == MARKER_WORKING;
+}
+
+static void marker_main(void)
+{
+    is_marker_thread = true;
+    if (!collector.shares_descriptors)
+        task_take_own_descriptors(settings.log_needs_standard_error);
+    task_lift_protection_keys();
+    os_sigmask(SIG_SETMASK, MARKER_MASK);
+    set_marker(MARKER_WORKING);
+
+    /* A copy of standard error must not outlive the program's for long. */
+    const uint64_t end = settings.log_needs_standard_error ? os_now() + SECOND / 10 : FOREVER;
+    do
+        work(end);
+    while (await_cycle(end));
+}
+
+/* For a moment the new thread has copies of the program's descriptors, and until it has closed
+ * them the caller's own close would not release a lock or a port. */
 static bool start_marker(void)
 {
+    if (change_marker(MARKER_IDLE, MARKER_WORKING))
+        return true;
+    task_wait(&collector.task);
     struct table *memory = &collector.task_memory;
     memory->capacity = task_memory_size();
-    return facilities_have(FACILITY_THREAD) && table_grow(memory, memory->capacity) &&
-           task_start(&collector.task, range_at((uintptr_t)memory->base, memory->capacity),
-                      marker_main);
+    collector.marker = MARKER_STARTING;
+    if (!settings.markers || !table_grow(memory, memory->capacity) ||
+        !task_start(&collector.task, range_at((uintptr_t)memory->base, memory->capacity),
+                    marker_main)) {
+        collector.marker = MARKER_ABSENT;
+        return false;
+    }
+    while (collector.marker == MARKER_STARTING)
+        os_wait(&collector.marker, MARKER_STARTING, FOREVER);
+    return true;
 }
 
 static long collect_here(const struct system_call *call, void *unused)
@@ -120,36 +186,39 @@ static long collect_here(const struct system_call *call, void *unused)
 /* Runs `body` in a safe region, where no handler of the program's can jump out of it. */
 static void run_undisturbed(struct thread *self, region_body body)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, MARKER_MASK & ~SIGNAL_BIT(SIGNAL_SETXID));
+    os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & MARKER_MASK);
+    os_sigmask(SIG_UNBLOCK, ~MARKER_MASK | SIGNAL_BIT(SIGNAL_SETXID));
     region_run(self, SYSTEM_CALL(SYS_pause), NULL, body, NULL);
     os_sigmask(SIG_SETMASK, mask);
 }
 
 static bool can_start(void)
 {
-    return !collector.active && !collector.task.running && !collector.holds &&
+    return !collector.active && !collector.holds &&
+           (collector.marker == MARKER_IDLE || !collector.task.running) &&
            facilities_have(FACILITY_COLLECTION);
 }
 
-static void start_cycle(struct thread *self)
+static bool start_cycle(struct thread *self)
 {
     bool without_marker = false;
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
-    if (!collector.prepared && settings.before_first_cycle)
-        settings.before_first_cycle();
-    collector.prepared = true;
-    if (can_start()) {
-        collector.active = true;
+    const bool starts = can_start() && settings.prepare_cycle() && can_start();
+    if (starts) {
+        collector.active = collector.ever_active = true;
+        facilities_note_marker(true);
         without_marker = !start_marker();
     }
     lock_release(&collector.lock);
     thread_end_busy(self);
 
     if (without_marker) {
+        facilities_note_marker(false);
         run_undisturbed(self, collect_here);
         collector.active = false;
     }
+    return starts;
 }
 
 static bool assist(struct thread *self, size_t bytes, size_t in_use)
@@ -193,10 +262,14 @@ void collector_pace(struct thread *self, size_t bytes)
     if (!collector.active) {
         if (in_use + bytes >= collector.trigger && can_start())
             start_cycle(self);
-    } else if (!assist(self, bytes, in_use) && in_use > collector.ceiling &&
+    } else if ((!assist(self, bytes, in_use) || must_hurry()) && in_use > collector.ceiling &&
                !(sweep_is_pending() && units_idle_bytes() >= bytes + MIB)) {
+        /* Never counted down, since a handler may jump out of the wait. */
+        const size_t rivals =
+            self->waited_in == ended + 1 ? collector.waiting : ++collector.waiting;
+        self->waited_in = ended + 1;
         region_wait(self, &collector.ended, ended,
-                    min_size(bytes / KIB * WAIT_PER_KIB, LONGEST_WAIT));
+                    min_size(bytes / KIB * WAIT_PER_KIB * rivals, LONGEST_WAIT));
     }
 }
 
@@ -207,8 +280,8 @@ void collector_collect(struct thread *self)
         if (self->busy || (!collector.active && collector.holds) ||
             !facilities_have(FACILITY_COLLECTION))
             return;
-        if (can_start())
-            start_cycle(self);
+        if (can_start() && !start_cycle(self) && !collector.active && collector.ended == ended)
+            return;
         region_wait(self, &collector.ended, ended, MILLISECOND);
     }
 }
@@ -222,6 +295,15 @@ static long wait_for_marker(const struct system_call *call, void *unused)
     return 0;
 }
 
+void collector_prepare(struct thread *self)
+{
+    thread_begin_busy(self);
+    lock_acquire(&collector.lock);
+    settings.prepare_cycle();
+    lock_release(&collector.lock);
+    thread_end_busy(self);
+}
+
 void collector_hold(struct thread *self)
 {
     thread_begin_busy(self);
@@ -230,7 +312,8 @@ void collector_hold(struct thread *self)
     lock_release(&collector.lock);
     thread_end_busy(self);
     os_wake_all(&collector.holds);
-    if (collector.prepared && !self->busy)
+    change_marker(MARKER_IDLE, MARKER_ABSENT);
+    if (collector.ever_active && !self->busy)
         run_undisturbed(self, wait_for_marker);
 }
 
@@ -239,12 +322,22 @@ void collector_release(void)
     collector.holds--;
 }
 
+void collector_share_descriptors(struct thread *self)
+{
+    thread_begin_busy(self);
+    lock_acquire(&collector.lock);
+    collector.shares_descriptors = true;
+    lock_release(&collector.lock);
+    thread_end_busy(self);
+}
+
 void collector_at_fork(enum fork_stage stage)
 {
     lock_at_fork(&collector.lock, stage);
     if (stage != FORK_CHILD)
         return;
     collector.task = (struct task){0};
+    collector.marker = MARKER_ABSENT;
     collector.active = false;
     collector.holds = 0;
     collector.begun = collector.ended = 0;

@@ -1,7 +1,7 @@
 /* Starts cycles and keeps the program in step with them.
  *
- * The marker is a thread that lives for one cycle. Between cycles the process has only its own
- * threads, and each marker starts with the credentials, namespaces and filters of the moment.
+ * The marker is a thread that starts when a cycle is due, and ends after ten idle seconds or when
+ * the program changes its credentials, namespaces or filters, which the next one then inherits.
  * These are for the program's threads, while they hold none of our locks. */
 #ifndef GLEANER_CYCLE_COLLECTOR_H
 #define GLEANER_CYCLE_COLLECTOR_H
@@ -12,13 +12,14 @@ struct collector_settings {
     struct pacer_settings pacer;
     struct cycle_settings cycle;
     bool stress;
+    unsigned markers; /* with none, each cycle runs on the thread that starts it */
 
     /* Called by the marker with a line for each cycle; or NULL. */
     void (*log)(const struct text *line);
     bool log_needs_standard_error;
 
-    /* Called once, by the thread that is about to start the first cycle; or NULL. */
-    void (*before_first_cycle)(void);
+    /* Called by a busy thread that is about to start a cycle. Returns false to put it off. */
+    bool (*prepare_cycle)(void);
 };
 
 void collector_init(const struct collector_settings *settings);
@@ -30,9 +31,16 @@ void collector_pace(struct thread *self, size_t bytes);
 /* Returns after a whole cycle that began after the call, if one can run. */
 void collector_collect(struct thread *self);
 
+/* Calls prepare_cycle now. */
+void collector_prepare(struct thread *self);
+
 /* Between these the marker does not exist. The first waits for the cycle in progress. */
 void collector_hold(struct thread *self);
 void collector_release(void);
+
+/* From now on a new marker uses the program's table of descriptors. Closing its copy of one would
+ * cancel an mq_notify. */
+void collector_share_descriptors(struct thread *self);
 
 void collector_at_fork(enum fork_stage stage);
 

@@ -10,7 +10,8 @@
  * preclean  Dirty pages are protected again and then scanned again, until few are left.
  * finish    The world stops. The roots and the dirty pages are scanned, and the list is drained:
  *           by the invariant, what is still white is garbage. If that takes too long the world
- *           resumes, and the cycle goes back to precleaning.
+ *           resumes, and the cycle goes back to precleaning. A thread that was stopped in
+ *           mid-computation may have had a pointer in pieces, and so a second pause confirms.
  * end       The protection is dropped, and white blocks become free, span by span.
  *
  * When a thread or a root cannot be seen, the cycle is given up and reclaims nothing. */
@@ -26,6 +27,7 @@
 #include "os/proc.h"
 #include "world/actions.h"
 #include "world/handshake.h"
+#include "world/held.h"
 #include "world/mappings.h"
 #include "world/roots.h"
 #include "world/world.h"
@@ -40,9 +42,9 @@ enum {
 #define PAUSED_STEP_BYTES (32 * KIB)
 #define HANDSHAKE_TIMEOUT (2 * SECOND)
 #define FIRST_STOP_TIMEOUT (10 * MILLISECOND)
-#define DIRTY_PAGE_COST                                                      \
-    (8 * MICROSECOND) /* of the pause budget, with room for what it leads to \
-                       */
+
+/* What a dirty page takes of the pause budget, with room for the blocks that it leads to. */
+#define DIRTY_PAGE_COST (8 * MICROSECOND)
 
 static const char unanswered[] = "a thread did not answer";
 static const char unknown_roots[] = "the roots could not be listed";
@@ -88,8 +90,10 @@ static size_t survey(void)
     struct survey found;
     if (!mappings_survey(&found, cede))
         return 0;
-    if (found.has_io_uring || found.has_kernel_aio)
+    if (found.has_kernel_aio)
         facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
+    if (found.has_unseen_ring)
+        facilities_lose(FACILITY_COLLECTION, FACILITY_REASON_UNSEEN_RING);
     size_t limit = proc_mapping_limit();
     return max_size(limit - min_size(limit, found.mapping_count), 1);
 }
@@ -152,6 +156,7 @@ bool cycle_begin(enum barrier_kind barrier)
         cycle.record.barrier = start_barrier(BARRIER_NONE);
     }
 
+    held_review();
     lock_acquire(&threads_lock);
     threads_reap();
     lock_release(&threads_lock);
@@ -313,6 +318,14 @@ static bool stop_world(uint64_t *stopped_at)
     return give_up(unanswered);
 }
 
+static bool marks_can_be_trusted(void)
+{
+    if (tracer->missed_a_page)
+        return give_up("a page that the program has sealed could not be opened");
+    return (barrier_is_allowed() && facilities_have(FACILITY_COLLECTION)) ||
+           give_up(facilities_reason());
+}
+
 static void condemn_white_blocks(void)
 {
     FOR_EACH_THREAD (thread)
@@ -323,7 +336,8 @@ static void condemn_white_blocks(void)
     sweep_begin();
 }
 
-enum finish cycle_finish(bool whatever_it_takes)
+/* Leaves the sweep to a second pause if this one is the first, and may have met a torn pointer. */
+static enum finish take_pause(bool whatever_it_takes, bool is_first)
 {
     uint64_t stopped_at;
     if (!stop_world(&stopped_at))
@@ -333,12 +347,12 @@ enum finish cycle_finish(bool whatever_it_takes)
 
     enum finish result =
         complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget);
+    if (result == FINISH_DONE && is_first && world.stopped_mid_stride)
+        result = FINISH_UNCONFIRMED;
     if (result == FINISH_DONE && settings.verify)
         result = verify();
-    if (result == FINISH_DONE && !(barrier_is_allowed() && facilities_have(FACILITY_COLLECTION))) {
-        give_up(facilities_reason());
+    if (result == FINISH_DONE && !marks_can_be_trusted())
         result = FINISH_GIVEN_UP;
-    }
     if (result == FINISH_DONE)
         condemn_white_blocks();
 
@@ -347,6 +361,15 @@ enum finish cycle_finish(bool whatever_it_takes)
     world_resume();
     stats_add_pause(&cycle.record, os_now() - stopped_at);
     return result;
+}
+
+enum finish cycle_finish(bool whatever_it_takes)
+{
+    enum finish result = take_pause(whatever_it_takes, true);
+    if (result != FINISH_UNCONFIRMED)
+        return result;
+    world_let_run();
+    return take_pause(whatever_it_takes, false);
 }
 
 struct cycle_result cycle_end(void)
@@ -390,7 +413,7 @@ static void drain(void)
 }
 
 /* Goes on while that helps. Returns false if the cycle was given up. */
-static bool converge(const _Atomic uint32_t *hurry)
+static bool converge(bool (*must_hurry)(void))
 {
     if (!cycle_shade_roots())
         return false;
@@ -398,7 +421,7 @@ static bool converge(const _Atomic uint32_t *hurry)
     if (cycle.record.barrier == BARRIER_MPROTECT && !mprotect_is_enabled() && !arm())
         return false;
     size_t before = SIZE_MAX;
-    for (int round = 0; round < MOST_PRECLEANINGS && !*hurry; round++) {
+    for (int round = 0; round < MOST_PRECLEANINGS && !must_hurry(); round++) {
         size_t dirty = cycle_preclean();
         drain();
         if (dirty <= settings.pause_budget / DIRTY_PAGE_COST || dirty >= before)
@@ -408,7 +431,7 @@ static bool converge(const _Atomic uint32_t *hurry)
     return true;
 }
 
-struct cycle_result cycle_run(enum barrier_kind barrier, const _Atomic uint32_t *hurry)
+struct cycle_result cycle_run(enum barrier_kind barrier, bool (*must_hurry)(void))
 {
     if (!cycle_begin(barrier))
         return cycle_end();
@@ -416,8 +439,8 @@ struct cycle_result cycle_run(enum barrier_kind barrier, const _Atomic uint32_t 
         cycle_finish(true);
         return cycle_end();
     }
-    for (int attempt = 1; converge(hurry); attempt++)
-        if (cycle_finish(attempt == FINISH_ATTEMPTS || *hurry) != FINISH_OVER_BUDGET)
+    for (int attempt = 1; converge(must_hurry); attempt++)
+        if (cycle_finish(attempt == FINISH_ATTEMPTS || must_hurry()) != FINISH_OVER_BUDGET)
             break;
     return cycle_end();
 }

@@ -26,7 +26,12 @@ bool cycle_mark(size_t budget);
 /* Protects the dirty pages and scans them again. Returns how many there were. */
 size_t cycle_preclean(void);
 
-enum finish { FINISH_DONE, FINISH_OVER_BUDGET, FINISH_GIVEN_UP };
+enum finish {
+    FINISH_DONE,
+    FINISH_OVER_BUDGET,
+    FINISH_GIVEN_UP,
+    FINISH_UNCONFIRMED, /* only between the two pauses of one call */
+};
 enum finish cycle_finish(bool whatever_it_takes);
 
 struct cycle_result {
@@ -35,8 +40,8 @@ struct cycle_result {
 };
 struct cycle_result cycle_end(void);
 
-/* While `*hurry` is nonzero it cares more for ending soon than for a short pause. */
-struct cycle_result cycle_run(enum barrier_kind barrier, const _Atomic uint32_t *hurry);
+/* While it must hurry, it cares more for ending soon than for a short pause. */
+struct cycle_result cycle_run(enum barrier_kind barrier, bool (*must_hurry)(void));
 
 /* For a busy thread of the program, at any time. Returns false if there was nothing to mark. */
 bool cycle_assist(size_t budget);

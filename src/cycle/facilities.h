@@ -10,17 +10,19 @@ enum facility {
     FACILITY_MPROTECT = 1 << BARRIER_MPROTECT,
     FACILITY_UFFD = 1 << BARRIER_UFFD,
     FACILITY_COLLECTION = 1 << BARRIER_NONE,
-    FACILITY_THREAD = FACILITY_COLLECTION
-                      << 1, /* without it a cycle runs on the program's thread */
 };
 
 #define FACILITY_REASON_ASYNCHRONOUS \
     "the kernel writes to the heap asynchronously (io_uring or AIO)"
+#define FACILITY_REASON_UNSEEN_RING "an io_uring takes requests that cannot be seen"
 
 void facilities_init(enum barrier_kind wanted, bool collect);
 
 /* `reason` is a constant string, for the statistics. */
 void facilities_lose(unsigned facilities, const char *reason);
+
+/* Without a marker thread a cycle runs on the program's, with no barrier. This alone can mend. */
+void facilities_note_marker(bool started);
 
 bool facilities_have(enum facility facility);
 enum barrier_kind facilities_barrier(void);

@@ -9,7 +9,7 @@ enum { BUCKET_BITS = 4, BUCKETS = (32 - BUCKET_BITS + 1) << BUCKET_BITS };
 static struct {
     _Atomic uint64_t cycles, cycles_given_up, live_bytes, marked_concurrent, marked_paused;
     _Atomic uint64_t pauses, pause_total, pause_longest;
-    const char *_Atomic given_up;
+    const char *_Atomic given_up, *_Atomic postponed;
     _Atomic uint32_t buckets[BUCKETS];
     struct reclaimed reclaimed_before; /* by the parent process */
     size_t faults_before;
@@ -58,6 +58,11 @@ void stats_add_cycle(const struct cycle_record *record)
         totals.cycles++;
         totals.live_bytes = record->marked_concurrent + record->marked_paused;
     }
+}
+
+void stats_add_postponement(const char *reason)
+{
+    totals.postponed = reason;
 }
 
 struct figure {
@@ -135,8 +140,9 @@ void stats_describe_as_json(struct text *json)
         add_member(json, figures[i].name, NULL);
         text_add_decimal(json, figures[i].value);
     }
-    const char *given_up = totals.given_up;
+    const char *given_up = totals.given_up, *postponed = totals.postponed;
     add_member(json, "given_up_reason", given_up ? given_up : "");
+    add_member(json, "postponed_reason", postponed ? postponed : "");
     add_member(json, "barrier", barrier_name(facilities_barrier()));
     add_member(json, "barrier_reason", facilities_reason());
     add_member(json, "collecting", NULL);

@@ -19,6 +19,9 @@ void stats_add_pause(struct cycle_record *record, uint64_t nanoseconds);
 void stats_add_cycle(const struct cycle_record *record);
 void stats_describe_cycle(const struct cycle_record *record, struct text *line);
 
+/* For any thread: a cycle was due, and could not start. */
+void stats_add_postponement(const char *reason);
+
 /* For any thread. While a cycle ends, some figures may include it and others not yet. */
 void stats_describe_as_json(struct text *json);
 

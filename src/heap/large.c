@@ -85,8 +85,12 @@ void large_sweep(size_t first)
     uintptr_t block = unit_range(first, 0).start;
     lock_acquire_politely(&lock);
     struct unit unit = heap.units[first];
-    if (unit.class != CLASS_LARGE || unit.first != first || span->swept_in == sweep_epoch() ||
-        slot_is_marked(block)) {
+    if (unit.class != CLASS_LARGE || unit.first != first || span->swept_in == sweep_epoch()) {
+        lock_release(&lock);
+        return;
+    }
+    span->swept_in = sweep_epoch(); /* a sweeper may come late, when the marks are gone */
+    if (slot_is_marked(block)) {
         lock_release(&lock);
         return;
     }

@@ -40,12 +40,13 @@ static inline uintptr_t shade_slot(struct tracer *tracer, uintptr_t address)
     return slot + size_classes[unit.class].slot_bytes;
 }
 
-/* An address in a slot's slack is just past one block, or else just before the next: the way that
- * an array numbered from 1 is kept. */
+/* An address in a slot's slack, or at the very end of a span, is just past one block or else just
+ * before the next: the way that an array numbered from 1 is kept. */
 static inline void shade(struct candidate candidate, void *tracer)
 {
-    uintptr_t next = candidate.address + BLOCK_SLACK;
-    if (next >= shade_slot(tracer, candidate.address) && (candidate.address & BLOCK_SLACK) &&
+    const uintptr_t end = shade_slot(tracer, candidate.address);
+    const uintptr_t next = candidate.address + BLOCK_SLACK;
+    if ((candidate.address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
         heap_contains(next))
         shade_slot(tracer, next);
 }
@@ -62,10 +63,14 @@ static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_
 {
     while (fault < range.end) {
         struct range page = range_pages(range_at(fault, 1));
-        if (tracer->reads_sealed && os_peek_was_forbidden() && os_protect(page, PROT_READ)) {
-            scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
-                      fault);
-            os_protect(page, PROT_NONE);
+        if (tracer->reads_sealed && os_peek_was_forbidden()) {
+            if (os_protect(page, PROT_READ)) {
+                scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
+                          fault);
+                os_protect(page, PROT_NONE);
+            } else {
+                tracer->missed_a_page = true;
+            }
         }
         fault = scan_from(tracer, range, page.end);
     }
@@ -108,7 +113,8 @@ static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
     if (range_is_empty(block) || (!continues && granule_index(block.start) != granule_index(entry)))
         return SMALLEST_SLOT;
     if (!slot_state(block.start)) {
-        marks_blacken_pages(block); /* for the block that will be born black here */
+        /* For the block that will be born black here. A span's tail may pass for a slot. */
+        marks_blacken_pages(range_intersect(block, heap_range()));
         return SMALLEST_SLOT;
     }
     if (UNLIKELY(tracer->admit) && !continues && !tracer->admit(block.start))

@@ -17,6 +17,7 @@ struct tracer {
 
     /* Set while the world is stopped: pages that the program has sealed are opened to be read. */
     bool reads_sealed;
+    bool missed_a_page; /* that the kernel would not open */
 
     size_t marked_bytes; /* of the blocks that it has blackened */
     size_t depth;

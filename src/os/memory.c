@@ -18,9 +18,11 @@ static long map(struct range range, int protection, int flags)
 bool os_map(struct range range)
 {
     long result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED_NOREPLACE);
+    if (result == -EPERM) /* a seccomp filter may not know the flag */
+        result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE);
     if ((uintptr_t)result == range.start)
         return true;
-    if (!os_failed(result)) /* before Linux 4.17 the address is only a hint */
+    if (!os_failed(result)) /* the address was taken as a hint */
         os_syscall(SYS_munmap, result, range_size(range));
     return false;
 }

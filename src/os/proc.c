@@ -57,9 +57,10 @@ static struct mapping parse_mapping(const char *line)
     return mapping;
 }
 
-bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data)
+/* Long lines are cut short. Returns whether it read the whole file, and that had any. */
+static bool visit_lines(const char *path, void (*visit)(const char *line, void *data), void *data)
 {
-    int descriptor = open_to_read(OWN_FOLDER "maps");
+    int descriptor = open_to_read(path);
     if (descriptor < 0)
         return false;
     char buffer[2048] = {0}, line[160] = {0};
@@ -69,8 +70,7 @@ bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data
         for (long i = 0; i < count; i++) {
             if (buffer[i] == '\n') {
                 line[length] = '\0';
-                struct mapping mapping = parse_mapping(line);
-                visit(&mapping, data);
+                visit(line, data);
                 length = 0;
                 lines++;
             } else if (length < sizeof line - 1) {
@@ -80,6 +80,66 @@ bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data
     }
     os_syscall(SYS_close, descriptor);
     return count == 0 && lines > 0;
+}
+
+/* Writes a number over the end of a run of slashes, which a path may have as many of as it likes.
+ */
+static void put_number(char *end, unsigned number)
+{
+    do
+        *--end = (char)('0' + number % 10);
+    while (number /= 10);
+}
+
+struct mapping_visitor {
+    void (*visit)(const struct mapping *mapping, void *data);
+    void *data;
+};
+
+static void visit_mapping(const char *line, void *data)
+{
+    const struct mapping_visitor *visitor = data;
+    const struct mapping mapping = parse_mapping(line);
+    visitor->visit(&mapping, visitor->data);
+}
+
+bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data)
+{
+    return visit_lines(OWN_FOLDER "maps", visit_mapping, &(struct mapping_visitor){visit, data});
+}
+
+struct word_visitor {
+    void (*visit)(uintptr_t word, void *data);
+    void *data;
+};
+
+/* tfd: descriptor events: mask data: word ... */
+static void visit_epoll_entry(const char *line, void *data)
+{
+    const struct word_visitor *visitor = data;
+    if (strncmp(line, "tfd:", 4) != 0)
+        return;
+    line = skip_fields(line, 5);
+    visitor->visit(take_number(&line, 16), visitor->data);
+}
+
+bool proc_visit_epoll_data(int epoll, void (*visit)(uintptr_t word, void *data), void *data)
+{
+    char path[] = "/proc/self/fdinfo///////////";
+    put_number(strchr(path, '\0'), (unsigned)epoll);
+    return visit_lines(path, visit_epoll_entry, &(struct word_visitor){visit, data});
+}
+
+static void find_seccomp_mode(const char *line, void *unconfined)
+{
+    *(bool *)unconfined |= strcmp(line, "Seccomp:\t0") == 0;
+}
+
+bool proc_rules_out_seccomp(void)
+{
+    bool unconfined = false;
+    visit_lines("/proc/self/status", find_seccomp_mode, &unconfined);
+    return unconfined;
 }
 
 /* A /proc that was mounted for another pid namespace numbers our tasks differently. */
@@ -116,9 +176,8 @@ bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
 bool proc_task_is_inert(pid_t tid)
 {
     enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_USER_WORKER = 0x4000 };
-    char path[] = "/proc/self/task////////////stat", status[256]; /* the tid overwrites slashes */
-    for (char *digit = strrchr(path, '/'); tid; tid /= 10)
-        *--digit = (char)('0' + tid % 10);
+    char path[] = "/proc/self/task////////////stat", status[256];
+    put_number(strrchr(path, '/'), (unsigned)tid);
     const char *cursor = read_small_file(path, status, sizeof status) ? strrchr(status, ')') : NULL;
     if (!cursor)
         return false;

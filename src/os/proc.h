@@ -17,6 +17,12 @@ struct mapping {
 bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data);
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
 
+/* `epoll` is one of the main thread's descriptors. */
+bool proc_visit_epoll_data(int epoll, void (*visit)(uintptr_t word, void *data), void *data);
+
+/* For start-up, when the program has no thread that could notice the descriptor. */
+bool proc_rules_out_seccomp(void);
+
 /* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */
 bool proc_task_is_inert(pid_t tid);
 

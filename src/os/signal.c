@@ -110,13 +110,29 @@ long context_result(const ucontext_t *context)
 }
 
 /* The syscall instruction leaves its return address in rcx, which no caller may rely on. */
-bool context_follows_call(const ucontext_t *context)
+static bool made_call_before(const ucontext_t *context, uintptr_t next)
 {
-    uintptr_t next = get(context, REG_RIP);
     uint16_t instruction = 0;
     return get(context, REG_RCX) == next &&
            os_copy(&instruction, (void *)(next - SYSCALL_LENGTH), sizeof instruction) &&
            instruction == SYSCALL_INSTRUCTION;
+}
+
+bool context_follows_call(const ucontext_t *context)
+{
+    return made_call_before(context, get(context, REG_RIP));
+}
+
+/* It also leaves the flags in r11, which tells this from a loop that has come round again. */
+bool context_will_restart_call(const ucontext_t *context)
+{
+    return get(context, REG_R11) == get(context, REG_EFL) &&
+           made_call_before(context, get(context, REG_RIP) + SYSCALL_LENGTH);
+}
+
+void context_step_over_call(ucontext_t *context)
+{
+    set(context, REG_RIP, get(context, REG_RIP) + SYSCALL_LENGTH);
 }
 
 void context_claim_call(ucontext_t *context)
@@ -133,6 +149,11 @@ static struct frame *frame_of(const ucontext_t *context)
 siginfo_t *frame_info(ucontext_t *context)
 {
     return &frame_of(context)->info;
+}
+
+void frame_take_over(ucontext_t *context)
+{
+    frame_of(context)->return_address = os_sigreturn;
 }
 
 uintptr_t frame_room(const ucontext_t *context)

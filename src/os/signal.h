@@ -74,9 +74,17 @@ void context_divert_to_sigreturn(ucontext_t *context);
 bool context_follows_call(const ucontext_t *context);
 void context_claim_call(ucontext_t *context);
 
+/* Whether the kernel has moved the context back to make an interrupted call again. Its result is
+ * then the call's number. */
+bool context_will_restart_call(const ucontext_t *context);
+void context_step_over_call(ucontext_t *context);
+
 /* Where the kernel puts the handler's arguments and saved registers. */
 
 siginfo_t *frame_info(ucontext_t *context);
+
+/* Makes the handler return without being trapped, whoever set its action last. */
+void frame_take_over(ucontext_t *context);
 
 /* The top of the free part of the interrupted stack. */
 uintptr_t frame_room(const ucontext_t *context);

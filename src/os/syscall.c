@@ -3,6 +3,12 @@
 #include <sys/prctl.h>
 
 #include "os/entry.h"
+#include "os/sandbox.h"
+
+long os_attempt(const struct system_call *call)
+{
+    return sandbox_allows(call) ? os_perform(call) : -EPERM;
+}
 
 bool os_dispatch_on(const volatile char *selector)
 {
@@ -10,7 +16,7 @@ bool os_dispatch_on(const volatile char *selector)
                       os_exempt_end - os_exempt_start, selector) == 0;
 }
 
-void os_dispatch_off(void)
+bool os_dispatch_off(void)
 {
-    os_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+    return os_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF) == 0;
 }

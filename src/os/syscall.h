@@ -31,9 +31,12 @@ _Static_assert(offsetof(struct system_call, arguments) == 8, "entry.S knows this
                            {(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), \
                             (uintptr_t)(e), (uintptr_t)(f)}})
 
-/* Returns the kernel's result: -errno on failure. */
+/* Makes a call of the program's. Returns the kernel's result: -errno on failure. */
 long os_perform(const struct system_call *call);
-#define os_syscall(...) os_perform(SYSTEM_CALL(__VA_ARGS__))
+
+/* Makes a call of our own, or fails with EPERM where a seccomp filter might punish it. */
+long os_attempt(const struct system_call *call);
+#define os_syscall(...) os_attempt(SYSTEM_CALL(__VA_ARGS__))
 
 static inline bool os_failed(long result)
 {
@@ -44,6 +47,6 @@ static inline bool os_failed(long result)
  * its calls other than ours raise SIGSYS instead of running. */
 enum { DISPATCH_ALLOW = 0, DISPATCH_TRAP = 1 };
 bool os_dispatch_on(const volatile char *selector);
-void os_dispatch_off(void);
+bool os_dispatch_off(void);
 
 #endif

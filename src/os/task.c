@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/futex.h>
-#include <sched.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "os/entry.h"
 #include "os/lock.h"
+#include "os/sandbox.h"
 
 /* The ABI puts static TLS below the thread pointer, at the same distance in every thread. */
 static THREAD_LOCAL char tls_landmark;
@@ -22,7 +23,12 @@ pid_t os_pid(void)
 
 pid_t os_tid(void)
 {
-    return (pid_t)os_syscall(SYS_gettid);
+    const long tid = os_syscall(SYS_gettid);
+    if (LIKELY(tid > 0))
+        return (pid_t)tid;
+    clockid_t clock = 0; /* the kernel's name for a thread's clock has the tid in it */
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(clock >> 3);
 }
 
 uintptr_t os_thread_pointer(void)
@@ -86,11 +92,16 @@ bool task_start(struct task *task, struct range memory, void (*body)(void))
     memset((void *)stack, 0, min_size(tls_bytes, 2 * LIBRARY_TLS_BYTES + 64));
     *descriptor = (uintptr_t)descriptor;
 
+    const uintptr_t distance = (uintptr_t)descriptor - os_thread_pointer();
+    const struct filter **volatile filters = &thread_filters; /* as in tls_size */
+    *(const struct filter **)((uintptr_t)filters + distance) = thread_filters;
+
+    if (!sandbox_allows(SYSTEM_CALL(SYS_clone, TASK_FLAGS, stack, &task->running, &task->running,
+                                    descriptor)) ||
+        !sandbox_allows(SYSTEM_CALL(SYS_exit)))
+        return false;
     os_sigset mask = os_sigmask(SIG_SETMASK, ALL_SIGNALS);
-    long tid =
-        os_clone(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
-                     CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
-                 stack, &task->running, (uintptr_t)descriptor, body);
+    long tid = os_clone(TASK_FLAGS, stack, &task->running, (uintptr_t)descriptor, body);
     os_sigmask(SIG_SETMASK, mask);
     if (tid > 0)
         task->tid = (pid_t)tid;
@@ -113,6 +124,7 @@ void task_wait_until_gone(struct task *task)
     task_wait(task);
     for (uint64_t end = os_now() + SECOND; task->tid && task_exists(task->tid) && os_now() < end;)
         os_wait(&task->running, 0, 20 * MICROSECOND);
+    task->tid = 0;
 
     /* The tid goes first and the place in the thread list after it, under the lock this takes. */
     os_sigset pending;
@@ -139,13 +151,17 @@ void task_borrow_standard_error(void)
     os_syscall(SYS_dup2, descriptor, STDERR_FILENO);
 }
 
-void task_detach_from_program(bool keep_standard_error)
+void task_take_own_descriptors(bool keep_standard_error)
 {
     unsigned first = keep_standard_error ? STDERR_FILENO + 1 : 0;
     if (os_syscall(SYS_close_range, first, UINT32_MAX, CLOSE_RANGE_UNSHARE) == 0) {
         os_syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO);
         lacks_standard_error = !keep_standard_error;
     }
+}
+
+void task_lift_protection_keys(void)
+{
     if (has_protection_keys())
         __asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
 }

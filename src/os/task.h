@@ -2,6 +2,7 @@
 #ifndef GLEANER_OS_TASK_H
 #define GLEANER_OS_TASK_H
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
@@ -25,6 +26,10 @@ bool os_task_holds_robust_mutex(void);
 /* A thread that leaves glibc's idea of the process alone: starting it takes no lock and allocates
  * nothing. It has zeroed THREAD_LOCALs of this library but no others, not even errno, and starts
  * with every signal blocked. */
+#define TASK_FLAGS                                                                      \
+    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | \
+     CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+
 struct task {
     _Atomic uint32_t running; /* the kernel clears this when the thread ends */
     pid_t tid;
@@ -38,9 +43,9 @@ void task_wait(struct task *task);
 /* Waits further, until the kernel no longer counts the thread as part of the process. */
 void task_wait_until_gone(struct task *task);
 
-/* For the body: takes an empty descriptor table of its own, so that what it opens is invisible to
- * the program, and lifts the protection keys that would stop it from reading. */
-void task_detach_from_program(bool keep_standard_error);
+/* For the body. With an empty table of its own, what it opens is invisible to the program. */
+void task_take_own_descriptors(bool keep_standard_error);
+void task_lift_protection_keys(void);
 
 /* For last words: opens the program's standard error again, if the calling thread gave it up. */
 void task_borrow_standard_error(void);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
 
 #include "os/proc.h"
 #include "os/syscall.h"
@@ -10,16 +9,9 @@
 /* The kernel's interface, which headers before 6.7 lack. */
 enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15, CATEGORY_WRITTEN = 1 << 1 };
 
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
-    uint64_t category_inverted, category_mask, category_anyof_mask, return_mask;
-};
-
 struct scan_region {
     uint64_t start, end, categories;
 };
-
-#define SCAN_PAGEMAP _IOWR('f', 16, struct scan_request)
 
 const char *userfault_open(struct userfault *userfault)
 {

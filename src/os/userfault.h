@@ -3,7 +3,17 @@
 #ifndef GLEANER_OS_USERFAULT_H
 #define GLEANER_OS_USERFAULT_H
 
+#include <sys/ioctl.h>
+
 #include "os/memory.h"
+
+/* PAGEMAP_SCAN, which headers before 6.7 lack. */
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
+    uint64_t category_inverted, category_mask, category_anyof_mask, return_mask;
+};
+
+#define SCAN_PAGEMAP _IOWR('f', 16, struct scan_request)
 
 struct userfault {
     int descriptor, pagemap;

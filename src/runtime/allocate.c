@@ -8,12 +8,15 @@
 #include "runtime/stray.h"
 #include "world/region.h"
 
-/* Also opens the fast paths, which are shut in a new thread and inside a safe region. */
+/* Also opens the fast paths, which are shut in a new thread, inside a safe region, and to bring
+ * a thread here for a pause. */
 static struct thread *enter(void)
 {
     struct thread *self = runtime_enter();
     if (self && UNLIKELY(current_bins == &no_bins || !cache_is_prepared(&self->cache))) {
         region_leave(self);
+        if ((self->state & THREAD_ASKED) && !self->busy)
+            region_park(self);
         thread_begin_busy(self);
         cache_prepare(&self->cache, options.free == OPTION_FREE_NOW);
         thread_end_busy(self);

@@ -1,34 +1,33 @@
 #include "runtime/calls.h"
 
-#include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "barrier/mprotect.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
 #include "os/peek.h"
 #include "os/task.h"
+#include "runtime/confinement.h"
 #include "runtime/signals.h"
+#include "world/actions.h"
 #include "world/delivery.h"
-#include "world/held.h"
 #include "world/masks.h"
 
 /* With no marker: it would keep the old credentials, or make the kernel refuse. */
 static long run_alone(const struct request *request)
 {
     collector_hold(request->self);
-    long result = request->context ? os_perform(&request->call)
-                                   : request->body(&request->call, request->data);
+    long result = request_run_unstopped(request);
     collector_release();
     return result;
 }
 
-static long run_without(const struct request *request, unsigned facilities, const char *reason)
+void calls_give_up(struct thread *self, unsigned facilities, const char *reason)
 {
-    collector_hold(request->self);
+    collector_hold(self);
     facilities_lose(facilities, reason);
     collector_release();
-    return request_run(request);
 }
 
 /* For a call whose effect on the thread would not outlast a handler, or that we cannot follow. */
@@ -44,48 +43,24 @@ static long leave_in_place(const struct request *request)
 /* Not in a region, so that no page is protected anew before the kernel has done with the thread. */
 static long end_thread(const struct request *request)
 {
+    if (!request->context) { /* not libc's, so perhaps the last thread, whose status counts */
+        collector_hold(request->self);
+        collector_release();
+    }
     thread_begin_busy(request->self);
     if (os_task_holds_robust_mutex())
         mprotect_lapse();
     return os_perform(&request->call);
 }
 
-static void hold(struct thread *self, uint64_t key, uintptr_t word)
-{
-    thread_begin_busy(self);
-    held_set(key, word);
-    thread_end_busy(self);
-}
-
-/* The caller has the word until this returns, so it is enough to hold it after the call. */
-static long change_held_word(const struct request *request)
-{
-    const uintptr_t *arguments = request->call.arguments;
-    long result = request_run(request);
-    if ((int)result != 0)
-        return result;
-    if (request->call.number == SYS_epoll_ctl) {
-        const struct epoll_event *event = (const void *)arguments[3];
-        hold(request->self, held_epoll_key((int)arguments[0], (int)arguments[2]),
-             (int)arguments[1] == EPOLL_CTL_DEL ? 0 : event->data.u64);
-    } else if (request->call.number == SYS_timer_delete) {
-        hold(request->self, held_timer_key((int)arguments[0]), 0);
-    } else if (arguments[1]) {
-        const struct sigevent *event = (const void *)arguments[1];
-        hold(request->self, held_timer_key(*(const int *)arguments[2]),
-             (uintptr_t)event->sigev_value.sival_ptr);
-    }
-    return result;
-}
-
 /* The new program inherits the mask, hidden signals included. */
 static long exec_body(const struct system_call *call, void *data)
 {
     const struct request *request = data;
-    const os_sigset hidden = mask_hidden(request->self);
+    const os_sigset hidden = request->self->hidden;
     if (request->context) {
         os_sigset mask = *context_mask(request->context) | hidden;
-        return os_perform_unmasked(call, &mask, &(os_sigset){HANDLER_MASK});
+        return os_perform_unmasked(call, &mask, &(os_sigset){handler_mask});
     }
     os_sigmask(SIG_BLOCK, hidden);
     long result = request->body(call, request->data);
@@ -97,19 +72,36 @@ static long exec(const struct request *request)
 {
     if (request->self->tid != os_tid()) /* the child of a vfork that we did not see */
         return request->body(&request->call, request->data);
-    return region_run(request->self, &request->call, NULL, exec_body, (void *)request);
+    const bool reveals = actions_hide_ignored();
+    if (reveals) {
+        collector_hold(request->self);
+        actions_reveal_ignored();
+    }
+    long result = region_run(request->self, &request->call, NULL, exec_body, (void *)request);
+    if (reveals) {
+        actions_reroute();
+        collector_release();
+    }
+    return result;
 }
 
 static long control_process(const struct request *request)
 {
     switch ((int)request->call.arguments[0]) {
     case PR_SET_SYSCALL_USER_DISPATCH:
-        return run_without(request, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
+        calls_give_up(request->self, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
+        return request_run(request);
     case PR_SET_SECCOMP:
-        return run_alone(request);
+        return confinement_install(request);
     default:
         return request_run(request);
     }
+}
+
+static bool limits_data(const struct system_call *call)
+{
+    const uintptr_t *arguments = call->arguments + (call->number == SYS_prlimit64);
+    return (int)arguments[0] == RLIMIT_DATA && arguments[1];
 }
 
 long calls_make(const struct request *request)
@@ -132,7 +124,8 @@ long calls_make(const struct request *request)
     case SYS_epoll_ctl:
     case SYS_timer_create:
     case SYS_timer_delete:
-        return change_held_word(request);
+    case SYS_mq_notify:
+        return calls_await_events(request);
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mremap:
@@ -176,13 +169,20 @@ long calls_make(const struct request *request)
     case SYS_capset:
     case SYS_unshare:
     case SYS_setns:
-    case SYS_seccomp:
         return run_alone(request);
+    case SYS_seccomp:
+        return confinement_install(request);
+    case SYS_setrlimit:
+    case SYS_prlimit64:
+        return limits_data(&request->call) ? run_alone(request) : request_run(request);
     case SYS_prctl:
         return control_process(request);
     case SYS_io_setup:
+    case SYS_io_submit:
     case SYS_io_uring_setup:
-        return run_without(request, FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
+    case SYS_io_uring_enter:
+    case SYS_io_uring_register:
+        return calls_queue_requests(request);
     default:
         return request_run(request);
     }

@@ -21,6 +21,13 @@ static inline long request_run(const struct request *request)
                       request->data);
 }
 
+/* The same outside any region, for a call that does not wait and that libc may allocate around. */
+static inline long request_run_unstopped(const struct request *request)
+{
+    return request->context ? os_perform(&request->call)
+                            : request->body(&request->call, request->data);
+}
+
 /* Returns the call's result, or CALL_NOT_MADE if it can only run where the program made it. A call
  * that the collector makes itself, or only pretends to make, fails with -errno. */
 long calls_make(const struct request *request);
@@ -30,13 +37,15 @@ long calls_make_raw(struct thread *self, const struct system_call *call, ucontex
 
 /* For the families of calls, which calls_make chooses among. */
 
+long calls_await_events(const struct request *request);
 long calls_change_memory(const struct request *request);
 long calls_change_signals(const struct request *request);
 long calls_clone(const struct request *request);
+long calls_queue_requests(const struct request *request);
 long calls_send(const struct request *request);
 long calls_receive(const struct request *request);
 
-/* For a task that is about to share our memory, and that no handshake can reach. */
-void calls_admit_stranger(struct thread *self);
+/* Waits for the cycle in progress, and then does without these facilities for good. */
+void calls_give_up(struct thread *self, unsigned facilities, const char *reason);
 
 #endif

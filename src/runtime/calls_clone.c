@@ -2,21 +2,12 @@
 #include <linux/sched.h>
 
 #include "barrier/mprotect.h"
-#include "cycle/collector.h"
-#include "cycle/facilities.h"
 #include "runtime/calls.h"
 #include "runtime/fork.h"
 #include "runtime/signals.h"
+#include "runtime/strangers.h"
 #include "world/delivery.h"
 #include "world/world.h"
-
-void calls_admit_stranger(struct thread *self)
-{
-    collector_hold(self);
-    facilities_lose(FACILITY_COLLECTION, "the program made a thread of its own with clone");
-    collector_release();
-    world.has_strangers = true;
-}
 
 static struct clone_args arguments_of(const struct system_call *call)
 {
@@ -64,7 +55,7 @@ long calls_clone(const struct request *request)
 
     if ((arguments.flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM &&
         (arguments.flags & thread_with_tls) != thread_with_tls) {
-        calls_admit_stranger(request->self);
+        strangers_expect(request->self); /* for good, since we will not learn its id */
     } else if (is_libc_spawning(request, &arguments)) {
         region_lift_trap(request->self);
         signal_queue_handshake();

@@ -6,6 +6,7 @@
 #include "heap/foreign.h"
 #include "runtime/calls.h"
 #include "world/mappings.h"
+#include "world/rings.h"
 
 enum { ADVICE_GUARD_INSTALL = 102 }; /* Linux 6.13 */
 
@@ -52,6 +53,9 @@ static long map(const struct request *request)
     long result = os_perform(&call);
     if (os_failed(result))
         return result;
+    if (flags & MAP_SHARED)
+        rings_note_mapping((int)call.arguments[4], call.arguments[5],
+                           pages_at((uintptr_t)result, size));
     bool of_shared_file = (flags & MAP_SHARED) && !(flags & MAP_ANONYMOUS);
     bool is_root =
         (protection & PROT_WRITE) && !(of_shared_file && is_device((int)call.arguments[4]));

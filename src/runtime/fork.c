@@ -5,6 +5,8 @@
 #include "heap/large.h"
 #include "heap/spans.h"
 #include "heap/units.h"
+#include "os/task.h"
+#include "runtime/strangers.h"
 #include "world/actions.h"
 #include "world/handshake.h"
 #include "world/held.h"
@@ -15,20 +17,37 @@
 
 static bool unwiped = true;
 const volatile bool *fork_witness = &unwiped;
+static pid_t known_pid;
 
 static void set_witness(void)
 {
+    known_pid = os_pid();
     *(volatile bool *)fork_witness = true;
+}
+
+static void arm_witness(void)
+{
+    static struct table page = {.capacity = PAGE_BYTES};
+    if (fork_witness != &unwiped || !table_grow(&page, page.capacity) ||
+        os_syscall(SYS_madvise, page.base, page.capacity, MADV_WIPEONFORK) != 0)
+        return;
+    *(bool *)page.base = true;
+    fork_witness = page.base;
 }
 
 void fork_init(void)
 {
-    static struct table page = {.capacity = PAGE_BYTES};
-    if (!table_grow(&page, page.capacity))
-        return;
-    os_syscall(SYS_madvise, page.base, page.capacity, MADV_WIPEONFORK);
-    fork_witness = page.base;
     set_witness();
+    arm_witness();
+}
+
+bool fork_check_witness(void)
+{
+    if (fork_witness == &unwiped && os_pid() != known_pid)
+        unwiped = false;
+    else
+        arm_witness();
+    return !fork_went_unseen();
 }
 
 /* In the order in which they nest. The barrier's is not among them: a fault needs it. */
@@ -36,12 +55,12 @@ static void pass_locks(enum fork_stage stage)
 {
     collector_at_fork(stage);
     lock_at_fork(&threads_lock, stage);
-    actions_at_fork(stage);
     lock_at_fork(&mappings_lock, stage);
     held_at_fork(stage);
     spans_at_fork(stage);
     large_at_fork(stage);
     units_at_fork(stage);
+    actions_at_fork(stage); /* a signal takes it, whatever the thread holds */
 }
 
 static void become_child(struct thread *self)
@@ -51,13 +70,14 @@ static void become_child(struct thread *self)
     pass_locks(FORK_CHILD);
     if (self)
         thread_become_only(self);
+    strangers_forget();
     set_witness();
 }
 
 /* Blocked, a signal stays with the process that it was sent to. */
 static os_sigset become_undisturbed(struct thread *self)
 {
-    os_sigset mask = os_sigmask(SIG_BLOCK, ~RESERVED_SIGNALS);
+    os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & ~RESERVED_SIGNALS);
     thread_begin_busy(self);
     return mask;
 }
@@ -95,8 +115,10 @@ void fork_lend(struct thread *self, enum fork_stage stage)
         }
         self->lent++;
     } else if (stage == FORK_CHILD) {
-        if (self->lent == 1)
-            os_sigmask(SIG_SETMASK, self->mask_before_loan | mask_hidden(self));
+        if (self->lent == 1) {
+            actions_reveal_ignored();
+            os_sigmask(SIG_SETMASK, self->mask_before_loan | self->hidden);
+        }
     } else if (--self->lent == 0) {
         os_sigset mask = self->mask_before_loan;
         thread_end_busy(self);
@@ -106,7 +128,7 @@ void fork_lend(struct thread *self, enum fork_stage stage)
 
 void fork_catch_up(void)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    os_sigset mask = os_sigmask(SIG_SETMASK, handler_mask);
     if (fork_went_unseen())
         become_child(current_thread);
     os_sigmask(SIG_SETMASK, mask);

@@ -23,6 +23,10 @@ static inline bool fork_went_unseen(void)
     return !*fork_witness;
 }
 
+/* For a seccomp filter that forbids the wiping, or did until it was probed: compares the pid
+ * instead. Returns false if the thread has to catch up. */
+bool fork_check_witness(void);
+
 void fork_catch_up(void);
 
 #endif

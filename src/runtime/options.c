@@ -17,6 +17,8 @@ const struct option_spec option_specs[] = {
      .help = "a soft ceiling on the heap: collect harder near it"},
     {FIELD(pause, OPTION_NUMBER), .values = "MICROSECONDS", .initial = "1000", .minimum = 1,
      .maximum = 60000000, .help = "the budget for one pause"},
+    {FIELD(markers, OPTION_NUMBER), .values = "COUNT", .initial = "1", .maximum = 1,
+     .help = "marker threads; with 0 the library never starts a thread or a process"},
     {FIELD(stats, OPTION_PATH), .values = "PATH",
      .help = "write statistics there at exit, as JSON; %p is the pid"},
     {FIELD(log, OPTION_PATH), .values = "PATH|stderr",

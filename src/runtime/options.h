@@ -27,6 +27,7 @@ struct options {
     uint64_t growth; /* percent */
     uint64_t limit;  /* bytes, or 0 */
     uint64_t pause;  /* microseconds */
+    uint64_t markers;
     uint64_t stress;
     uint64_t verify;
     char stats[PATH_MAX];

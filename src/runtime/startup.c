@@ -8,7 +8,9 @@
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
 #include "runtime/calls.h"
+#include "runtime/confinement.h"
 #include "runtime/output.h"
+#include "runtime/strangers.h"
 #include "world/mappings.h"
 #include "world/region.h"
 #include "world/world.h"
@@ -50,8 +52,15 @@ static void lose_trap(void)
     mprotect_lapse();
 }
 
+static bool prepare_cycle(void)
+{
+    confinement_probe(options.markers > 0);
+    return strangers_have_left() && fork_check_witness();
+}
+
 static void start(void)
 {
+    confinement_init();
     read_options();
     output_init(&options);
     arena_init();
@@ -69,6 +78,8 @@ static void start(void)
         .pacer = {.growth = options.growth, .limit = options.limit},
         .cycle = {.pause_budget = options.pause * MICROSECOND, .verify = options.verify},
         .stress = options.stress,
+        .markers = (unsigned)options.markers,
+        .prepare_cycle = prepare_cycle,
         .log = *options.log ? output_log : NULL,
         .log_needs_standard_error = output_logs_to_standard_error()});
 }

@@ -11,9 +11,12 @@ static struct lock lock;
 static struct os_action actions[LAST_SIGNAL + 1];
 static _Atomic os_sigset claimed;
 
+_Atomic os_sigset handler_mask =
+    ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH));
+
 static os_sigset enter(void)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    os_sigset mask = os_sigmask(SIG_SETMASK, ~SIGNAL_BIT(SIGSEGV));
     lock_acquire(&lock);
     return mask;
 }
@@ -38,12 +41,12 @@ static struct os_action route(int number, const struct os_action *action)
 {
     const unsigned long kernels_part = SA_RESTART | SA_RESETHAND | SA_NOCLDSTOP | SA_NOCLDWAIT;
     unsigned long flags = actions_are_claimed(number) ? SA_RESTART : action->flags & kernels_part;
-    return os_action_for(signal_entry, flags | SA_NODEFER, HANDLER_MASK);
+    return os_action_for(signal_entry, flags | SA_NODEFER, handler_mask);
 }
 
 struct os_action actions_translate(int number, struct os_action real)
 {
-    if (!os_action_was_ours(&real))
+    if (!is_routed(&real) && !os_action_was_ours(&real))
         return real;
     struct os_action action = actions[number];
     if (!is_routed(&real)) /* the kernel has used up a one-shot handler */
@@ -51,11 +54,26 @@ struct os_action actions_translate(int number, struct os_action real)
     return action;
 }
 
+static void add_to_handler_mask(int added)
+{
+    handler_mask |= SIGNAL_BIT(added);
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        struct os_action real = {0};
+        if ((actions_are_claimed(number) || os_action_has_handler(&actions[number])) &&
+            os_sigaction(number, NULL, &real) == 0 && is_routed(&real)) {
+            real.mask = handler_mask;
+            os_sigaction(number, &real, NULL);
+        }
+    }
+}
+
 static long exchange(int number, const struct os_action *action, struct os_action *previous)
 {
     /* libc saves and restores actions where no wrapper sees it, and may hand our own back. */
     struct os_action wanted = !action || is_routed(action) ? actions[number] : *action;
     bool routed = actions_are_claimed(number) || os_action_has_handler(&wanted);
+    if (action && routed && number != SIGSEGV && !(handler_mask & SIGNAL_BIT(number)))
+        add_to_handler_mask(number);
     struct os_action real = routed ? route(number, &wanted) : wanted, old = {0};
     long result = os_sigaction(number, action ? &real : NULL, &old);
     *previous = actions_translate(number, old);
@@ -114,6 +132,27 @@ void actions_reroute(void)
     leave(mask);
 }
 
+static os_sigset claimed_and_ignored(void)
+{
+    os_sigset ignored = 0;
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        if (actions[number].disposition == SIG_IGN)
+            ignored |= SIGNAL_BIT(number);
+    return ignored & claimed;
+}
+
+bool actions_hide_ignored(void)
+{
+    return claimed_and_ignored();
+}
+
+void actions_reveal_ignored(void)
+{
+    for (os_sigset ignored = claimed_and_ignored(); ignored; ignored &= ignored - 1)
+        os_sigaction((int)lowest_bit(ignored) + 1, &(struct os_action){.disposition = SIG_IGN},
+                     NULL);
+}
+
 struct os_action actions_take(int number)
 {
     lock_acquire(&lock);
@@ -123,6 +162,11 @@ struct os_action actions_take(int number)
         actions[number].disposition = SIG_DFL;
     lock_release(&lock);
     return action;
+}
+
+bool actions_restart_calls(int number)
+{
+    return actions[number].flags & SA_RESTART;
 }
 
 void actions_at_fork(enum fork_stage stage)

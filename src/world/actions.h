@@ -7,6 +7,11 @@
 #include "os/lock.h"
 #include "os/signal.h"
 
+/* The mask of our own handlers, which may touch a protected page but make no trapped call. It
+ * leaves out what the program has always ignored by default: the kernel drops such a signal only
+ * if it is not blocked, and would otherwise wake another thread with EINTR. */
+extern _Atomic os_sigset handler_mask;
+
 /* rt_sigaction as the program sees it. Either pointer may be NULL. Returns 0 or -errno. */
 long actions_exchange(int number, const struct os_action *action, struct os_action *previous);
 
@@ -26,9 +31,18 @@ static inline void actions_claim_once(int number)
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);
 
+/* Whether the program ignores a claimed signal, which exec would reset to the default. */
+bool actions_hide_ignored(void);
+
+/* Makes the kernel ignore those too, until actions_reroute. No page may be protected meanwhile. */
+void actions_reveal_ignored(void);
+
 /* The program's action for a signal that has arrived, which uses up a one-shot handler. For
  * the entry point only. */
 struct os_action actions_take(int number);
+
+/* Whether a call that the signal interrupts goes on afterwards. For the entry point only. */
+bool actions_restart_calls(int number);
 
 void actions_at_fork(enum fork_stage stage);
 

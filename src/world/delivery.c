@@ -11,6 +11,7 @@
 
 enum { TRAPPED_BY_DISPATCH = 2 }; /* SYS_USER_DISPATCH */
 
+#define GRACE (40 * MICROSECOND)
 #define DEFERRING_MASK (~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)))
 
 static bool is_own_fault(const siginfo_t *info, ucontext_t *context)
@@ -58,11 +59,29 @@ static void take_trapped_call(struct thread *self, long number, ucontext_t *cont
         context_set_result(context, result);
 }
 
+/* At just any instruction a pointer may be in pieces, as in a swap that goes byte by byte. At a
+ * call it is whole, so the thread is given a moment to reach malloc, free or the kernel. */
+static bool is_given_grace(struct thread *self, const ucontext_t *context)
+{
+    if (!(self->state & THREAD_HELD) || context_follows_call(context) ||
+        context_will_restart_call(context))
+        return false;
+    if (self->state & THREAD_WARNED) {
+        world.stopped_mid_stride = true;
+        return false;
+    }
+    current_bins = &no_bins;
+    self->grace_ends = os_now() + GRACE;
+    self->state |= THREAD_WARNED;
+    return true;
+}
+
 static void answer_handshake(struct thread *self, ucontext_t *context)
 {
     if (self->busy) {
         self->interrupted = true;
-    } else if (self->handling == 1 && !(self->state & THREAD_SAFE) && self->tid == os_tid()) {
+    } else if (self->handling == 1 && !(self->state & THREAD_SAFE) && self->tid == os_tid() &&
+               !is_given_grace(self, context)) {
         region_park(self);
         if (!self->roots.deferred.info.si_signo)
             restart_call(self, context);
@@ -71,7 +90,7 @@ static void answer_handshake(struct thread *self, ucontext_t *context)
 
 static os_sigset mask_on_arrival(const struct thread *self, ucontext_t *context)
 {
-    os_sigset mask = *context_mask(context) | mask_hidden(self);
+    os_sigset mask = *context_mask(context) | self->hidden;
     if (self->region.stack && self->region.wait_mask && context_follows_call(context) &&
         context_result(context) == -EINTR)
         os_copy(&mask, self->region.wait_mask, sizeof mask);
@@ -85,7 +104,7 @@ static bool put_aside(struct thread *self, const siginfo_t *info, ucontext_t *co
     struct deferred_signal *deferred = &self->roots.deferred;
     if (signal_is_fault(info))
         return false;
-    if ((bit & RESERVED_SIGNALS) && (bit & mask_hidden(self) & mask)) {
+    if ((bit & RESERVED_SIGNALS) && (bit & self->hidden & mask)) {
         self->withheld |= bit;
         return true;
     }
@@ -122,6 +141,7 @@ static void deliver_what_was_put_aside(struct thread *self, ucontext_t *context)
 void signal_entry(int number, siginfo_t *info, void *raw_context)
 {
     ucontext_t *context = raw_context;
+    frame_take_over(context); /* system() puts our action back with libc's restorer */
     if (is_own_fault(info, context))
         return;
     if (is_marker_thread) {
@@ -129,7 +149,8 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
         return;
     }
     struct thread *self = current_thread ? current_thread : thread_register(context);
-    if (!self || ((self->lent || world.has_strangers) && self->tid != os_tid())) {
+    if (!self || world.cannot_defer ||
+        ((self->lent || world.has_strangers) && self->tid != os_tid())) {
         handler_run_directly(number, info, context);
         return;
     }
@@ -177,5 +198,5 @@ long signal_perform_trapped(const struct system_call *call, void *data)
     const struct thread *self = current_thread;
     if (self->busy)
         return os_perform(call);
-    return os_perform_unmasked(call, context_mask(data), &(os_sigset){HANDLER_MASK});
+    return os_perform_unmasked(call, context_mask(data), &(os_sigset){handler_mask});
 }

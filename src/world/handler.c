@@ -21,7 +21,8 @@ void handler_take_default(const siginfo_t *info)
         return; /* the kernel would ignore it, and we would have lost the signal's action */
     os_sigmask(SIG_SETMASK, ALL_SIGNALS);
     os_sigaction(info->si_signo, &(struct os_action){.disposition = SIG_DFL}, NULL);
-    os_signal_thread(os_tid(), info);
+    if (os_signal_thread(os_tid(), info) != 0 && !signal_is_fault(info))
+        os_syscall(SYS_tgkill, os_pid(), os_tid(), info->si_signo);
 }
 
 /* Returns whether there is a handler to run, and otherwise does what the kernel would. */
@@ -62,9 +63,8 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
         held_receive((uintptr_t)info->si_value.sival_ptr);
 
     const unsigned busy = self->busy, handling = self->handling - 1;
-    const os_sigset hidden_by_outer_handler = self->hidden_by_handler;
-    *context_mask(context) |= mask_hidden(self);
-    self->hidden_by_handler |= mask & RESERVED_SIGNALS & ~self->hidden_by_call;
+    *context_mask(context) |= self->hidden;
+    self->hidden |= mask & RESERVED_SIGNALS;
     context->uc_stack = alternate_stack_describe(self, context_stack_pointer(context));
     if (context->uc_stack.ss_flags & OS_SS_AUTODISARM)
         self->roots.alternate_stack = (stack_t){0};
@@ -72,11 +72,10 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
 
     os_sigmask(SIG_SETMASK, mask & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)));
     handler(info->si_signo, info, context);
-    os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    os_sigmask(SIG_SETMASK, handler_mask);
 
     self = thread_self();
     self->handling = handling + 1;
-    self->hidden_by_handler = hidden_by_outer_handler;
     mask_hide(self, context_mask(context));
     alternate_stack_exchange(self, &context->uc_stack, NULL, context_stack_pointer(context));
     context->uc_stack.ss_sp = self->signal_stack;
@@ -91,7 +90,8 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
 }
 
 /* Returns the frame on the stack where the handler is to run, or NULL if it has no room there. */
-static ucontext_t *place_frame(const struct thread *self, ucontext_t *context, unsigned long flags)
+static ucontext_t *place_frame(const struct thread *self, ucontext_t *context,
+                               const struct os_action *action)
 {
     const stack_t *alternate = &self->roots.alternate_stack;
     const struct range theirs = range_at((uintptr_t)alternate->ss_sp, alternate->ss_size);
@@ -99,11 +99,13 @@ static ucontext_t *place_frame(const struct thread *self, ucontext_t *context, u
     const uintptr_t stack_pointer = context_stack_pointer(context), frame = (uintptr_t)context;
     const bool on_theirs = alternate_stack_holds(self, stack_pointer);
 
-    if ((flags & SA_ONSTACK) && !on_theirs) {
-        /* A runtime that asked the kernel itself, as Go's does, takes our stack for its own. */
-        if (range_is_empty(theirs) || range_contains(theirs, frame))
+    if ((action->flags & SA_ONSTACK) && !on_theirs) {
+        if (!range_is_empty(theirs))
+            return range_contains(theirs, frame) ? context : frame_copy(context, theirs);
+        /* A runtime with small stacks, such as Go's, asks the kernel itself and takes our stack
+         * for its own. Such handlers block everything. */
+        if ((action->mask & RESERVED_SIGNALS) == RESERVED_SIGNALS)
             return context;
-        return frame_copy(context, theirs);
     }
     bool kernel_switched = range_contains(ours, frame)
                                ? !range_contains(ours, stack_pointer)
@@ -129,7 +131,7 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
             return;
         }
         context_claim_call(context);
-        ucontext_t *frame = place_frame(self, context, action.flags);
+        ucontext_t *frame = place_frame(self, context, &action);
         if (frame)
             frame_enter(frame, call_handler, action.handler,
                         mask_for_handler(&action, number, mask));

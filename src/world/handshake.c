@@ -45,6 +45,14 @@ void handshake_admit(struct thread *thread)
     thread->state = stopping ? THREAD_HELD | THREAD_ASKED : 0;
 }
 
+static bool grace_has_ended(struct thread *thread)
+{
+    if (!(thread->state & THREAD_WARNED) || os_now() < thread->grace_ends)
+        return false;
+    thread->grace_ends = FOREVER;
+    return true;
+}
+
 enum pass { PASS_COUNT, PASS_REAP, PASS_RESEND };
 
 static size_t count_unanswered(enum pass pass)
@@ -56,7 +64,7 @@ static size_t count_unanswered(enum pass pass)
             ask(thread);
         if (!(thread->state & THREAD_ASKED) || (pass != PASS_COUNT && thread_reap_if_dead(thread)))
             continue;
-        if (pass == PASS_RESEND)
+        if (pass == PASS_RESEND || (pass == PASS_REAP && grace_has_ended(thread)))
             ask(thread);
         unanswered++;
     }
@@ -99,6 +107,7 @@ static bool reach_every_thread(bool stop, uint64_t timeout)
     lock_acquire(&threads_lock);
     current_handshake++;
     stopping = stop;
+    world.stopped_mid_stride = false;
     lock_release(&threads_lock);
 
     const uint64_t start = os_now();
@@ -150,6 +159,23 @@ void world_resume(void)
     lock_release(&threads_lock);
     world.resumptions++;
     os_wake_all(&world.resumptions);
+}
+
+static bool any_thread_is_parked(void)
+{
+    FOR_EACH_THREAD (thread)
+        if ((thread->state & THREAD_SAFE) && !thread->region.stack)
+            return true;
+    return false;
+}
+
+void world_let_run(void)
+{
+    const uint64_t end = os_now() + RESEND_AFTER;
+    for (bool parked = true; parked && os_now() < end;) {
+        parked = any_thread_is_parked();
+        os_wait(&world.resumptions, world.resumptions, FIRST_LOOK_AFTER);
+    }
 }
 
 void handshake_reset(void)

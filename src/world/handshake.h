@@ -12,6 +12,9 @@ bool world_handshake(uint64_t timeout);
 bool world_stop(uint64_t timeout);
 void world_resume(void);
 
+/* After that: waits, but not for long, until the threads that it held have got a little further. */
+void world_let_run(void);
+
 /* For a thread that is registering, with the list's lock: it joins a handshake in progress. */
 void handshake_admit(struct thread *thread);
 

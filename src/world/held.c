@@ -1,11 +1,18 @@
 #include "world/held.h"
 
 #include "base/map.h"
+#include "base/ranges.h"
 #include "heap/heap.h"
+#include "os/proc.h"
 
 static struct lock lock;
 static struct map words;       /* by key */
 static struct map messages[2]; /* pointer to count: the newer and the older ones */
+static struct map requests;
+static struct {
+    struct map words, under_review;
+    struct ranges epolls; /* the descriptors of those that may hold them */
+} doubtful;
 static size_t newer;
 static atomic_bool any_messages;
 static bool lost_a_pointer;
@@ -15,27 +22,79 @@ static bool might_be_pointer(uintptr_t word)
     return heap_contains(word & (((uintptr_t)1 << ADDRESS_BITS) - 1));
 }
 
-uint64_t held_timer_key(int timer)
+static void put(struct map *map, uintptr_t key, uintptr_t value)
 {
-    return ~(uint64_t)(uint32_t)timer;
+    uintptr_t *place = map_insert(map, key);
+    if (place)
+        *place = value;
+    lost_a_pointer |= !place;
 }
 
-uint64_t held_epoll_key(int epoll, int descriptor)
+static void set_word(uint64_t key, uintptr_t word)
 {
-    return ((uint64_t)(uint32_t)epoll << 32 | (uint32_t)descriptor) + 1;
+    if (might_be_pointer(word))
+        put(&words, key, word);
+    else
+        map_remove(&words, key);
 }
 
-void held_set(uint64_t key, uintptr_t word)
+void held_time(int timer, uintptr_t word)
 {
     lock_acquire(&lock);
-    if (might_be_pointer(word)) {
-        uintptr_t *place = map_insert(&words, key);
-        if (place)
-            *place = word;
-        lost_a_pointer |= !place;
-    } else {
-        map_remove(&words, key);
+    set_word(~(uint64_t)(uint32_t)timer, word);
+    lock_release(&lock);
+}
+
+/* A descriptor's number comes back after a close. The old entry has then ended, unless a duplicate
+ * keeps its file open. */
+uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word)
+{
+    const uint64_t key = ((uint64_t)(uint32_t)epoll << 32 | (uint32_t)descriptor) + 1;
+    lock_acquire(&lock);
+    const uintptr_t *place = map_find(&words, key), old = place ? *place : 0;
+    if (is_new && old && old != word) {
+        put(&doubtful.words, old, 0);
+        lost_a_pointer |= !ranges_add(&doubtful.epolls, range_at((uintptr_t)epoll, 1));
     }
+    set_word(key, word);
+    lock_release(&lock);
+    return old;
+}
+
+static void keep_if_reviewed(uintptr_t word, void *unused)
+{
+    (void)unused;
+    lock_acquire(&lock);
+    if (word && map_find(&doubtful.under_review, word))
+        put(&doubtful.words, word, 0);
+    lock_release(&lock);
+}
+
+/* The kernel lists an epoll's entries under its lock, so this waits for enough to be worth it. */
+void held_review(void)
+{
+    lock_acquire(&lock);
+    if (!doubtful.under_review.count && doubtful.words.count > words.count / 4)
+        map_move(&doubtful.under_review, &doubtful.words);
+    for (uintptr_t epoll = 0; doubtful.under_review.count; epoll++) {
+        const struct range next = ranges_next(&doubtful.epolls, epoll);
+        if (range_is_empty(next))
+            break;
+        epoll = max_size(epoll, next.start);
+        lock_release(&lock);
+        proc_visit_epoll_data((int)epoll, keep_if_reviewed, NULL);
+        lock_acquire(&lock);
+    }
+    map_clear(&doubtful.under_review);
+    lock_release(&lock);
+}
+
+void held_for_good(uintptr_t word)
+{
+    if (!might_be_pointer(word))
+        return;
+    lock_acquire(&lock);
+    put(&requests, word, 0);
     lock_release(&lock);
 }
 
@@ -77,8 +136,9 @@ bool held_any_messages(void)
 bool held_visit(range_visitor visit, void *data)
 {
     lock_acquire(&lock);
-    const struct range memory[] = {map_memory(&words), map_memory(&messages[0]),
-                                   map_memory(&messages[1])};
+    const struct range memory[] = {map_memory(&words),          map_memory(&messages[0]),
+                                   map_memory(&messages[1]),    map_memory(&requests),
+                                   map_memory(&doubtful.words), map_memory(&doubtful.under_review)};
     bool complete = !lost_a_pointer;
     lock_release(&lock);
     for (size_t i = 0; i < COUNT_OF(memory); i++)

@@ -6,10 +6,16 @@
 #include "os/lock.h"
 #include "os/memory.h"
 
-/* Where the kernel keeps one word until it is given another: a timer, or an epoll entry. */
-uint64_t held_timer_key(int timer);
-uint64_t held_epoll_key(int epoll, int descriptor);
-void held_set(uint64_t key, uintptr_t word);
+/* The kernel keeps one word for a timer or an epoll entry, until it is given another or 0. The
+ * second returns the one that it had. */
+void held_time(int timer, uintptr_t word);
+uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word);
+
+/* For the marker: lets go of the epoll entries that ended when their descriptor was closed. */
+void held_review(void);
+
+/* For a request that the kernel completes in its own time, unseen: its address stays a root. */
+void held_for_good(uintptr_t word);
 
 /* A message is held until it is received, or until MESSAGES_HELD newer ones are unaccounted for:
  * it may have gone to another process, or have been read where no wrapper sees it. */

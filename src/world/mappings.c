@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "heap/heap.h"
 #include "os/proc.h"
+#include "world/rings.h"
 
 /* Asking which pages of a range were touched takes time in proportion to its size. */
 #define LARGEST_SEALED_MAPPING (64 * MIB)
@@ -84,7 +85,11 @@ static void add_mapping(const struct mapping *mapping, void *data)
 {
     const struct surveyor *surveyor = data;
     surveyor->survey->mapping_count++;
-    surveyor->survey->has_io_uring |= starts_with(mapping->path, "anon_inode:[io_uring]");
+    if (starts_with(mapping->path, "anon_inode:[io_uring]")) {
+        lock_acquire(&mappings_lock);
+        surveyor->survey->has_unseen_ring |= !rings_have_mapped(mapping->range.start);
+        lock_release(&mappings_lock);
+    }
     surveyor->survey->has_kernel_aio |= starts_with(mapping->path, "/[aio]");
 
     struct range in_heap = range_intersect(mapping->range, heap_range());

@@ -10,8 +10,7 @@ enum { KERNEL_MINIMUM_STACK = 2048 };
 
 void mask_hide(struct thread *self, os_sigset *mask)
 {
-    self->hidden_by_handler &= *mask;
-    self->hidden_by_call = *mask & HIDEABLE_SIGNALS & ~self->hidden_by_handler;
+    self->hidden = *mask & HIDEABLE_SIGNALS;
     *mask &= ~HIDEABLE_SIGNALS;
 }
 
@@ -25,7 +24,7 @@ bool mask_apply(os_sigset *mask, int how, os_sigset set)
 
 long mask_exchange(struct thread *self, int how, const os_sigset *set, os_sigset *previous)
 {
-    os_sigset was_hidden = mask_hidden(self), hidden = was_hidden, change = set ? *set : 0;
+    os_sigset was_hidden = self->hidden, hidden = was_hidden, change = set ? *set : 0;
     if (!set)
         how = SIG_BLOCK;
     if (!mask_apply(&hidden, how, change))
@@ -38,19 +37,32 @@ long mask_exchange(struct thread *self, int how, const os_sigset *set, os_sigset
     return 0;
 }
 
-/* libc saved the real mask. A program that blocks SIGSEGV and SIGSYS blocks them with the other
- * faults, so SIGILL tells whether it believed them blocked at the time. */
-void mask_restore(struct thread *self, os_sigset saved)
+/* The seal tells these words from garbage, and from a mask that the program has since changed. */
+enum { HIDDEN_WORD = 14, SEAL_WORD = 15 };
+
+static unsigned long seal(os_sigset real, os_sigset hidden)
 {
-    self->hidden_by_handler = 0;
-    if (!(saved & SIGNAL_BIT(SIGILL)))
-        self->hidden_by_call = 0;
+    return ~(real ^ hidden << 32) * 0x9e3779b97f4a7c15;
+}
+
+void mask_save(const struct thread *self, sigset_t *saved)
+{
+    saved->__val[HIDDEN_WORD] = self->hidden;
+    if (self->hidden)
+        saved->__val[SEAL_WORD] = seal(os_sigmask(SIG_BLOCK, 0), self->hidden);
+}
+
+void mask_restore(struct thread *self, const sigset_t *saved)
+{
+    const os_sigset real = saved->__val[0], hidden = saved->__val[HIDDEN_WORD];
+    const bool intact = saved->__val[SEAL_WORD] == seal(real, hidden);
+    self->hidden = (intact ? hidden : real) & HIDEABLE_SIGNALS;
     mask_release_withheld(self);
 }
 
 void mask_release_withheld(struct thread *self)
 {
-    for (os_sigset due; (due = self->withheld & ~mask_hidden(self));) {
+    for (os_sigset due; (due = self->withheld & ~self->hidden);) {
         int number = (int)lowest_bit(due) + 1;
         self->withheld &= ~SIGNAL_BIT(number);
         os_syscall(SYS_tgkill, os_pid(), os_tid(), number);

@@ -8,14 +8,6 @@
 /* Never really blocked: the kernel kills a process that faults or is trapped while they are. */
 #define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGSYS))
 
-/* The mask of our own handlers, which may touch a protected page but make no trapped call. */
-#define HANDLER_MASK (~SIGNAL_BIT(SIGSEGV))
-
-static inline os_sigset mask_hidden(const struct thread *self)
-{
-    return self->hidden_by_call | self->hidden_by_handler;
-}
-
 /* Takes `*mask` as what the program now blocks, and leaves in it what the kernel is to block. */
 void mask_hide(struct thread *self, os_sigset *mask);
 
@@ -25,8 +17,10 @@ bool mask_apply(os_sigset *mask, int how, os_sigset set);
 /* rt_sigprocmask. Either pointer may be NULL. Returns 0 or -errno. */
 long mask_exchange(struct thread *self, int how, const os_sigset *set, os_sigset *previous);
 
-/* For a jump or a change of context that restores a saved mask, and so leaves any handler. */
-void mask_restore(struct thread *self, os_sigset saved);
+/* For sigsetjmp, getcontext and their kin, where libc is about to store the real mask in `saved`
+ * or to set it from there. The hidden part goes along in words that libc leaves alone. */
+void mask_save(const struct thread *self, sigset_t *saved);
+void mask_restore(struct thread *self, const sigset_t *saved);
 
 /* Raises the withheld signals that the program no longer blocks. */
 void mask_release_withheld(struct thread *self);

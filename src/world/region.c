@@ -26,7 +26,7 @@ static void become_safe(struct thread *self, uintptr_t stack_pointer)
         }
         if (UNLIKELY(state & THREAD_ASKED))
             take_handshake_signal();
-        uint32_t safe = (state & ~(uint32_t)THREAD_ASKED) | THREAD_SAFE;
+        uint32_t safe = (state & ~(uint32_t)(THREAD_ASKED | THREAD_WARNED)) | THREAD_SAFE;
         if (!atomic_compare_exchange_strong(&self->state, &state, safe))
             continue;
         if (UNLIKELY(state & THREAD_ASKED)) {
@@ -37,10 +37,16 @@ static void become_safe(struct thread *self, uintptr_t stack_pointer)
     }
 }
 
+static void set_selector(struct thread *self, char selector)
+{
+    self->selector = (char)(UNLIKELY(self->trap_stuck) ? DISPATCH_ALLOW : selector);
+}
+
 void region_lift_trap(struct thread *self)
 {
-    os_dispatch_off();
+    self->trap_stuck = !os_dispatch_off();
     self->trap_on = false;
+    set_selector(self, self->selector);
 }
 
 /* A trap or a fault whose signal is blocked would kill the process, so those come first. */
@@ -94,7 +100,7 @@ static void publish(struct thread *self, const struct region *region)
 
 void region_leave(struct thread *self)
 {
-    self->selector = DISPATCH_TRAP;
+    set_selector(self, DISPATCH_TRAP);
     become_running(self);
     self->region.stack = 0;
     current_bins = &self->cache.bins;
@@ -180,7 +186,7 @@ void region_resume(struct thread *self, const struct suspended_region *suspended
         current_bins = &no_bins;
     if (suspended->safe)
         become_safe(self, suspended->stack_pointer);
-    self->selector = suspended->selector;
+    set_selector(self, suspended->selector);
 }
 
 /* Cancellation unwinds out of a region, and out of the handler of a trapped call around it. */

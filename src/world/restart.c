@@ -1,6 +1,8 @@
 #include "world/restart.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -8,6 +10,7 @@
 
 #include "os/decode.h"
 #include "os/peek.h"
+#include "world/actions.h"
 #include "world/world.h"
 
 /* A relative timeout that the kernel does not update starts over. */
@@ -80,8 +83,53 @@ static size_t complete(struct thread *self, struct system_call call, ucontext_t 
     return done;
 }
 
+static bool signal_can_end(const struct system_call *call)
+{
+    const int command = (int)call->arguments[1];
+    switch (call->number) {
+    case SYS_futex:
+        return (command & FUTEX_CMD_MASK) == FUTEX_WAIT ||
+               (command & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+    case SYS_fcntl:
+        return command == F_SETLKW || command == F_OFD_SETLKW;
+    case SYS_read:
+    case SYS_readv:
+    case SYS_write:
+    case SYS_writev:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_flock:
+    case SYS_open:
+    case SYS_openat:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Left to the kernel, the call would not be ended by a signal that came during the pause. */
+static void resume(struct thread *self, ucontext_t *context)
+{
+    const struct system_call call = context_call(context, context_result(context));
+    if (!signal_can_end(&call))
+        return;
+    context_step_over_call(context);
+    long result = world.hooks.trapped(self, &call, context);
+    const int arrived = self->roots.deferred.info.si_signo;
+    if (result == CALL_NOT_MADE && (!arrived || actions_restart_calls(arrived)))
+        context_repeat_call(context, call.number);
+    else
+        context_set_result(context, result == CALL_NOT_MADE ? -EINTR : result);
+}
+
 void restart_call(struct thread *self, ucontext_t *context)
 {
+    if (context_will_restart_call(context)) {
+        resume(self, context);
+        return;
+    }
     const long result = context_result(context);
     if (!context_follows_call(context) || (result <= 0 && result != -EINTR))
         return;

@@ -4,7 +4,7 @@
 
 #include "world/thread.h"
 
-/* For that signal's handler. If it made a call fail with EINTR or return a short count, the call
+/* For that signal's handler. If it interrupted a call or made one return a short count, the call
  * goes on as a trapped one: in a safe region, so that this happens to it only once. */
 void restart_call(struct thread *self, ucontext_t *context);
 

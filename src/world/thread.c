@@ -1,6 +1,7 @@
 #include "world/thread.h"
 
 #include "os/task.h"
+#include "world/actions.h"
 #include "world/handshake.h"
 #include "world/masks.h"
 #include "world/region.h"
@@ -106,7 +107,7 @@ void thread_install_signal_stack(struct thread *self, ucontext_t *context)
 
 struct thread *thread_register(ucontext_t *context)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, HANDLER_MASK);
+    os_sigset mask = os_sigmask(SIG_SETMASK, handler_mask);
     if (current_thread) { /* a signal came first */
         os_sigmask(SIG_SETMASK, mask);
         return current_thread;

@@ -16,7 +16,8 @@ enum {
     THREAD_HELD = 2,    /* it may not leave that region, or the next one that it enters */
     THREAD_ASKED = 4,   /* it was signalled, and answers by entering one */
     THREAD_SENDING = 8, /* the signal is not on its way yet */
-    THREAD_TICK = 16,   /* the bits from here up count signals */
+    THREAD_WARNED = 16, /* the signal found it computing, and let it go on to malloc or free */
+    THREAD_TICK = 32,   /* the bits from here up count signals */
 };
 
 /* The system call that a thread is making or about to make. */
@@ -40,7 +41,8 @@ struct thread {
     /* Shared with the marker. */
     _Atomic pid_t tid; /* 0 while the record is unused */
     _Atomic uint32_t state;
-    uint32_t handshake; /* the last one that reached it; under the list's lock */
+    uint32_t handshake;          /* the last one that reached it; under the list's lock */
+    _Atomic uint64_t grace_ends; /* while THREAD_WARNED: when it is signalled again */
     struct region region;
     struct {
         uintptr_t stack_pointer; /* valid while THREAD_SAFE */
@@ -55,11 +57,13 @@ struct thread {
     volatile bool interrupted;  /* something came while it was busy */
     volatile char selector;     /* of its dispatch trap */
     bool trap_on;
+    bool trap_stuck;        /* a seccomp filter forbids turning it off */
+    uint32_t waited_in;     /* the last cycle that made it wait */
     bool spawning;          /* inside pthread_create, whose thread will register at once */
     unsigned forking, lent; /* depths: of fork's preparations, of vfork children on this record */
     os_sigset mask_before_fork, mask_before_loan;
-    os_sigset hidden_by_call, hidden_by_handler; /* reserved signals that it believes blocked */
-    os_sigset withheld;                          /* those that were sent to it meanwhile */
+    os_sigset hidden;   /* reserved signals that it believes blocked */
+    os_sigset withheld; /* those that were sent to it meanwhile */
 
     struct cache cache;
 };
@@ -108,8 +112,10 @@ static inline void thread_end_busy(struct thread *self)
 
 extern struct lock threads_lock;
 struct thread *thread_after(const struct thread *thread);
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define FOR_EACH_THREAD(name) \
     for (struct thread *name = thread_after(NULL); (name); (name) = thread_after(name))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These three are called with the lock. */
 bool thread_is_known(pid_t tid);

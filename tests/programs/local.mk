@@ -20,6 +20,8 @@ tests_programs_deny_LDADD = tests/programs/libsupport.la
 
 check_PROGRAMS += tests/programs/leaking
 tests_programs_leaking_CFLAGS = $(CASE_FLAGS)
+# Binding a symbol lazily takes more than the smallest alternate stack has.
+tests_programs_leaking_LDFLAGS = -Wl,-z,now
 tests_programs_leaking_LDADD = tests/programs/libsupport.la
 tests_programs_leaking_SOURCES = \
 	tests/programs/cases/calls.c \

@@ -27,10 +27,10 @@ subject() {
     fi
 }
 
-# collecting COMMAND...: a subject that must itself complete cycles, with the usual barrier.
+# collecting COMMAND...: a subject that must itself complete cycles, and not step down needlessly.
 collecting() {
     subject "$@"
-    expect_stats "$collected and .barrier == \"$(default_barrier)\""
+    expect_stats "$collected and (.barrier_reason == \"\" or .barrier == \"$(default_barrier)\")"
 }
 
 # expect_collectors COUNT: at least that many processes have completed cycles so far.

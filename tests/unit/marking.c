@@ -159,6 +159,7 @@ static void span_is_swept_before_it_supplies(void)
     enum { BLOCKS = 1000 }; /* more than a bin holds, and fewer than a span does */
     start_collector("");
     new_block(SMALL);
+    free_block(new_block(4 * MIB)); /* with memory to spare, allocation does not sweep ahead */
     STEP(BEGIN);
     STEP(FINISH);
     CHECK_EQUAL(sweep_reclaimed().blocks, 0);

@@ -38,9 +38,13 @@ static struct {
     struct step_result result;
 } marker;
 
+static bool no_hurry(void)
+{
+    return false;
+}
+
 static bool run_phase(void)
 {
-    static const _Atomic uint32_t no_hurry;
     switch (marker.phase) {
     case BEGIN:
         return cycle_begin(barrier);
@@ -59,7 +63,7 @@ static bool run_phase(void)
         marker.result.record = cycle_end().record;
         break;
     case WHOLE_CYCLE:
-        marker.result.record = cycle_run(barrier, &no_hurry).record;
+        marker.result.record = cycle_run(barrier, no_hurry).record;
         break;
     }
     return !marker.result.record.given_up && marker.result.record.barrier == barrier;

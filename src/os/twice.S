@@ -1,4 +1,4 @@
-/* See vfork.h. */
+/* See twice.h. */
 #include <sys/syscall.h>
 
     .text
@@ -25,5 +25,27 @@ __vfork:
     jmp vfork_finish
     .cfi_endproc
     .size vfork, . - vfork
+
+.macro preceded name, hook
+    .globl \name
+    .type \name, @function
+\name:
+    .cfi_startproc
+    sub $24, %rsp
+    .cfi_adjust_cfa_offset 24
+    mov %rdi, (%rsp)
+    mov %rsi, 8(%rsp)
+    call \hook
+    mov (%rsp), %rdi
+    mov 8(%rsp), %rsi
+    add $24, %rsp
+    .cfi_adjust_cfa_offset -24
+    jmp *%rax
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+preceded __sigsetjmp, before_sigsetjmp
+preceded getcontext, before_getcontext
 
     .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,91 @@
+#include "world/rings.h"
+
+#include "base/ranges.h"
+#include "os/peek.h"
+#include "world/held.h"
+
+enum {
+    MOST_DESCRIPTORS = 1 << 20,
+    SETUP_SQE128 = 1 << 10, /* newer than some headers */
+    SETUP_NO_SQARRAY = 1 << 16,
+    /* With any other flag the kernel takes requests by itself, or from elsewhere. */
+    SETUP_UNDERSTOOD = (((1 << 14) - 1) & ~IORING_SETUP_SQPOLL) | SETUP_NO_SQARRAY,
+};
+
+struct ring {
+    uint32_t entries, flags; /* no entries unless the descriptor is a ring */
+    struct io_sqring_offsets offsets;
+    uintptr_t queue, requests;
+};
+
+static struct table rings = {.capacity = MOST_DESCRIPTORS * sizeof(struct ring)};
+static struct ranges mapped;
+
+static struct ring *find(int descriptor)
+{
+    if (descriptor < 0 || (size_t)descriptor >= rings.mapped / sizeof(struct ring))
+        return NULL;
+    struct ring *ring = (struct ring *)rings.base + descriptor;
+    return ring->entries ? ring : NULL;
+}
+
+bool rings_add(int descriptor, const struct io_uring_params *layout)
+{
+    if ((layout->flags & ~(uint32_t)SETUP_UNDERSTOOD) ||
+        !table_grow(&rings, ((size_t)descriptor + 1) * sizeof(struct ring)))
+        return false;
+    ((struct ring *)rings.base)[descriptor] = (struct ring){
+        .entries = layout->sq_entries, .flags = layout->flags, .offsets = layout->sq_off};
+    return true;
+}
+
+void rings_note_mapping(int descriptor, uint64_t offset, struct range range)
+{
+    struct ring *ring = find(descriptor);
+    if (!ring)
+        return;
+    ranges_add(&mapped, range);
+    if (offset == IORING_OFF_SQ_RING)
+        ring->queue = range.start;
+    else if (offset == IORING_OFF_SQES)
+        ring->requests = range.start;
+}
+
+bool rings_have_mapped(uintptr_t address)
+{
+    return ranges_contain(&mapped, address);
+}
+
+static bool read_field(const struct ring *ring, size_t offset, uint32_t *value)
+{
+    return os_copy(value, (const void *)(ring->queue + offset), sizeof *value);
+}
+
+static bool hold_request(const struct ring *ring, uint32_t position)
+{
+    uint32_t index = position % ring->entries;
+    if (!(ring->flags & SETUP_NO_SQARRAY) &&
+        !read_field(ring, ring->offsets.array + index * sizeof index, &index))
+        return false;
+    const size_t size = sizeof(struct io_uring_sqe) * (ring->flags & SETUP_SQE128 ? 2 : 1);
+    const uintptr_t request = ring->requests + index % ring->entries * size;
+    for (uintptr_t word, offset = 0; offset < size; offset += sizeof word) {
+        if (!os_peek_word(request + offset, &word))
+            return false;
+        held_for_good(word);
+    }
+    return true;
+}
+
+bool rings_hold_requests(int descriptor)
+{
+    const struct ring *ring = find(descriptor);
+    uint32_t head = 0, tail = 0;
+    if (!ring || !read_field(ring, ring->offsets.head, &head) ||
+        !read_field(ring, ring->offsets.tail, &tail))
+        return false;
+    for (uint32_t i = 0; i < min_size(tail - head, ring->entries); i++)
+        if (!hold_request(ring, head + i))
+            return false;
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The program's io_uring instances. A request may hold the only pointer to a block, and completes
+ * with no call that we would see, so every address that is submitted stays a root.
+ * These are for a busy thread or the marker, with mappings_lock. */
+#ifndef GLEANER_WORLD_RINGS_H
+#define GLEANER_WORLD_RINGS_H
+
+#include <linux/io_uring.h>
+
+#include "os/memory.h"
+
+/* Returns false if the ring's requests cannot be followed. */
+bool rings_add(int descriptor, const struct io_uring_params *layout);
+
+/* For any shared mapping. */
+void rings_note_mapping(int descriptor, uint64_t offset, struct range range);
+
+/* Whether a mapping belongs to a ring that was added. */
+bool rings_have_mapped(uintptr_t address);
+
+/* Holds the pointers in the requests that wait to be submitted. Returns false if it cannot find
+ * them. SIGSEGV must be claimed. */
+bool rings_hold_requests(int descriptor);
+
+#endif
