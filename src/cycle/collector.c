@@ -74,7 +74,6 @@ static uint64_t run_cycle(enum barrier_kind barrier)
     int pagemap = proc_open_pagemap();
     os_use_pagemap(pagemap);
     collector.start = heap.in_use;
-    collector.waiting = 0;
     collector.begun++;
     struct cycle_result result = cycle_run(barrier, must_hurry);
     os_use_pagemap(-1);
@@ -87,6 +86,7 @@ static uint64_t run_cycle(enum barrier_kind barrier)
         stats_describe_cycle(&result.record, &line);
         settings.log(&line);
     }
+    collector.waiting = 0;
     collector.ended++;
     os_wake_all(&collector.ended);
     return result.record.longest_pause;

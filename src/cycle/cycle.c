@@ -308,8 +308,9 @@ static enum finish verify(void)
 static bool stop_world(uint64_t *stopped_at)
 {
     for (uint64_t timeout = FIRST_STOP_TIMEOUT; timeout < HANDSHAKE_TIMEOUT; timeout *= 2) {
-        *stopped_at = os_now();
-        if (world_stop(timeout))
+        const bool stopped = world_stop(timeout);
+        *stopped_at = world_stopped_at();
+        if (stopped)
             return true;
         stats_add_pause(&cycle.record, os_now() - *stopped_at);
         if (!world_handshake(HANDSHAKE_TIMEOUT))
@@ -347,7 +348,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
 
     enum finish result =
         complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget);
-    if (result == FINISH_DONE && is_first && world.stopped_mid_stride)
+    if (result == FINISH_DONE && is_first && world.threads_mid_stride)
         result = FINISH_UNCONFIRMED;
     if (result == FINISH_DONE && settings.verify)
         result = verify();

@@ -49,4 +49,7 @@ enum { DISPATCH_ALLOW = 0, DISPATCH_TRAP = 1 };
 bool os_dispatch_on(const volatile char *selector);
 bool os_dispatch_off(void);
 
+/* Widens the exempt range in the program's own request for dispatch, to take in our calls. */
+void os_dispatch_exempt_ours(struct system_call *call);
+
 #endif

@@ -85,12 +85,18 @@ static long exec(const struct request *request)
     return result;
 }
 
+static long dispatch(struct request request)
+{
+    calls_give_up(request.self, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
+    os_dispatch_exempt_ours(&request.call);
+    return request_run(&request);
+}
+
 static long control_process(const struct request *request)
 {
     switch ((int)request->call.arguments[0]) {
     case PR_SET_SYSCALL_USER_DISPATCH:
-        calls_give_up(request->self, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
-        return request_run(request);
+        return dispatch(*request);
     case PR_SET_SECCOMP:
         return confinement_install(request);
     default:

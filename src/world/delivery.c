@@ -61,31 +61,33 @@ static void take_trapped_call(struct thread *self, long number, ucontext_t *cont
 
 /* At just any instruction a pointer may be in pieces, as in a swap that goes byte by byte. At a
  * call it is whole, so the thread is given a moment to reach malloc, free or the kernel. */
-static bool is_given_grace(struct thread *self, const ucontext_t *context)
+static void answer_mid_stride(struct thread *self)
 {
-    if (!(self->state & THREAD_HELD) || context_follows_call(context) ||
-        context_will_restart_call(context))
-        return false;
+    if (region_answer_in_passing(self))
+        return;
     if (self->state & THREAD_WARNED) {
-        world.stopped_mid_stride = true;
-        return false;
+        world.threads_mid_stride++;
+        region_park(self);
+        world.threads_mid_stride--;
+    } else {
+        current_bins = &no_bins;
+        self->grace_ends = os_now() + GRACE;
+        self->state |= THREAD_WARNED;
     }
-    current_bins = &no_bins;
-    self->grace_ends = os_now() + GRACE;
-    self->state |= THREAD_WARNED;
-    return true;
 }
 
 static void answer_handshake(struct thread *self, ucontext_t *context)
 {
-    if (self->busy) {
+    if (self->busy)
         self->interrupted = true;
-    } else if (self->handling == 1 && !(self->state & THREAD_SAFE) && self->tid == os_tid() &&
-               !is_given_grace(self, context)) {
+    if (self->busy || self->handling != 1 || (self->state & THREAD_SAFE) || self->tid != os_tid())
+        return;
+    if (context_follows_call(context) || context_will_restart_call(context))
         region_park(self);
-        if (!self->roots.deferred.info.si_signo)
-            restart_call(self, context);
-    }
+    else
+        answer_mid_stride(self);
+    if (!self->roots.deferred.info.si_signo)
+        restart_call(self, context);
 }
 
 static os_sigset mask_on_arrival(const struct thread *self, ucontext_t *context)

@@ -9,6 +9,9 @@
 #define RESEND_AFTER (5 * MILLISECOND)
 #define FIRST_LOOK_AFTER (50 * MICROSECOND)
 
+/* A thread that is computing may take this long to reach a call, while no other waits for it. */
+#define LONGEST_GRACE (250 * MILLISECOND)
+
 struct world world;
 
 /* Under the list's lock. */
@@ -47,7 +50,8 @@ void handshake_admit(struct thread *thread)
 
 static bool grace_has_ended(struct thread *thread)
 {
-    if (!(thread->state & THREAD_WARNED) || os_now() < thread->grace_ends)
+    const uint64_t ends = thread->grace_ends, now = os_now();
+    if (now < ends || (!world.waiting_since && now - ends < LONGEST_GRACE))
         return false;
     thread->grace_ends = FOREVER;
     return true;
@@ -64,7 +68,7 @@ static size_t count_unanswered(enum pass pass)
             ask(thread);
         if (!(thread->state & THREAD_ASKED) || (pass != PASS_COUNT && thread_reap_if_dead(thread)))
             continue;
-        if (pass == PASS_RESEND || (pass == PASS_REAP && grace_has_ended(thread)))
+        if (thread->state & THREAD_WARNED ? grace_has_ended(thread) : pass == PASS_RESEND)
             ask(thread);
         unanswered++;
     }
@@ -107,20 +111,24 @@ static bool reach_every_thread(bool stop, uint64_t timeout)
     lock_acquire(&threads_lock);
     current_handshake++;
     stopping = stop;
-    world.stopped_mid_stride = false;
+    world.waiting_since = 0;
     lock_release(&threads_lock);
 
-    const uint64_t start = os_now();
-    uint64_t next_look = FIRST_LOOK_AFTER;
-    bool resent = false;
+    uint64_t start = os_now(), next_look = FIRST_LOOK_AFTER;
+    bool resent = false, is_felt = !stop;
     for (enum pass pass = PASS_COUNT;;) {
         uint32_t answers = world.answers;
         /* Counted twice, since a thread may register while the tasks are being listed. */
         if (!count_unanswered(pass) && all_threads_are_known() && !count_unanswered(PASS_COUNT))
             return true;
 
+        if (!is_felt && world.waiting_since) {
+            is_felt = true;
+            start = os_now();
+            next_look = FIRST_LOOK_AFTER;
+        }
         uint64_t waited = os_now() - start;
-        if (waited > timeout)
+        if (waited > timeout + (is_felt ? 0 : 2 * LONGEST_GRACE))
             return false;
         pass = PASS_COUNT;
         if (waited >= next_look) {
@@ -148,6 +156,12 @@ bool world_stop(uint64_t timeout)
         return true;
     world_resume();
     return false;
+}
+
+uint64_t world_stopped_at(void)
+{
+    atomic_compare_exchange_strong(&world.waiting_since, &(uint64_t){0}, os_now());
+    return world.waiting_since;
 }
 
 void world_resume(void)
@@ -182,4 +196,5 @@ void handshake_reset(void)
 {
     stopping = false;
     world.trap_wanted = false;
+    world.threads_mid_stride = 0;
 }

@@ -8,8 +8,13 @@
  * thread was busy with has then ended, and it follows world.trap_wanted before it runs on. */
 bool world_handshake(uint64_t timeout);
 
-/* The same, but the threads stay there until world_resume. On failure they have been resumed. */
+/* The same, but the threads stay there until world_resume. On failure they have been resumed.
+ * The timeout runs from when a thread first has to wait. */
 bool world_stop(uint64_t timeout);
+
+/* When the last world_stop first kept a thread waiting; or now, if it has not. */
+uint64_t world_stopped_at(void);
+
 void world_resume(void);
 
 /* After that: waits, but not for long, until the threads that it held have got a little further. */

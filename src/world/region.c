@@ -14,9 +14,10 @@ static void take_handshake_signal(void)
         os_sigmask(SIG_BLOCK, SIGNAL_BIT(SIGNAL_HANDSHAKE));
 }
 
-static void become_safe(struct thread *self, uintptr_t stack_pointer)
+/* Answers a handshake if there is one, and adds `added` to the state. Does neither, and returns
+ * false, if it finds `obstacle` there. */
+static inline bool answer(struct thread *self, uint32_t added, uint32_t obstacle)
 {
-    self->roots.stack_pointer = stack_pointer;
     for (;;) {
         uint32_t state = self->state;
         if (UNLIKELY(state & THREAD_SENDING)) {
@@ -24,17 +25,25 @@ static void become_safe(struct thread *self, uintptr_t stack_pointer)
                 os_wait(&self->state, state, FOREVER);
             continue;
         }
+        if (state & obstacle)
+            return false;
         if (UNLIKELY(state & THREAD_ASKED))
             take_handshake_signal();
-        uint32_t safe = (state & ~(uint32_t)(THREAD_ASKED | THREAD_WARNED)) | THREAD_SAFE;
-        if (!atomic_compare_exchange_strong(&self->state, &state, safe))
+        uint32_t next = (state & ~(uint32_t)(THREAD_ASKED | THREAD_WARNED)) | added;
+        if (!atomic_compare_exchange_strong(&self->state, &state, next))
             continue;
         if (UNLIKELY(state & THREAD_ASKED)) {
             world.answers++;
             os_wake_all(&world.answers);
         }
-        return;
+        return true;
     }
+}
+
+static void become_safe(struct thread *self, uintptr_t stack_pointer)
+{
+    self->roots.stack_pointer = stack_pointer;
+    answer(self, THREAD_SAFE, 0);
 }
 
 static void set_selector(struct thread *self, char selector)
@@ -66,6 +75,16 @@ static void follow_trap(struct thread *self)
     thread_end_busy(self);
 }
 
+static void wait_for_resumption(uint32_t resumptions)
+{
+    if (atomic_compare_exchange_strong(&world.waiting_since, &(uint64_t){0}, os_now())) {
+        world.answers++;
+        os_wake_all(&world.answers);
+    }
+    if (!os_spin(&world.resumptions, resumptions))
+        os_wait(&world.resumptions, resumptions, FOREVER);
+}
+
 static void become_running(struct thread *self)
 {
     for (;;) {
@@ -75,8 +94,8 @@ static void become_running(struct thread *self)
         if (LIKELY(!(state & THREAD_HELD))) {
             if (atomic_compare_exchange_strong(&self->state, &state, state - THREAD_SAFE))
                 break;
-        } else if (!os_spin(&world.resumptions, resumptions)) {
-            os_wait(&world.resumptions, resumptions, FOREVER);
+        } else {
+            wait_for_resumption(resumptions);
         }
     }
     if (UNLIKELY(self->trap_on != world.trap_wanted))
@@ -166,6 +185,14 @@ static long park_spilled(void *data, uintptr_t stack_pointer)
 void region_park(struct thread *self)
 {
     os_call_spilled(park_spilled, self);
+}
+
+bool region_answer_in_passing(struct thread *self)
+{
+    if (!answer(self, 0, THREAD_HELD))
+        return false;
+    become_running(self);
+    return true;
 }
 
 void region_suspend(struct thread *self, struct suspended_region *suspended)

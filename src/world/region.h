@@ -24,6 +24,9 @@ void region_wait(struct thread *self, _Atomic uint32_t *word, uint32_t expected,
 /* An empty region, which answers a handshake. */
 void region_park(struct thread *self);
 
+/* Answers a handshake without ever counting as stopped. Returns false if it is one that stops. */
+bool region_answer_in_passing(struct thread *self);
+
 /* Leaves the region, if the thread is in one. */
 void region_leave(struct thread *self);
 

@@ -27,9 +27,10 @@ struct world {
     struct world_hooks hooks;
     const unsigned *libc_thread_count; /* glibc's own count, or NULL */
     atomic_bool trap_wanted;           /* each thread follows this as it leaves a region */
-    atomic_bool has_strangers;      /* tasks that share our memory but have no TLS of their own */
-    atomic_bool cannot_defer;       /* a seccomp filter forbids what routing a signal takes */
-    atomic_bool stopped_mid_stride; /* a thread of this stop, and not at a call */
+    atomic_bool has_strangers; /* tasks that share our memory but have no TLS of their own */
+    atomic_bool cannot_defer;  /* a seccomp filter forbids what routing a signal takes */
+    _Atomic unsigned threads_mid_stride;   /* stopped, and not at a call */
+    _Atomic uint64_t waiting_since;        /* when this stop first kept a thread waiting; or 0 */
     _Atomic uint32_t answers, resumptions; /* futexes */
 };
 

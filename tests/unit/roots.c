@@ -95,7 +95,7 @@ static void in_sealed_mapping(struct handle value)
 
 static NOINLINE void in_epoll_data(struct handle value)
 {
-    held_set(held_epoll_key(3, 4), (uintptr_t)reveal(value));
+    held_watch(3, 4, false, (uintptr_t)reveal(value));
 }
 
 static NOINLINE void in_message(struct handle value)

@@ -188,6 +188,26 @@ CASE(across_page_boundaries)
         CHECK(parcel_intact(holders[i].parcel, holders[i].tag));
 }
 
+/* As a generic sort swaps them: for much of the time neither pointer is whole. */
+CASE(swapped_byte_by_byte)
+{
+    static parcel_slot slots[2];
+    volatile char *a = (volatile char *)&slots[0], *b = (volatile char *)&slots[1];
+    slots[0] = parcel_new(0);
+    leak_bytes(MIB);
+    slots[1] = parcel_new(1);
+    scrub_stack();
+    for (size_t round = 0; round < LEAK_MIB * MIB / (64 * KIB); round++) {
+        leak_bytes(64 * KIB);
+        for (size_t i = 0; i < sizeof *slots * 4000; i++) {
+            const char byte = a[i % sizeof *slots];
+            a[i % sizeof *slots] = b[i % sizeof *slots];
+            b[i % sizeof *slots] = byte;
+        }
+    }
+    CHECK(parcel_intact(slots[0], 0) && parcel_intact(slots[1], 1));
+}
+
 /* The list keeps running away from a marker that follows it. */
 CASE(list_reversed_in_place)
 {
