@@ -116,6 +116,25 @@ static void add_member(struct text *json, const char *name, const char *string)
     }
 }
 
+static void add_pause_histogram(struct text *json)
+{
+    add_member(json, "pause_histogram_us", NULL);
+    text_add(json, "[");
+    const char *opening = "[";
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        uint32_t count = totals.buckets[bucket];
+        if (!count)
+            continue;
+        text_add(json, opening);
+        text_add_decimal(json, bucket_ceiling(bucket));
+        text_add(json, ", ");
+        text_add_decimal(json, count);
+        text_add(json, "]");
+        opening = ", [";
+    }
+    text_add(json, "]");
+}
+
 void stats_describe_as_json(struct text *json)
 {
     const struct reclaimed reclaimed = sweep_reclaimed();
@@ -140,6 +159,7 @@ void stats_describe_as_json(struct text *json)
         add_member(json, figures[i].name, NULL);
         text_add_decimal(json, figures[i].value);
     }
+    add_pause_histogram(json);
     const char *given_up = totals.given_up, *postponed = totals.postponed;
     add_member(json, "given_up_reason", given_up ? given_up : "");
     add_member(json, "postponed_reason", postponed ? postponed : "");

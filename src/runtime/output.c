@@ -89,7 +89,9 @@ void output_statistics(void)
 {
     if (!*stats_path)
         return;
-    struct text json = TEXT(1536);
+    /* Room for every bucket of the histogram, which is more than a signal stack may have. */
+    static char bytes[16 * KIB];
+    struct text json = {.bytes = bytes, .capacity = sizeof bytes};
     stats_describe_as_json(&json);
     report_if_failed(write_file(stats_path, O_TRUNC, &json), "statistics", stats_path);
 }
