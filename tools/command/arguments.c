@@ -6,19 +6,40 @@
 
 #include "message.h"
 
-/* getopt_long returns this plus the position in option_specs, clear of every letter. */
-enum { FIRST_SPEC = 256 };
+/* What getopt_long returns for an operand, and the bases of positions in our two tables. */
+enum { OPERAND = 1, FIRST_OWN = 256, MOST_OWN = 64, FIRST_SPEC = FIRST_OWN + MOST_OWN };
 
-static struct option *make_long_options(void)
+struct table {
+    struct option *options;
+    const struct command_option *own[MOST_OWN];
+    int count;
+};
+
+static void add_own(struct table *table, const struct command_option *list)
 {
-    struct option *options = allocate(option_spec_count + 2, sizeof *options);
-    for (size_t i = 0; i < option_spec_count; i++)
-        options[i] = (struct option){
+    for (; list && list->name && table->count < MOST_OWN; list++, table->count++) {
+        table->own[table->count] = list;
+        table->options[table->count] =
+            (struct option){.name = list->name,
+                            .has_arg = list->has_value ? required_argument : no_argument,
+                            .val = FIRST_OWN + table->count};
+    }
+}
+
+/* Of two options with one name, getopt_long takes the first. */
+static struct table make_table(const struct command *command, size_t spec_count)
+{
+    struct table table = {.options = allocate(MOST_OWN + spec_count + 2, sizeof *table.options)};
+    add_own(&table, command->options);
+    add_own(&table, command->shared_options);
+    struct option *next = table.options + table.count;
+    for (size_t i = 0; i < spec_count; i++)
+        *next++ = (struct option){
             .name = option_specs[i].name,
             .has_arg = option_specs[i].type == OPTION_FLAG ? optional_argument : required_argument,
             .val = FIRST_SPEC + (int)i};
-    options[option_spec_count] = (struct option){.name = "help", .val = 'h'};
-    return options;
+    *next = (struct option){.name = "help", .val = 'h'};
+    return table;
 }
 
 void arguments_reject(const struct command *command, const char *problem)
@@ -29,14 +50,20 @@ void arguments_reject(const struct command *command, const char *problem)
 char **arguments_parse(const struct command *command, int argc, char **argv,
                        struct settings *settings)
 {
-    struct option *options = make_long_options();
+    struct table table = make_table(command, settings ? option_spec_count : 0);
+    char **operands = allocate((size_t)argc, sizeof *operands), **next = operands;
     for (;;) {
         const char *argument = argv[optind];
-        int code = getopt_long(argc, argv, "+:h", options, NULL);
+        int code = getopt_long(argc, argv, settings ? "+:h" : "-:h", table.options, NULL);
         switch (code) {
         case -1:
-            free(options);
-            return argv + optind;
+            while (optind < argc)
+                *next++ = argv[optind++];
+            free(table.options);
+            return operands;
+        case OPERAND:
+            *next++ = optarg;
+            break;
         case 'h':
             printf("Usage: gleaner %s %s\n", command->name, command->arguments);
             command->print_help();
@@ -46,7 +73,10 @@ char **arguments_parse(const struct command *command, int argc, char **argv,
         case '?':
             arguments_reject(command, formatted("unknown or ambiguous option '%s'", argument));
         default:
-            settings_add(settings, &option_specs[code - FIRST_SPEC], optarg ? optarg : "1");
+            if (code < FIRST_SPEC)
+                table.own[code - FIRST_OWN]->take(optarg);
+            else
+                settings_add(settings, &option_specs[code - FIRST_SPEC], optarg ? optarg : "1");
         }
     }
 }

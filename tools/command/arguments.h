@@ -1,4 +1,4 @@
-/* Reads a subcommand's options: --help, and the library's. */
+/* Reads a subcommand's options: --help, its own, and the library's. */
 #ifndef GLEANER_COMMAND_ARGUMENTS_H
 #define GLEANER_COMMAND_ARGUMENTS_H
 
@@ -6,7 +6,9 @@
 #include "settings.h"
 
 /* Adds the library's options to `settings`, and returns the operands, which end in NULL. Options
- * stop at the first operand or at "--". Exits after --help, and at a bad option. */
+ * stop at the first operand or at "--". Exits after --help, and at a bad option.
+ * A subcommand that starts no program passes NULL: it has none of the library's options, and its
+ * own may follow operands. */
 char **arguments_parse(const struct command *command, int argc, char **argv,
                        struct settings *settings);
 

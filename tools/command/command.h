@@ -2,11 +2,23 @@
 #ifndef GLEANER_COMMAND_COMMAND_H
 #define GLEANER_COMMAND_COMMAND_H
 
+#include <stdbool.h>
+
+/* An option of a subcommand's own. It hides a library option of the same name. */
+struct command_option {
+    const char *name;
+    bool has_value;
+    void (*take)(const char *value);
+};
+
 struct command {
     const char *name;
     const char *arguments; /* for the usage line */
     const char *summary;
     void (*print_help)(void); /* what follows the usage line */
+
+    /* Lists that each end in an option without a name. Either may be NULL. */
+    const struct command_option *options, *shared_options;
 
     /* argv[0] is the subcommand's name. Returns the exit status. */
     int (*execute)(int argc, char **argv);
