@@ -28,6 +28,18 @@ AS_IF([test "x$LIBELF_LIBS" = x],
       [AC_MSG_ERROR([the gleaner command needs libelf (package libelf-dev)])])
 AC_SUBST([LIBELF_LIBS])
 
+AC_CHECK_PROG([PKG_CONFIG], [pkg-config], [pkg-config])
+AS_IF([test "x$PKG_CONFIG" = x], [AC_MSG_ERROR([building Gleaner needs pkg-config (package pkg-config)])])
+for need in libdw:libdw-dev jansson:libjansson-dev glib-2.0:libglib2.0-dev; do
+    $PKG_CONFIG --exists "${need%:*}" ||
+        AC_MSG_ERROR([leak reports need ${need%:*} (package ${need@%:@*:})])
+done
+AC_CHECK_LIB([supc++], [__cxa_demangle], [:],
+             [AC_MSG_ERROR([leak reports need the C++ runtime's demangler (package g++)])])
+dnl As system headers, so that our warnings stay out of them.
+AC_SUBST([LEAKS_CPPFLAGS], [$($PKG_CONFIG --cflags libdw jansson glib-2.0 | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')])
+AC_SUBST([LEAKS_LIBS], ["$($PKG_CONFIG --libs libdw jansson glib-2.0) -lsupc++"])
+
 AC_ARG_ENABLE([werror],
               [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
