@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The variables are for those who source this file.
 # Judging a program that was denied something: it lives, with right results, and the statistics
 # tell the truth about what was used.
 
@@ -7,11 +7,10 @@
 
 confined=$programs/confined-cases
 
-# Conditions on the statistics, for those who source this file.
+# Conditions on the statistics.
 collects='.collecting and .cycles > 0 and .reclaimed_bytes > pow(2; 27)'
 not_mprotect='.barrier != "mprotect"'
 no_barrier='.barrier == "none"'
-export collects not_mprotect no_barrier
 
 # steps_down CONDITION OPTIONS COMMAND...
 # The leak may stay only if the statistics admit it. They must also satisfy CONDITION.

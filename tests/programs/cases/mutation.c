@@ -199,10 +199,10 @@ CASE(swapped_byte_by_byte)
     scrub_stack();
     for (size_t round = 0; round < LEAK_MIB * MIB / (64 * KIB); round++) {
         leak_bytes(64 * KIB);
-        for (size_t i = 0; i < sizeof *slots * 4000; i++) {
-            const char byte = a[i % sizeof *slots];
-            a[i % sizeof *slots] = b[i % sizeof *slots];
-            b[i % sizeof *slots] = byte;
+        for (size_t i = 0; i < sizeof(uintptr_t) * 4000; i++) {
+            const char byte = a[i % sizeof(uintptr_t)];
+            a[i % sizeof(uintptr_t)] = b[i % sizeof(uintptr_t)];
+            b[i % sizeof(uintptr_t)] = byte;
         }
     }
     CHECK(parcel_intact(slots[0], 0) && parcel_intact(slots[1], 1));
