@@ -88,14 +88,6 @@ FORWARD(prlimit, prlimit64, 4);
 ALIAS(setrlimit64, setrlimit);
 ALIAS(prlimit64, prlimit);
 
-/* Nothing of ours may be pending when the new program starts. */
-FORWARD(execve, execve, 3);
-FORWARD(execv, execve, 2);
-FORWARD(execvp, execve, 2);
-FORWARD(execvpe, execve, 3);
-FORWARD(fexecve, execve, 3);
-FORWARD(execveat, execveat, 5);
-
 EXPORT long raw_call(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                      uintptr_t f) __asm__("syscall");
 

@@ -7,6 +7,7 @@
 #include "interpose.h"
 #include "os/twice.h"
 #include "world/masks.h"
+#include "world/stacks.h"
 
 static void save_mask(sigset_t *saved)
 {
@@ -71,5 +72,7 @@ EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *target)
 {
     save_mask(&saved->uc_sigmask);
     restore_mask(&target->uc_sigmask);
+    if (current_thread)
+        stacks_note_switch(current_thread);
     return NEXT(swapcontext)(saved, target);
 }

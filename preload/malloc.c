@@ -13,7 +13,7 @@ static size_t product(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
 }
 
-static void *resize(void *block, size_t size)
+ENTRY_POINT_PART void *resize(void *block, size_t size)
 {
     if (!block)
         return allocate(size);
@@ -24,7 +24,7 @@ static void *resize(void *block, size_t size)
 }
 
 /* glibc rounds an alignment up to a power of two. */
-static void *allocate_on(size_t alignment, size_t size)
+ENTRY_POINT_PART void *allocate_on(size_t alignment, size_t size)
 {
     if (alignment <= BLOCK_ALIGNMENT)
         return allocate(size);

@@ -1,14 +1,13 @@
-/* The life of a process: the library's start and end, and the ways to fork. */
-#include <dlfcn.h>
+/* The ways to fork. */
+#include "process.h"
+
 #include <sched.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 #include "interpose.h"
 #include "os/twice.h"
-#include "runtime/output.h"
 #include "runtime/strangers.h"
-#include "world/world.h"
 
 void libc_lock_streams(void) __asm__("_IO_list_lock");
 void libc_unlock_streams(void) __asm__("_IO_list_unlock");
@@ -17,6 +16,8 @@ void libc_reset_streams_lock(void) __asm__("_IO_list_resetlock");
 typedef void (*fork_handler)(void);
 EXPORT int register_atfork(fork_handler prepare, fork_handler parent, fork_handler child,
                            void *module) __asm__("__register_atfork");
+
+static THREAD_LOCAL bool parent_is_to_end; /* in daemon, whose _exit no wrapper sees */
 
 static void pass(enum fork_stage stage)
 {
@@ -36,6 +37,8 @@ static void resume_parent(void)
 {
     pass(FORK_PARENT);
     libc_unlock_streams();
+    if (parent_is_to_end)
+        process_end_abruptly(0);
 }
 
 static void start_child(void)
@@ -54,31 +57,18 @@ int register_atfork(fork_handler prepare, fork_handler parent, fork_handler chil
     return prepare || parent || child ? next(prepare, parent, child, module) : 0;
 }
 
-static __attribute__((constructor)) void start_library(void)
+void process_watch_forks(void)
 {
-    const int saved_errno = errno;
-    runtime_enter();
-    next_look_up_all();
     register_atfork(NULL, NULL, NULL, NULL);
-    world.libc_thread_count = dlsym(RTLD_NEXT, "__nptl_nthreads");
-    dlerror();
-    errno = saved_errno;
 }
 
-static __attribute__((destructor)) void end_library(void)
+EXPORT int daemon(int keeps_directory, int keeps_descriptors)
 {
-    const struct thread *self = runtime_enter();
-    if (!self || !self->lent)
-        output_statistics();
+    parent_is_to_end = true;
+    const int result = NEXT(daemon)(keeps_directory, keeps_descriptors);
+    parent_is_to_end = false;
+    return result;
 }
-
-EXPORT void _exit(int status)
-{
-    end_library();
-    NEXT(_exit)(status);
-    __builtin_unreachable();
-}
-ALIAS(_Exit, _exit);
 
 EXPORT pid_t _Fork(void)
 {

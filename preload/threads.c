@@ -7,12 +7,26 @@
 #include "os/sandbox.h"
 #include "runtime/allocate.h"
 #include "world/masks.h"
+#include "world/stacks.h"
 
 struct start {
     void *routine, *argument;
     os_sigset hidden; /* the part of its mask that libc cannot pass on */
     const struct filter *filters;
+    bool brings_stack;
 };
+
+static void note_stack(struct thread *self, bool libc_made_it)
+{
+    pthread_attr_t attributes;
+    void *start = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    pthread_attr_getstack(&attributes, &start, &size);
+    pthread_attr_destroy(&attributes);
+    stacks_note_own(self, range_at((uintptr_t)start, size), libc_made_it);
+}
 
 static struct start arrive(struct start *packet)
 {
@@ -21,6 +35,8 @@ static struct start arrive(struct start *packet)
     struct thread *self = runtime_enter();
     if (self)
         self->hidden |= start.hidden;
+    if (self && runtime_may_hunt_leaks())
+        note_stack(self, !start.brings_stack);
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
     release(packet);
     return start;
@@ -42,7 +58,7 @@ static struct start *begin_spawning(struct thread *self, void *routine, void *ar
 {
     struct start *packet = self ? allocate(sizeof *packet) : NULL;
     if (packet) {
-        *packet = (struct start){routine, argument, self->hidden, thread_filters};
+        *packet = (struct start){routine, argument, self->hidden, thread_filters, false};
         self->spawning = true;
     }
     return packet;
@@ -56,20 +72,22 @@ static int end_spawning(struct thread *self, struct start *packet, int error)
     return error;
 }
 
-/* The kernel writes to a thread's descriptor, at the top of its stack, with no call to trap. */
-static void cede_stack(struct thread *self, const pthread_attr_t *attributes)
+/* The kernel writes to a thread's descriptor, at the top of its stack, with no call to trap.
+ * Returns whether the attributes bring a stack. */
+static bool cede_stack(struct thread *self, const pthread_attr_t *attributes)
 {
     void *start = NULL;
     size_t size = 0;
     pthread_attr_getstack(attributes, &start, &size);
     if (!heap_contains((uintptr_t)start + size - 1))
-        return;
+        return (uintptr_t)start + size != 0;
     struct range stack = range_at((uintptr_t)start, size);
     if (size == 0) /* pthread_attr_setstackaddr gives only the top */
         stack = slot_around(stack.start - 1);
     thread_begin_busy(self);
     barrier_cede(range_intersect(stack, heap_range()));
     thread_end_busy(self);
+    return true;
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
@@ -80,7 +98,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!packet)
         return EAGAIN;
     if (attributes) {
-        cede_stack(self, attributes);
+        packet->brings_stack = cede_stack(self, attributes);
         if (pthread_attr_getsigmask_np(attributes, &(sigset_t){0}) == 0)
             packet->hidden = 0;
     }

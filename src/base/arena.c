@@ -4,8 +4,8 @@
 
 #include "os/syscall.h"
 
-enum { MAX_TABLES = 64 };
-#define TABLES_CAPACITY (256 * GIB)
+enum { MAX_TABLES = 96 };
+#define TABLES_CAPACITY (1024 * GIB)
 
 static uintptr_t heap_start, tables_start;
 static _Atomic size_t tables_used, table_count;
@@ -58,6 +58,13 @@ bool table_grow(struct table *table, size_t bytes)
         return false;
     table->mapped = size;
     return true;
+}
+
+bool table_reserve(struct table *table, size_t bytes, size_t capacity)
+{
+    table->capacity = capacity;
+    return (table->base && bytes <= table->mapped) ||
+           (bytes <= capacity && table_grow(table, min_size(bytes + bytes / 2, capacity)));
 }
 
 void table_shrink(struct table *table, size_t bytes)

@@ -31,6 +31,9 @@ void *table_place_as_heap(struct table *table);
  * must not overlap. */
 bool table_grow(struct table *table, size_t bytes);
 
+/* The same for a table that is added to bit by bit: it maps ahead, and sets the capacity. */
+bool table_reserve(struct table *table, size_t bytes, size_t capacity);
+
 /* Unmaps what lies past the first `bytes`. */
 void table_shrink(struct table *table, size_t bytes);
 

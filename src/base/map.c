@@ -92,6 +92,14 @@ void map_move(struct map *target, struct map *source)
     map_clear(source);
 }
 
+void map_visit(const struct map *map, void (*visit)(uintptr_t key, uintptr_t value, void *data),
+               void *data)
+{
+    for (size_t i = 0; i < map->size; i++)
+        if (entries(map)[i].key)
+            visit(entries(map)[i].key, entries(map)[i].value, data);
+}
+
 struct range map_memory(const struct map *map)
 {
     return range_at((uintptr_t)entries(map), map->size * sizeof(struct entry));

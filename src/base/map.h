@@ -22,6 +22,9 @@ void map_clear(struct map *map);
 /* Replaces what `target` holds, and empties `source`. Does neither if there is no memory. */
 void map_move(struct map *target, struct map *source);
 
+void map_visit(const struct map *map, void (*visit)(uintptr_t key, uintptr_t value, void *data),
+               void *data);
+
 /* Memory that holds all the keys and values, and zeros. */
 struct range map_memory(const struct map *map);
 

@@ -1,5 +1,6 @@
 #include "base/report.h"
 
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,6 +31,19 @@ void report(const char *message)
         line.length--;
     text_add(&line, "\n");
     report_write(STDERR_FILENO, &line);
+}
+
+void report_file_error(const char *action, long result, const char *path)
+{
+    const char *cause = strerrordesc_np((int)-result);
+    struct text message = TEXT(600);
+    text_add(&message, "cannot ");
+    text_add(&message, action);
+    text_add(&message, " (");
+    text_add(&message, cause ? cause : "unknown error");
+    text_add(&message, "): ");
+    text_add(&message, path);
+    report(message.bytes);
 }
 
 _Noreturn void report_fatal(const char *message)

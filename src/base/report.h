@@ -12,6 +12,9 @@ long report_write(int descriptor, const struct text *text);
 /* Writes "gleaner: MESSAGE" as a line on standard error. */
 void report(const char *message);
 
+/* Reports "cannot ACTION (CAUSE): PATH" for a result of -errno. */
+void report_file_error(const char *action, long result, const char *path);
+
 /* Reports, and ends the process with SIGABRT whatever its handlers are. */
 _Noreturn void report_fatal(const char *message);
 

@@ -33,6 +33,11 @@ void text_add_decimal(struct text *text, uint64_t number)
     add_number(text, number, 10);
 }
 
+void text_add_hexadecimal(struct text *text, uint64_t number)
+{
+    add_number(text, number, 16);
+}
+
 void text_add_address(struct text *text, uintptr_t address)
 {
     text_add(text, "0x");

@@ -18,6 +18,7 @@ struct text {
 void text_add(struct text *text, const char *string);
 void text_add_bytes(struct text *text, const char *bytes, size_t count);
 void text_add_decimal(struct text *text, uint64_t number);
+void text_add_hexadecimal(struct text *text, uint64_t number);
 void text_add_address(struct text *text, uintptr_t address);
 
 #endif

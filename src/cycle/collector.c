@@ -1,5 +1,7 @@
 #include "cycle/collector.h"
 
+#include <unistd.h>
+
 #include "cycle/facilities.h"
 #include "heap/sweep.h"
 #include "heap/units.h"
@@ -7,8 +9,6 @@
 #include "os/task.h"
 #include "world/actions.h"
 #include "world/region.h"
-
-#define MARKER_MASK (~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS)))
 
 /* What one slow allocation pays: marking in proportion to its size, within these bounds. */
 enum { ASSIST_RATIO = 8 };
@@ -32,7 +32,7 @@ static struct {
     struct task task;
     struct table task_memory;
     _Atomic uint32_t marker; /* an enum marker_state; a futex */
-    atomic_bool active, shares_descriptors;
+    atomic_bool active, cycle_is_due, shares_descriptors;
     _Atomic uint32_t holds;
     _Atomic uint32_t begun, ended; /* count cycles; the second is a futex */
     atomic_bool ever_active;
@@ -47,6 +47,8 @@ static void plan(const struct cycle_outcome *outcome)
 {
     struct pace pace = pacer_plan(&settings.pacer, outcome);
     collector.trigger = settings.stress ? 0 : pace.trigger;
+    if (settings.purpose == PURPOSE_SUSPECT)
+        collector.trigger = pace.goal = pace.ceiling = SIZE_MAX;
     collector.goal = pace.goal;
     collector.ceiling = pace.ceiling;
     collector.work = pace.work;
@@ -68,19 +70,19 @@ static bool must_hurry(void)
     return collector.holds || heap.in_use > ceiling + (ceiling - collector.goal);
 }
 
-/* Returns the longest pause. */
-static uint64_t run_cycle(enum barrier_kind barrier)
+static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose purpose)
 {
     int pagemap = proc_open_pagemap();
     os_use_pagemap(pagemap);
     collector.start = heap.in_use;
     collector.begun++;
-    struct cycle_result result = cycle_run(barrier, must_hurry);
+    struct cycle_result result = cycle_run(&(struct cycle_plan){barrier, purpose, must_hurry});
     os_use_pagemap(-1);
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
 
-    plan(&result.outcome);
+    if (purpose == settings.purpose)
+        plan(&result.outcome);
     if (settings.log) {
         struct text line = TEXT(512);
         stats_describe_cycle(&result.record, &line);
@@ -89,7 +91,19 @@ static uint64_t run_cycle(enum barrier_kind barrier)
     collector.waiting = 0;
     collector.ended++;
     os_wake_all(&collector.ended);
-    return result.record.longest_pause;
+    return result.record;
+}
+
+const char *collector_run_cycle(enum barrier_kind barrier, enum purpose purpose)
+{
+    if (!facilities_have(FACILITY_COLLECTION))
+        return *facilities_reason() ? facilities_reason() : "collection is off";
+    return run_cycle(barrier, purpose).given_up;
+}
+
+enum purpose collector_purpose(void)
+{
+    return settings.purpose;
 }
 
 static bool program_is_alive(void)
@@ -114,14 +128,33 @@ static bool change_marker(uint32_t from, enum marker_state to)
     return true;
 }
 
+static bool has_caller(void)
+{
+    return settings.has_caller && settings.has_caller();
+}
+
 static void work(uint64_t end)
 {
     do {
-        uint64_t pause = run_cycle(facilities_barrier());
+        if (has_caller())
+            settings.serve();
+        if (!collector.cycle_is_due)
+            break;
+        uint64_t pause = run_cycle(facilities_barrier(), settings.purpose).longest_pause;
         if (settings.stress) /* the program gets as long to run as it was stopped */
             os_wait(&collector.holds, 0, pause);
     } while (settings.stress && !collector.holds && facilities_have(FACILITY_COLLECTION) &&
              os_now() < end && program_is_alive());
+}
+
+static void wake_for_caller(void)
+{
+    lock_acquire(&collector.lock);
+    if (!collector.holds && change_marker(MARKER_IDLE, MARKER_WORKING)) {
+        collector.active = true;
+        collector.cycle_is_due = false;
+    }
+    lock_release(&collector.lock);
 }
 
 /* Returns false when the marker is to end. */
@@ -129,10 +162,13 @@ static bool await_cycle(uint64_t end)
 {
     collector.marker = MARKER_IDLE;
     collector.active = false;
-    end = min_size(end, os_now() + LONGEST_IDLE);
+    if (!settings.serve)
+        end = min_size(end, os_now() + LONGEST_IDLE);
     while (collector.marker == MARKER_IDLE) {
         if (collector.holds || os_now() >= end || !program_is_alive())
             change_marker(MARKER_IDLE, MARKER_ABSENT);
+        else if (has_caller())
+            wake_for_caller();
         else
             os_wait(&collector.marker, MARKER_IDLE, IDLE_LOOK);
     }
@@ -143,13 +179,14 @@ static void marker_main(void)
 {
     is_marker_thread = true;
     if (!collector.shares_descriptors)
-        task_take_own_descriptors(settings.log_needs_standard_error);
+        task_take_own_descriptors(settings.log_needs_standard_error ? STDERR_FILENO : -1);
     task_lift_protection_keys();
-    os_sigmask(SIG_SETMASK, MARKER_MASK);
+    os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     set_marker(MARKER_WORKING);
 
     /* A copy of standard error must not outlive the program's for long. */
-    const uint64_t end = settings.log_needs_standard_error ? os_now() + SECOND / 10 : FOREVER;
+    const bool is_brief = settings.log_needs_standard_error && !settings.serve;
+    const uint64_t end = is_brief ? os_now() + SECOND / 10 : FOREVER;
     do
         work(end);
     while (await_cycle(end));
@@ -179,17 +216,8 @@ static bool start_marker(void)
 static long collect_here(const struct system_call *call, void *unused)
 {
     (void)call, (void)unused;
-    run_cycle(BARRIER_NONE);
+    run_cycle(BARRIER_NONE, settings.purpose);
     return 0;
-}
-
-/* Runs `body` in a safe region, where no handler of the program's can jump out of it. */
-static void run_undisturbed(struct thread *self, region_body body)
-{
-    os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & MARKER_MASK);
-    os_sigmask(SIG_UNBLOCK, ~MARKER_MASK | SIGNAL_BIT(SIGNAL_SETXID));
-    region_run(self, SYSTEM_CALL(SYS_pause), NULL, body, NULL);
-    os_sigmask(SIG_SETMASK, mask);
 }
 
 static bool can_start(void)
@@ -206,7 +234,7 @@ static bool start_cycle(struct thread *self)
     lock_acquire(&collector.lock);
     const bool starts = can_start() && settings.prepare_cycle() && can_start();
     if (starts) {
-        collector.active = collector.ever_active = true;
+        collector.active = collector.ever_active = collector.cycle_is_due = true;
         facilities_note_marker(true);
         without_marker = !start_marker();
     }
@@ -215,10 +243,27 @@ static bool start_cycle(struct thread *self)
 
     if (without_marker) {
         facilities_note_marker(false);
-        run_undisturbed(self, collect_here);
+        region_run_undisturbed(self, collect_here, NULL);
         collector.active = false;
     }
     return starts;
+}
+
+void collector_start_serving(struct thread *self)
+{
+    if (!settings.serve || !self || self->busy)
+        return;
+    thread_begin_busy(self);
+    lock_acquire(&collector.lock);
+    if (!collector.active && !collector.holds && collector.marker == MARKER_ABSENT &&
+        settings.prepare_cycle()) {
+        collector.cycle_is_due = false;
+        collector.active = collector.ever_active = true;
+        if (!start_marker())
+            collector.active = false;
+    }
+    lock_release(&collector.lock);
+    thread_end_busy(self);
 }
 
 static bool assist(struct thread *self, size_t bytes, size_t in_use)
@@ -278,7 +323,7 @@ void collector_collect(struct thread *self)
     const uint32_t wanted = collector.begun + 1;
     for (uint32_t ended; (int32_t)((ended = collector.ended) - wanted) < 0;) {
         if (self->busy || (!collector.active && collector.holds) ||
-            !facilities_have(FACILITY_COLLECTION))
+            settings.purpose == PURPOSE_SUSPECT || !facilities_have(FACILITY_COLLECTION))
             return;
         if (can_start() && !start_cycle(self) && !collector.active && collector.ended == ended)
             return;
@@ -295,13 +340,14 @@ static long wait_for_marker(const struct system_call *call, void *unused)
     return 0;
 }
 
-void collector_prepare(struct thread *self)
+bool collector_prepare(struct thread *self)
 {
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
-    settings.prepare_cycle();
+    const bool ready = settings.prepare_cycle();
     lock_release(&collector.lock);
     thread_end_busy(self);
+    return ready;
 }
 
 void collector_hold(struct thread *self)
@@ -314,12 +360,13 @@ void collector_hold(struct thread *self)
     os_wake_all(&collector.holds);
     change_marker(MARKER_IDLE, MARKER_ABSENT);
     if (collector.ever_active && !self->busy)
-        run_undisturbed(self, wait_for_marker);
+        region_run_undisturbed(self, wait_for_marker, NULL);
 }
 
 void collector_release(void)
 {
     collector.holds--;
+    collector_start_serving(current_thread);
 }
 
 void collector_share_descriptors(struct thread *self)

@@ -11,6 +11,7 @@
 struct collector_settings {
     struct pacer_settings pacer;
     struct cycle_settings cycle;
+    enum purpose purpose; /* with PURPOSE_SUSPECT, growth starts no cycle */
     bool stress;
     unsigned markers; /* with none, each cycle runs on the thread that starts it */
 
@@ -20,6 +21,10 @@ struct collector_settings {
 
     /* Called by a busy thread that is about to start a cycle. Returns false to put it off. */
     bool (*prepare_cycle)(void);
+
+    /* If these are set the marker stays, and between cycles serves whoever is calling. */
+    bool (*has_caller)(void);
+    void (*serve)(void);
 };
 
 void collector_init(const struct collector_settings *settings);
@@ -31,8 +36,15 @@ void collector_pace(struct thread *self, size_t bytes);
 /* Returns after a whole cycle that began after the call, if one can run. */
 void collector_collect(struct thread *self);
 
-/* Calls prepare_cycle now. */
-void collector_prepare(struct thread *self);
+/* Calls prepare_cycle now, and returns its answer. */
+bool collector_prepare(struct thread *self);
+
+/* Starts the marker, if it is to serve callers. */
+void collector_start_serving(struct thread *self);
+
+/* For the marker while it serves, or for an errand. Returns NULL, or why the cycle was given up. */
+const char *collector_run_cycle(enum barrier_kind barrier, enum purpose purpose);
+enum purpose collector_purpose(void);
 
 /* Between these the marker does not exist. The first waits for the cycle in progress. */
 void collector_hold(struct thread *self);

@@ -22,6 +22,8 @@
 #include "cycle/verify.h"
 #include "heap/marks.h"
 #include "heap/sweep.h"
+#include "leak/quarantine.h"
+#include "leak/suspects.h"
 #include "mark/grey.h"
 #include "mark/tracer.h"
 #include "os/proc.h"
@@ -53,6 +55,7 @@ static struct cycle_settings settings;
 static struct tracer *tracer; /* the marker's, followed by the assistants' */
 
 static struct {
+    struct cycle_plan plan;
     struct cycle_record record;
     uint64_t began_at;
     size_t faults_before, reclaimed_before, in_use_when_marked;
@@ -69,6 +72,16 @@ bool cycle_init(const struct cycle_settings *given)
         verify_init();
     tracer = table_place(&table);
     return table_grow(&table, table.capacity);
+}
+
+struct tracer *cycle_tracer(void)
+{
+    return tracer;
+}
+
+static bool hunts_leaks(void)
+{
+    return cycle.plan.purpose == PURPOSE_SUSPECT || cycle.plan.purpose == PURPOSE_CONFIRM;
 }
 
 static bool give_up(const char *reason)
@@ -139,8 +152,9 @@ static enum barrier_kind start_barrier(enum barrier_kind kind)
     return kind;
 }
 
-bool cycle_begin(enum barrier_kind barrier)
+bool cycle_begin(const struct cycle_plan *plan)
 {
+    cycle.plan = *plan;
     cycle.began_at = os_now();
     cycle.faults_before = barrier_faults();
     cycle.marked_bytes = 0;
@@ -148,7 +162,7 @@ bool cycle_begin(enum barrier_kind barrier)
     actions_claim(SIGBUS);
     actions_reroute();
     cycle.record =
-        (struct cycle_record){.barrier = start_barrier(barrier), .heap_before = heap.in_use};
+        (struct cycle_record){.barrier = start_barrier(plan->barrier), .heap_before = heap.in_use};
     if (!arm())
         return false;
     if (!barrier_is_allowed()) {
@@ -181,7 +195,8 @@ static void scan_root(struct range range, void *unused)
 static bool scan_roots(bool world_is_stopped)
 {
     cycle.record.root_bytes = 0;
-    return roots_visit(world_is_stopped, scan_root, NULL) || give_up(unknown_roots);
+    const enum root_scope scope = hunts_leaks() ? ROOTS_WITHOUT_DEAD_STACKS : ROOTS_ALL;
+    return roots_visit(scope, world_is_stopped, scan_root, NULL) || give_up(unknown_roots);
 }
 
 bool cycle_shade_roots(void)
@@ -308,7 +323,7 @@ static enum finish verify(void)
 static bool stop_world(uint64_t *stopped_at)
 {
     for (uint64_t timeout = FIRST_STOP_TIMEOUT; timeout < HANDSHAKE_TIMEOUT; timeout *= 2) {
-        const bool stopped = world_stop(timeout);
+        const bool stopped = world_stop(timeout, cycle.plan.must_hurry());
         *stopped_at = world_stopped_at();
         if (stopped)
             return true;
@@ -331,10 +346,11 @@ static void condemn_white_blocks(void)
 {
     FOR_EACH_THREAD (thread)
         cache_mark(&thread->cache);
+    quarantine_mark();
     cycle.marking = false;
     cycle.in_use_when_marked = heap.in_use;
     cycle.reclaimed_before = sweep_reclaimed().bytes;
-    sweep_begin();
+    sweep_begin(cycle.plan.purpose == PURPOSE_RECLAIM ? SWEEP_WHITE : SWEEP_SUSPECTING);
 }
 
 /* Leaves the sweep to a second pause if this one is the first, and may have met a torn pointer. */
@@ -350,7 +366,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
         complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget);
     if (result == FINISH_DONE && is_first && world.threads_mid_stride)
         result = FINISH_UNCONFIRMED;
-    if (result == FINISH_DONE && settings.verify)
+    if (result == FINISH_DONE && settings.verify && !hunts_leaks())
         result = verify();
     if (result == FINISH_DONE && !marks_can_be_trusted())
         result = FINISH_GIVEN_UP;
@@ -373,14 +389,29 @@ enum finish cycle_finish(bool whatever_it_takes)
     return take_pause(whatever_it_takes, false);
 }
 
+/* Returns the bytes of the suspects that it spared. */
+static size_t sweep(void)
+{
+    sweep_finish();
+    if (cycle.plan.purpose == PURPOSE_RECLAIM || cycle.plan.purpose == PURPOSE_SUSPECT)
+        return 0;
+    const size_t spared = suspects_test(tracer);
+    if (cycle.plan.purpose == PURPOSE_RECLAIM_CAUTIOUSLY) {
+        sweep_begin(SWEEP_WHITE_SUSPECTS);
+        sweep_finish();
+    }
+    return spared;
+}
+
 struct cycle_result cycle_end(void)
 {
     struct cycle_record *record = &cycle.record;
+    size_t spared = 0;
     barrier_stop();
     if (record->given_up) {
         cycle.in_use_when_marked = heap.in_use;
     } else {
-        sweep_finish();
+        spared = sweep();
         record->reclaimed_bytes = sweep_reclaimed().bytes - cycle.reclaimed_before;
     }
     /* The trap has stayed on until now, so that a raw fork never copies a lock that we hold. */
@@ -396,6 +427,7 @@ struct cycle_result cycle_end(void)
     return (struct cycle_result){
         *record,
         {.survived = peak - record->reclaimed_bytes,
+         .suspected = spared,
          .reclaimed = record->reclaimed_bytes,
          .root_bytes = record->root_bytes,
          .growth_while_marking = peak - min_size(peak, record->heap_before)}};
@@ -414,7 +446,7 @@ static void drain(void)
 }
 
 /* Goes on while that helps. Returns false if the cycle was given up. */
-static bool converge(bool (*must_hurry)(void))
+static bool converge(void)
 {
     if (!cycle_shade_roots())
         return false;
@@ -422,7 +454,7 @@ static bool converge(bool (*must_hurry)(void))
     if (cycle.record.barrier == BARRIER_MPROTECT && !mprotect_is_enabled() && !arm())
         return false;
     size_t before = SIZE_MAX;
-    for (int round = 0; round < MOST_PRECLEANINGS && !must_hurry(); round++) {
+    for (int round = 0; round < MOST_PRECLEANINGS && !cycle.plan.must_hurry(); round++) {
         size_t dirty = cycle_preclean();
         drain();
         if (dirty <= settings.pause_budget / DIRTY_PAGE_COST || dirty >= before)
@@ -432,16 +464,16 @@ static bool converge(bool (*must_hurry)(void))
     return true;
 }
 
-struct cycle_result cycle_run(enum barrier_kind barrier, bool (*must_hurry)(void))
+struct cycle_result cycle_run(const struct cycle_plan *plan)
 {
-    if (!cycle_begin(barrier))
+    if (!cycle_begin(plan))
         return cycle_end();
     if (cycle.record.barrier == BARRIER_NONE) {
         cycle_finish(true);
         return cycle_end();
     }
-    for (int attempt = 1; converge(must_hurry); attempt++)
-        if (cycle_finish(attempt == FINISH_ATTEMPTS || must_hurry()) != FINISH_OVER_BUDGET)
+    for (int attempt = 1; converge(); attempt++)
+        if (cycle_finish(attempt == FINISH_ATTEMPTS || plan->must_hurry()) != FINISH_OVER_BUDGET)
             break;
     return cycle_end();
 }

@@ -17,7 +17,23 @@ struct cycle_settings {
 /* Returns false when there is no memory for the tracers. */
 bool cycle_init(const struct cycle_settings *settings);
 
-bool cycle_begin(enum barrier_kind barrier);
+/* What becomes of the blocks that stay white. */
+enum purpose {
+    PURPOSE_RECLAIM,
+    PURPOSE_RECLAIM_CAUTIOUSLY, /* once the sigma and delta tests confirm that they are lost */
+    PURPOSE_SUSPECT,            /* they are left as white suspects, for a leak report */
+    PURPOSE_CONFIRM,            /* the same, but those that fail the tests are marked */
+};
+
+struct cycle_plan {
+    enum barrier_kind barrier;
+    enum purpose purpose;
+
+    /* While this holds, the cycle cares more for ending soon than for a short pause. */
+    bool (*must_hurry)(void);
+};
+
+bool cycle_begin(const struct cycle_plan *plan);
 bool cycle_shade_roots(void);
 
 /* Blackens about `budget` bytes. Returns whether grey blocks may be left. */
@@ -40,8 +56,10 @@ struct cycle_result {
 };
 struct cycle_result cycle_end(void);
 
-/* While it must hurry, it cares more for ending soon than for a short pause. */
-struct cycle_result cycle_run(enum barrier_kind barrier, bool (*must_hurry)(void));
+struct cycle_result cycle_run(const struct cycle_plan *plan);
+
+/* The marker's own, for marking more between cycles. */
+struct tracer *cycle_tracer(void);
 
 /* For a busy thread of the program, at any time. Returns false if there was nothing to mark. */
 bool cycle_assist(size_t budget);

@@ -10,11 +10,11 @@ static size_t headroom_after(const struct pacer_settings *settings,
                              const struct cycle_outcome *last)
 {
     /* Roots count, because scanning them is part of what a cycle costs. */
-    size_t work = last->survived + last->root_bytes;
+    size_t work = last->survived - min_size(last->survived, last->suspected) + last->root_bytes;
     size_t headroom = max_size(work / 100 * settings->growth, LEAST_HEADROOM);
 
     /* A cycle that found next to nothing pushes the next one further out. */
-    if (last->reclaimed < last->survived / 32)
+    if (last->reclaimed + last->suspected < last->survived / 32)
         headroom += headroom / 2;
 
     if (settings->limit) {

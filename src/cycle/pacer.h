@@ -12,6 +12,7 @@ struct pacer_settings {
 /* What a cycle found; all zero before the first. */
 struct cycle_outcome {
     size_t survived;
+    size_t suspected; /* the part of that which the next cycle will probably reclaim */
     size_t reclaimed;
     size_t root_bytes;
     size_t growth_while_marking;

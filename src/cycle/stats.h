@@ -22,6 +22,8 @@ void stats_describe_cycle(const struct cycle_record *record, struct text *line);
 /* For any thread: a cycle was due, and could not start. */
 void stats_add_postponement(const char *reason);
 
+enum { STATS_JSON_BYTES = 16 * KIB };
+
 /* For any thread. While a cycle ends, some figures may include it and others not yet. */
 void stats_describe_as_json(struct text *json);
 

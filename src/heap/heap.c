@@ -5,7 +5,7 @@
 #include "heap/spans.h"
 #include "heap/units.h"
 
-enum { MAX_SIDE_TABLES = 16 };
+enum { MAX_SIDE_TABLES = 24 };
 
 struct heap heap;
 
@@ -60,6 +60,20 @@ bool heap_grow(size_t extent)
     for (size_t i = 0; i < side_table_count; i++)
         table_shrink(side_tables[i].table, side_table_bytes(i, heap.extent));
     return false;
+}
+
+void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data)
+{
+    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
+        const struct unit unit = heap.units[index];
+        if (unit.class == CLASS_FREE || unit.first != index)
+            continue;
+        const struct size_class *class = &size_classes[unit.class];
+        uintptr_t slot = unit_range(index, 0).start;
+        for (size_t left = max_size(class->slots, 1); left--; slot += class->slot_bytes)
+            if ((slot_state(slot) & state) == state)
+                visit(slot, data);
+    }
 }
 
 void heap_assign_units(size_t first, size_t count, struct unit owner)

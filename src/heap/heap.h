@@ -19,7 +19,13 @@ _Static_assert((int)GRANULE_BYTES == SMALLEST_SLOT, "a granule names at most one
 
 /* A slot's state is zero while it is free. Otherwise its low bits repeat those of the slot's
  * offset, so one comparison tells the start of a live block from every other pointer. */
-enum { STATE_ALLOCATED = 0x80, STATE_DEFERRED = 0x40 };
+enum {
+    STATE_ALLOCATED = 0x80,
+    STATE_DEFERRED = 0x40, /* the program has freed it */
+    STATE_SUSPECT = 0x20,  /* it was white when it was last swept, */
+    STATE_NEWLY = 0x01,    /* and not the time before */
+    STATE_SUSPICION = STATE_SUSPECT | STATE_NEWLY,
+};
 
 struct unit {
     _Alignas(8) uint32_t first; /* unit of the span */
@@ -128,7 +134,8 @@ static inline void slot_set_state(uintptr_t slot, uint8_t state)
 /* Whether any address at all is one that malloc returned and free has not taken back. */
 static inline bool heap_is_block(uintptr_t address)
 {
-    return heap_contains(address) && slot_state(address) == allocated_state(address);
+    return heap_contains(address) &&
+           (slot_state(address) & ~STATE_SUSPICION) == allocated_state(address);
 }
 
 /* The start of the slot or large block around an address; in a free unit, of its granule. */
@@ -150,6 +157,17 @@ static inline struct range slot_around(uintptr_t address)
         return (struct range){start, start + size_classes[unit.class].slot_bytes};
     return unit_range(unit.first, heap.spans[unit.first].units);
 }
+
+/* An index for tables with an entry per granule, which keeps a span's entries together. */
+static inline size_t block_number(uintptr_t block)
+{
+    const struct unit unit = unit_at(block);
+    const uintptr_t span = unit_range(unit.first, 0).start;
+    return granule_index(span) + class_slot_at(&size_classes[unit.class], block - span);
+}
+
+/* Visits the blocks that have all these bits in their state, in the order of their addresses. */
+void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data);
 
 /* Points units at their span, or with CLASS_FREE at none. Under the lock of the span's class. */
 void heap_assign_units(size_t first, size_t count, struct unit owner);

@@ -90,7 +90,7 @@ void large_sweep(size_t first)
         return;
     }
     span->swept_in = sweep_epoch(); /* a sweeper may come late, when the marks are gone */
-    if (slot_is_marked(block)) {
+    if (!sweep_condemns(block)) {
         lock_release(&lock);
         return;
     }

@@ -85,10 +85,11 @@ static void sweep(unsigned class, size_t first)
     const size_t slot_bytes = size_classes[class].slot_bytes, slots = size_classes[class].slots;
     const struct range memory = unit_range(first, heap.spans[first].units);
     const bool has_foreign_pages = foreign_any(memory);
+    const bool frees_all_white = sweep_frees_all_white();
     size_t reclaimed = 0;
     for (size_t index = 0; index < slots; index++) {
         uintptr_t slot = memory.start + index * slot_bytes;
-        if (slot_is_marked(slot) || !slot_state(slot) ||
+        if ((frees_all_white ? slot_is_marked(slot) || !slot_state(slot) : !sweep_condemns(slot)) ||
             (has_foreign_pages && !foreign_restore(range_at(slot, slot_bytes))))
             continue;
         slot_set_state(slot, 0);

@@ -1,22 +1,25 @@
 #include "heap/sweep.h"
 
 #include "heap/large.h"
+#include "heap/marks.h"
 #include "heap/spans.h"
 
 enum { STEP_UNITS = 64 };
 
 static struct {
     _Atomic uint32_t epoch;
+    _Atomic enum sweep_kind kind;
     atomic_bool pending;
-    size_t end; /* spans at and after this unit are newer than the marks */
+    _Atomic size_t end; /* spans at and after this unit are newer than the marks */
     _Alignas(64) _Atomic size_t cursor, blocks, bytes;
 } sweep;
 
-void sweep_begin(void)
+void sweep_begin(enum sweep_kind kind)
 {
+    sweep.kind = kind;
     sweep.epoch++;
-    sweep.cursor = 0;
     sweep.end = heap.extent >> UNIT_SHIFT;
+    sweep.cursor = 0;
     sweep.pending = true;
 }
 
@@ -66,6 +69,26 @@ struct reclaimed sweep_reclaimed(void)
 uint32_t sweep_epoch(void)
 {
     return sweep.epoch;
+}
+
+bool sweep_frees_all_white(void)
+{
+    return sweep.kind == SWEEP_WHITE;
+}
+
+bool sweep_condemns(uintptr_t slot)
+{
+    uint8_t state = slot_state(slot);
+    const bool is_white = state && !slot_is_marked(slot);
+    if (sweep.kind != SWEEP_SUSPECTING)
+        return is_white && (sweep.kind == SWEEP_WHITE || (state & STATE_SUSPECT));
+
+    uint8_t next = state & (uint8_t)~STATE_SUSPICION;
+    if (is_white)
+        next |= state & STATE_SUSPECT ? STATE_SUSPECT : STATE_SUSPICION;
+    if (next != state) /* the program may be freeing it */
+        atomic_compare_exchange_strong(&heap.states[granule_index(slot)], &state, next);
+    return false;
 }
 
 void sweep_count_reclaimed(size_t blocks, size_t bytes)

@@ -11,8 +11,15 @@ struct reclaimed {
     size_t blocks, bytes;
 };
 
-/* Condemns every white block. In the pause, once the slots in thread caches are marked. */
-void sweep_begin(void);
+enum sweep_kind {
+    SWEEP_WHITE,          /* frees every white block */
+    SWEEP_SUSPECTING,     /* frees nothing: white blocks become suspects, and others cease to be */
+    SWEEP_WHITE_SUSPECTS, /* frees the suspects that are still white */
+};
+
+/* In the pause, once the slots in thread caches are marked. The last kind needs no pause, since no
+ * new block is a suspect. */
+void sweep_begin(enum sweep_kind kind);
 
 bool sweep_is_pending(void);
 
@@ -27,6 +34,8 @@ struct reclaimed sweep_reclaimed(void);
 
 /* For spans and large blocks: */
 uint32_t sweep_epoch(void);
+bool sweep_frees_all_white(void);
+bool sweep_condemns(uintptr_t slot);
 void sweep_count_reclaimed(size_t blocks, size_t bytes);
 
 #endif

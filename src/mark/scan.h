@@ -59,4 +59,10 @@ scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, vo
     return next;
 }
 
+/* In a block this big, it pays to skip pages that were never touched. */
+#define SPARSE_BYTES MIB
+
+/* For work other than marking: visits the candidates in a block's readable pages. */
+void scan_block(struct range block, candidate_visitor visit, void *data);
+
 #endif

@@ -11,7 +11,6 @@
 enum { ENTRY_CONTINUES = 1 };
 
 #define SLICE_BYTES (128 * KIB)
-#define SPARSE_BYTES MIB /* in a block this big, it pays to skip pages that were never touched */
 
 /* A grey block waits in a short queue while its memory is fetched. */
 enum { PREFETCH_DEPTH = 8 };
@@ -49,6 +48,11 @@ static inline void shade(struct candidate candidate, void *tracer)
     if ((candidate.address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
         heap_contains(next))
         shade_slot(tracer, next);
+}
+
+void tracer_shade(struct tracer *tracer, uintptr_t block)
+{
+    shade_slot(tracer, block);
 }
 
 static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, struct range range,

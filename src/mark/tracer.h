@@ -27,6 +27,8 @@ struct tracer {
 /* Shades whatever a range outside the heap points to. The range need not be readable. */
 void tracer_scan_root(struct tracer *tracer, struct range range);
 
+void tracer_shade(struct tracer *tracer, uintptr_t block);
+
 /* Scans those parts of marked blocks that lie in a range of whole heap pages. */
 void tracer_rescan(struct tracer *tracer, struct range pages);
 

@@ -12,6 +12,7 @@
 typedef uint64_t os_sigset;
 #define SIGNAL_BIT(number) ((os_sigset)1 << ((number)-1))
 #define ALL_SIGNALS (~(os_sigset)0)
+#define PEEK_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
 
 enum {
     SIGNAL_CANCEL = 32, /* glibc keeps these two for itself */

@@ -151,13 +151,16 @@ void task_borrow_standard_error(void)
     os_syscall(SYS_dup2, descriptor, STDERR_FILENO);
 }
 
-void task_take_own_descriptors(bool keep_standard_error)
+void task_take_own_descriptors(int error_descriptor)
 {
-    unsigned first = keep_standard_error ? STDERR_FILENO + 1 : 0;
-    if (os_syscall(SYS_close_range, first, UINT32_MAX, CLOSE_RANGE_UNSHARE) == 0) {
-        os_syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO);
-        lacks_standard_error = !keep_standard_error;
-    }
+    if (os_syscall(SYS_close_range, error_descriptor + 1, UINT32_MAX, CLOSE_RANGE_UNSHARE) != 0)
+        return;
+    lacks_standard_error = error_descriptor < 0;
+    if (lacks_standard_error)
+        return;
+    os_syscall(SYS_dup2, error_descriptor, STDERR_FILENO);
+    os_syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO);
+    os_syscall(SYS_close_range, STDERR_FILENO + 1, UINT32_MAX);
 }
 
 void task_lift_protection_keys(void)

@@ -43,8 +43,9 @@ void task_wait(struct task *task);
 /* Waits further, until the kernel no longer counts the thread as part of the process. */
 void task_wait_until_gone(struct task *task);
 
-/* For the body. With an empty table of its own, what it opens is invisible to the program. */
-void task_take_own_descriptors(bool keep_standard_error);
+/* For the body. With an empty table of its own, what it opens is invisible to the program. Its
+ * standard error is the program's descriptor `error_descriptor`, unless that is -1. */
+void task_take_own_descriptors(int error_descriptor);
 void task_lift_protection_keys(void);
 
 /* For last words: opens the program's standard error again, if the calling thread gave it up. */

@@ -4,12 +4,15 @@
 #include "cycle/facilities.h"
 #include "heap/large.h"
 #include "heap/units.h"
+#include "leak/ledger.h"
+#include "leak/quarantine.h"
 #include "runtime/startup.h"
 #include "runtime/stray.h"
+#include "runtime/tracking.h"
 #include "world/region.h"
 
 /* Also opens the fast paths, which are shut in a new thread, inside a safe region, and to bring
- * a thread here for a pause. */
+ * a thread here for a pause. With leaks=1 they stay shut. */
 static struct thread *enter(void)
 {
     struct thread *self = runtime_enter();
@@ -60,9 +63,8 @@ static void flush_cache(struct thread *self)
     thread_end_busy(self);
 }
 
-void *allocate_aligned(size_t size, size_t alignment)
+static void *obtain(struct thread *self, size_t size, size_t alignment)
 {
-    struct thread *self = enter();
     void *block = NULL;
     if (self && size < HEAP_CAPACITY && alignment < HEAP_CAPACITY) {
         block = try_allocate(self, size, alignment);
@@ -77,6 +79,20 @@ void *allocate_aligned(size_t size, size_t alignment)
     return block;
 }
 
+static size_t padded(size_t size)
+{
+    return size + (options.leaks && size < HEAP_CAPACITY ? TRACKING_PADDING : 0);
+}
+
+void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller)
+{
+    struct thread *self = enter();
+    void *block = obtain(self, padded(size), alignment);
+    if (block && options.leaks)
+        tracking_note_block(self, (uintptr_t)block, size, caller);
+    return block;
+}
+
 /* Returns false if another thread has just freed the block. */
 static bool release_block(struct thread *self, uintptr_t block)
 {
@@ -87,6 +103,12 @@ static bool release_block(struct thread *self, uintptr_t block)
     unsigned class = unit_at(block).class;
     if (class == CLASS_LARGE)
         return large_free(block);
+    if (options.leaks) {
+        block = quarantine_exchange(self, block);
+        if (!block)
+            return true;
+        class = unit_at(block).class;
+    }
     struct bin *bin = &self->cache.bins.of[class];
     if (bin_is_full(bin))
         cache_make_room(&self->cache, class);
@@ -94,11 +116,13 @@ static bool release_block(struct thread *self, uintptr_t block)
     return true;
 }
 
-void release_slowly(uintptr_t address)
+void release_slowly(uintptr_t address, uintptr_t caller)
 {
     struct thread *self = enter();
     if (!self)
         return;
+    if (options.leaks && caller && heap_is_block(address))
+        tracking_note_loss(self, address, 0, caller);
     thread_begin_busy(self);
     bool released = heap_is_block(address) && release_block(self, address);
     thread_end_busy(self);
@@ -138,38 +162,63 @@ static bool resize_in_place(uintptr_t block, size_t usable, size_t size)
 }
 
 /* A large block that had to move gets room to grow, so that many small steps take linear time. */
-static void *allocate_to_move(size_t usable, size_t size)
+static void *obtain_to_move(size_t usable, size_t size)
 {
-    struct thread *self = size > usable && size > LARGEST_SMALL_BLOCK ? enter() : NULL;
+    struct bin *bin = size <= LARGEST_SMALL_BLOCK ? &current_bins->of[class_for(size)] : NULL;
+    if (bin && !bin_is_empty(bin))
+        return bin_allocate(bin);
+    struct thread *self = enter();
     void *block = NULL;
-    if (self && size < usable + usable / 8)
+    if (self && !bin && size > usable && size < usable + usable / 8)
         block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT);
-    return block ? block : allocate(size);
+    return block ? block : obtain(self, size, BLOCK_ALIGNMENT);
 }
 
-void *reallocate(void *pointer, size_t size)
+static void *resize(uintptr_t address, size_t size)
+{
+    const size_t usable = block_size(address);
+    if (resize_in_place(address, usable, size))
+        return (void *)address;
+
+    const int saved_errno = errno;
+    void *block = obtain_to_move(usable, size);
+    if (block) {
+        memcpy(block, (const void *)address, min_size(size, usable));
+        if (!release_quickly(address))
+            release_slowly(address, 0);
+    } else if (size <= usable) {
+        errno = saved_errno;
+        return (void *)address;
+    }
+    return block;
+}
+
+/* What is cut off is wiped, or it would go on holding its targets. */
+static void *resize_tracked(struct thread *self, uintptr_t address, size_t size, uintptr_t caller)
+{
+    const size_t requested = requested_size(address);
+    if (size < requested)
+        tracking_note_loss(self, address, size, caller);
+    char *block = resize(address, padded(size));
+    if (!block)
+        return NULL;
+    if (size < requested)
+        memset(block + size, 0, min_size(requested, block_size((uintptr_t)block)) - size);
+    tracking_note_block(self, (uintptr_t)block, size, caller);
+    return block;
+}
+
+void *reallocate_for(void *pointer, size_t size, uintptr_t caller)
 {
     const uintptr_t address = (uintptr_t)pointer;
     if (UNLIKELY(!heap_is_block(address))) {
-        void *block = allocate(size);
+        void *block = allocate_slowly(size, BLOCK_ALIGNMENT, caller);
         if (block)
             stray_move(address, block, size);
         return block;
     }
-    const size_t usable = block_size(address);
-    if (resize_in_place(address, usable, size))
-        return pointer;
-
-    const int saved_errno = errno;
-    void *block = allocate_to_move(usable, size);
-    if (block) {
-        memcpy(block, pointer, min_size(size, usable));
-        release(pointer);
-    } else if (size <= usable) {
-        errno = saved_errno;
-        return pointer;
-    }
-    return block;
+    struct thread *self = UNLIKELY(options.leaks) ? enter() : NULL;
+    return self ? resize_tracked(self, address, size, caller) : resize(address, size);
 }
 
 size_t usable_size(const void *pointer)

@@ -5,11 +5,21 @@
 
 #include "heap/cache.h"
 
-/* `alignment` is a power of two. */
-void *allocate_aligned(size_t size, size_t alignment);
-void release_slowly(uintptr_t address);
+/* What takes this into the function that the program called can tell where it was called from. */
+#define ENTRY_POINT_PART static inline __attribute__((always_inline))
+#define CALLER ((uintptr_t)__builtin_return_address(0))
 
-static inline void *allocate(size_t size)
+void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller);
+void release_slowly(uintptr_t address, uintptr_t caller); /* 0 if the contents have moved */
+void *reallocate_for(void *pointer, size_t size, uintptr_t caller);
+
+/* `alignment` is a power of two. */
+ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
+{
+    return allocate_slowly(size, alignment, CALLER);
+}
+
+ENTRY_POINT_PART void *allocate(size_t size)
 {
     if (LIKELY(size <= LARGEST_SMALL_BLOCK)) {
         struct bin *bin = &current_bins->of[class_for(size)];
@@ -19,23 +29,29 @@ static inline void *allocate(size_t size)
     return allocate_aligned(size, BLOCK_ALIGNMENT);
 }
 
-/* Takes any pointer at all. */
-static inline void release(void *pointer)
+static inline bool release_quickly(uintptr_t address)
 {
-    const uintptr_t address = (uintptr_t)pointer;
-    if (LIKELY(heap_is_block(address))) {
-        struct bin *bin = &current_bins->of[unit_at(address).class];
-        if (LIKELY(!bin_is_full(bin))) {
-            bin_free(bin, address);
-            return;
-        }
-    }
-    if (address)
-        release_slowly(address);
+    if (UNLIKELY(!heap_is_block(address)))
+        return false;
+    struct bin *bin = &current_bins->of[unit_at(address).class];
+    if (UNLIKELY(bin_is_full(bin)))
+        return false;
+    bin_free(bin, address);
+    return true;
+}
+
+/* Takes any pointer at all. */
+ENTRY_POINT_PART void release(void *pointer)
+{
+    if (!release_quickly((uintptr_t)pointer) && pointer)
+        release_slowly((uintptr_t)pointer, CALLER);
 }
 
 /* For a pointer that is not NULL, and a size that is not 0. Failure leaves the block whole. */
-void *reallocate(void *pointer, size_t size);
+ENTRY_POINT_PART void *reallocate(void *pointer, size_t size)
+{
+    return reallocate_for(pointer, size, CALLER);
+}
 
 size_t usable_size(const void *pointer);
 

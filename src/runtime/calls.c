@@ -9,6 +9,7 @@
 #include "os/peek.h"
 #include "os/task.h"
 #include "runtime/confinement.h"
+#include "runtime/leaks.h"
 #include "runtime/signals.h"
 #include "world/actions.h"
 #include "world/delivery.h"
@@ -51,6 +52,14 @@ static long end_thread(const struct request *request)
     if (os_task_holds_robust_mutex())
         mprotect_lapse();
     return os_perform(&request->call);
+}
+
+static long end_process(struct request request)
+{
+    uintptr_t *status = &request.call.arguments[0];
+    if (!request.context)
+        *status = (uintptr_t)leaks_finish(request.self, (int)*status, 0);
+    return request_run(&request);
 }
 
 /* The new program inherits the mask, hidden signals included. */
@@ -161,6 +170,8 @@ long calls_make(const struct request *request)
         return exec(request);
     case SYS_exit:
         return end_thread(request);
+    case SYS_exit_group:
+        return end_process(*request);
     case SYS_arch_prctl:
     case SYS_pkey_alloc:
     case SYS_shmat:

@@ -2,10 +2,14 @@
 
 #include "barrier/mprotect.h"
 #include "cycle/collector.h"
+#include "cycle/errand.h"
 #include "heap/large.h"
 #include "heap/spans.h"
 #include "heap/units.h"
+#include "leak/capture.h"
 #include "os/task.h"
+#include "runtime/leaks.h"
+#include "runtime/startup.h"
 #include "runtime/strangers.h"
 #include "world/actions.h"
 #include "world/handshake.h"
@@ -18,6 +22,7 @@
 static bool unwiped = true;
 const volatile bool *fork_witness = &unwiped;
 static pid_t known_pid;
+static bool had_other_threads; /* under all the locks */
 
 static void set_witness(void)
 {
@@ -54,6 +59,7 @@ bool fork_check_witness(void)
 static void pass_locks(enum fork_stage stage)
 {
     collector_at_fork(stage);
+    capture_at_fork(stage); /* libunwind may map memory, and set its signal mask */
     lock_at_fork(&threads_lock, stage);
     lock_at_fork(&mappings_lock, stage);
     held_at_fork(stage);
@@ -67,6 +73,7 @@ static void become_child(struct thread *self)
 {
     barrier_reset();
     handshake_reset();
+    errand_reset();
     pass_locks(FORK_CHILD);
     if (self)
         thread_become_only(self);
@@ -82,12 +89,21 @@ static os_sigset become_undisturbed(struct thread *self)
     return mask;
 }
 
+static bool others_are_alive(const struct thread *self)
+{
+    FOR_EACH_THREAD (thread)
+        if (thread != self && os_task_is_alive(thread->tid))
+            return true;
+    return false;
+}
+
 void fork_pass(struct thread *self, enum fork_stage stage)
 {
     if (stage == FORK_PREPARE) {
         if (!self->forking) {
             self->mask_before_fork = become_undisturbed(self);
             pass_locks(stage);
+            had_other_threads = runtime_may_hunt_leaks() && others_are_alive(self);
         }
         self->forking++;
         return;
@@ -98,8 +114,12 @@ void fork_pass(struct thread *self, enum fork_stage stage)
         return;
     if (stage == FORK_PARENT)
         pass_locks(stage);
+    else
+        leaks_note_fork(had_other_threads);
     os_sigset mask = self->mask_before_fork;
     thread_end_busy(self);
+    if (stage == FORK_CHILD)
+        collector_start_serving(self);
     os_sigmask(SIG_SETMASK, mask);
 }
 
@@ -129,7 +149,9 @@ void fork_lend(struct thread *self, enum fork_stage stage)
 void fork_catch_up(void)
 {
     os_sigset mask = os_sigmask(SIG_SETMASK, handler_mask);
-    if (fork_went_unseen())
+    if (fork_went_unseen()) {
         become_child(current_thread);
+        leaks_note_fork(true);
+    }
     os_sigmask(SIG_SETMASK, mask);
 }

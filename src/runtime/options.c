@@ -7,8 +7,8 @@
 const struct option_spec option_specs[] = {
     {FIELD(barrier, OPTION_CHOICE), .values = "mprotect|uffd|none", .initial = "mprotect",
      .help = "how stores are found while marking; none marks in the pause"},
-    {FIELD(reclaim, OPTION_CHOICE), .values = "on|off", .initial = "on",
-     .help = "whether unreachable blocks are reclaimed"},
+    {FIELD(reclaim, OPTION_CHOICE), .values = "on|cautious|off", .initial = "on",
+     .help = "whether unreachable blocks are reclaimed; cautious waits one more cycle"},
     {FIELD(free, OPTION_CHOICE), .values = "now|defer", .initial = "now",
      .help = "defer reuses a freed block only once nothing points to it"},
     {FIELD(growth, OPTION_NUMBER), .values = "PERCENT", .initial = "100", .minimum = 1,
@@ -27,6 +27,18 @@ const struct option_spec option_specs[] = {
      .help = "run cycles back to back"},
     {FIELD(verify, OPTION_FLAG), .values = "0|1", .initial = "0",
      .help = "check each cycle against a stopped-world mark, and abort on a difference"},
+    {FIELD(leaks, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "reclaim nothing, keep allocation stacks, and report leaks at exit"},
+    {FIELD(control, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "answer gleaner ctl, for the same user or root"},
+    {FIELD(frames, OPTION_NUMBER), .values = "COUNT", .initial = "64", .minimum = 1, .maximum = 256,
+     .help = "with leaks: how much of each stack is kept"},
+    {FIELD(exit_code, OPTION_NUMBER), .values = "STATUS", .initial = "23", .maximum = 255,
+     .help = "with leaks: the status of a program that leaked and did not fail"},
+    {FIELD(suppressions, OPTION_PATH), .values = "PATH",
+     .help = "with leaks: a file of leaks not to report"},
+    {FIELD(reporter, OPTION_PATH), .values = "PATH",
+     .help = "where leak records go; gleaner leaks sets this"},
 };
 const size_t option_spec_count = sizeof option_specs / sizeof *option_specs;
 

@@ -17,7 +17,7 @@ enum { EXIT_GLEANER_FAILED = 125 };
 
 /* A choice is stored as its position in the option's list of values. */
 enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
-enum { OPTION_RECLAIM_ON, OPTION_RECLAIM_OFF };
+enum { OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
 enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
 
 struct options {
@@ -30,8 +30,14 @@ struct options {
     uint64_t markers;
     uint64_t stress;
     uint64_t verify;
+    uint64_t leaks;
+    uint64_t control;
+    uint64_t frames;
+    uint64_t exit_code;
     char stats[PATH_MAX];
     char log[PATH_MAX];
+    char suppressions[PATH_MAX];
+    char reporter[PATH_MAX];
 };
 
 enum option_type {

@@ -6,22 +6,9 @@
 #include "base/report.h"
 #include "cycle/stats.h"
 #include "os/task.h"
+#include "runtime/environment.h"
 
 static const char *log_path = "", *stats_path = "";
-
-static void make_absolute(char path[PATH_MAX])
-{
-    if (!*path || *path == '/')
-        return;
-    struct text absolute = TEXT(PATH_MAX);
-    long size = os_syscall(SYS_getcwd, absolute.bytes, absolute.capacity);
-    if (size <= 0 || *absolute.bytes != '/' || (size_t)size + strlen(path) >= PATH_MAX)
-        return;
-    absolute.length = (size_t)size - 1;
-    text_add(&absolute, "/");
-    text_add(&absolute, path);
-    memcpy(path, absolute.bytes, absolute.length + 1);
-}
 
 static void expand_pid(const char *pattern, struct text *path)
 {
@@ -46,19 +33,13 @@ static long write_file(const char *pattern, int mode, const struct text *content
     return result;
 }
 
-static void report_if_failed(long result, const char *what, const char *pattern)
+static void report_if_failed(long result, const char *action, const char *pattern)
 {
     if (result == 0)
         return;
-    const char *cause = strerrordesc_np((int)-result);
-    struct text message = TEXT(600);
-    text_add(&message, "cannot write the ");
-    text_add(&message, what);
-    text_add(&message, " (");
-    text_add(&message, cause ? cause : "unknown error");
-    text_add(&message, "): ");
-    expand_pid(pattern, &message);
-    report(message.bytes);
+    struct text path = TEXT(600);
+    expand_pid(pattern, &path);
+    report_file_error(action, result, path.bytes);
 }
 
 bool output_logs_to_standard_error(void)
@@ -70,10 +51,10 @@ void output_init(struct options *options)
 {
     log_path = options->log;
     stats_path = options->stats;
-    make_absolute(options->stats);
+    environment_make_absolute(options->stats);
     if (*log_path && !output_logs_to_standard_error()) {
-        make_absolute(options->log);
-        report_if_failed(write_file(log_path, O_APPEND, &TEXT(1)), "log", log_path);
+        environment_make_absolute(options->log);
+        report_if_failed(write_file(log_path, O_APPEND, &TEXT(1)), "write the log", log_path);
     }
 }
 
@@ -90,8 +71,8 @@ void output_statistics(void)
     if (!*stats_path)
         return;
     /* Room for every bucket of the histogram, which is more than a signal stack may have. */
-    static char bytes[16 * KIB];
+    static char bytes[STATS_JSON_BYTES];
     struct text json = {.bytes = bytes, .capacity = sizeof bytes};
     stats_describe_as_json(&json);
-    report_if_failed(write_file(stats_path, O_TRUNC, &json), "statistics", stats_path);
+    report_if_failed(write_file(stats_path, O_TRUNC, &json), "write the statistics", stats_path);
 }

@@ -1,16 +1,24 @@
 #include "runtime/startup.h"
 
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #include "barrier/mprotect.h"
 #include "base/report.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
+#include "leak/ledger.h"
+#include "leak/lost.h"
+#include "leak/suspects.h"
+#include "os/task.h"
 #include "runtime/calls.h"
 #include "runtime/confinement.h"
+#include "runtime/control.h"
+#include "runtime/environment.h"
+#include "runtime/leaks.h"
 #include "runtime/output.h"
+#include "runtime/reporter.h"
 #include "runtime/strangers.h"
+#include "runtime/tracking.h"
 #include "world/mappings.h"
 #include "world/region.h"
 #include "world/world.h"
@@ -22,22 +30,10 @@ _Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
 
 struct options options;
 
-/* Not getenv: a program may bring its own, as bash does, which does not work before main. And
- * before libc's constructor, the environment is only on the stack: after argc, argv and a NULL. */
-static const char *find_variable(const char *name)
-{
-    const uintptr_t *argc = libc_stack_end;
-    char *const *entry = environ ? environ : (char *const *)argc + *argc + 2;
-    for (size_t length = strlen(name); *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return NULL;
-}
-
 static void read_options(void)
 {
     options_set_defaults(&options);
-    const char *settings = getauxval(AT_SECURE) ? NULL : find_variable(OPTIONS_VARIABLE);
+    const char *settings = getauxval(AT_SECURE) ? NULL : environment_find(OPTIONS_VARIABLE);
     struct text error = TEXT(512);
     text_add(&error, OPTIONS_VARIABLE ": ");
     if (settings && !options_parse(&options, settings, &error)) {
@@ -58,6 +54,31 @@ static bool prepare_cycle(void)
     return strangers_have_left() && fork_check_witness();
 }
 
+static enum purpose purpose_of_cycles(void)
+{
+    if (options.leaks || options.reclaim == OPTION_RECLAIM_OFF)
+        return PURPOSE_SUSPECT;
+    return options.reclaim == OPTION_RECLAIM_CAUTIOUS ? PURPOSE_RECLAIM_CAUTIOUSLY
+                                                      : PURPOSE_RECLAIM;
+}
+
+static void start_leak_hunting(void)
+{
+    if (runtime_may_hunt_leaks() || options.reclaim == OPTION_RECLAIM_CAUTIOUS)
+        suspects_init();
+    if (runtime_may_hunt_leaks()) {
+        ledger_init();
+        lost_init();
+        reporter_init(&options);
+    }
+    if (options.leaks) {
+        tracking_init(options.frames);
+        world.shuts_fast_paths = true;
+    }
+    if (purpose_of_cycles() == PURPOSE_SUSPECT)
+        options.free = OPTION_FREE_NOW; /* no cycle would finish the job */
+}
+
 static void start(void)
 {
     confinement_init();
@@ -69,17 +90,23 @@ static void start(void)
     regions_init();
     mappings_init();
     fork_init();
+    start_leak_hunting();
     world.hooks = (struct world_hooks){.fault = mprotect_take_fault,
                                        .pin = mprotect_pin,
                                        .trap_failed = lose_trap,
+                                       .dying = leaks_finish_by_signal,
                                        .trapped = calls_make_raw};
-    facilities_init((enum barrier_kind)options.barrier, options.reclaim != OPTION_RECLAIM_OFF);
+    facilities_init((enum barrier_kind)options.barrier,
+                    options.reclaim != OPTION_RECLAIM_OFF || runtime_may_hunt_leaks());
     collector_init(&(struct collector_settings){
         .pacer = {.growth = options.growth, .limit = options.limit},
         .cycle = {.pause_budget = options.pause * MICROSECOND, .verify = options.verify},
+        .purpose = purpose_of_cycles(),
         .stress = options.stress,
         .markers = (unsigned)options.markers,
         .prepare_cycle = prepare_cycle,
+        .has_caller = options.control ? control_has_caller : NULL,
+        .serve = options.control ? control_serve : NULL,
         .log = *options.log ? output_log : NULL,
         .log_needs_standard_error = output_logs_to_standard_error()});
 }
@@ -105,5 +132,5 @@ struct thread *runtime_enter_slowly(void)
 struct thread *runtime_enter_alone(void)
 {
     struct thread *self = runtime_enter();
-    return self && !self->lent && !world.has_strangers ? self : NULL;
+    return self && !self->lent && (!world.has_strangers || self->tid == os_tid()) ? self : NULL;
 }

@@ -9,6 +9,11 @@
 /* Constant once a thread has entered. */
 extern struct options options;
 
+static inline bool runtime_may_hunt_leaks(void)
+{
+    return options.leaks || options.control;
+}
+
 struct thread *runtime_enter_slowly(void);
 
 /* Returns the calling thread's record, or NULL when there is no memory for one. */

@@ -9,7 +9,7 @@ static struct lock lock;
 /* For a claimed signal, the program's action. For any other, the last one that had a handler: the
  * kernel knows whether it still stands, and a signal that is on its way finds it here. */
 static struct os_action actions[LAST_SIGNAL + 1];
-static _Atomic os_sigset claimed;
+static _Atomic os_sigset claimed, watched;
 
 _Atomic os_sigset handler_mask =
     ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH));
@@ -37,10 +37,18 @@ static bool is_routed(const struct os_action *real)
     return real->handler == signal_entry;
 }
 
+static bool is_to_be_routed(int number, const struct os_action *action)
+{
+    return actions_are_claimed(number) || os_action_has_handler(action) ||
+           ((watched & SIGNAL_BIT(number)) && action->disposition == SIG_DFL);
+}
+
 static struct os_action route(int number, const struct os_action *action)
 {
     const unsigned long kernels_part = SA_RESTART | SA_RESETHAND | SA_NOCLDSTOP | SA_NOCLDWAIT;
     unsigned long flags = actions_are_claimed(number) ? SA_RESTART : action->flags & kernels_part;
+    if (watched & SIGNAL_BIT(number))
+        flags &= ~(unsigned long)SA_RESETHAND;
     return os_action_for(signal_entry, flags | SA_NODEFER, handler_mask);
 }
 
@@ -59,8 +67,8 @@ static void add_to_handler_mask(int added)
     handler_mask |= SIGNAL_BIT(added);
     for (int number = 1; number <= LAST_SIGNAL; number++) {
         struct os_action real = {0};
-        if ((actions_are_claimed(number) || os_action_has_handler(&actions[number])) &&
-            os_sigaction(number, NULL, &real) == 0 && is_routed(&real)) {
+        if (is_to_be_routed(number, &actions[number]) && os_sigaction(number, NULL, &real) == 0 &&
+            is_routed(&real)) {
             real.mask = handler_mask;
             os_sigaction(number, &real, NULL);
         }
@@ -71,7 +79,7 @@ static long exchange(int number, const struct os_action *action, struct os_actio
 {
     /* libc saves and restores actions where no wrapper sees it, and may hand our own back. */
     struct os_action wanted = !action || is_routed(action) ? actions[number] : *action;
-    bool routed = actions_are_claimed(number) || os_action_has_handler(&wanted);
+    bool routed = is_to_be_routed(number, &wanted);
     if (action && routed && number != SIGSEGV && !(handler_mask & SIGNAL_BIT(number)))
         add_to_handler_mask(number);
     struct os_action real = routed ? route(number, &wanted) : wanted, old = {0};
@@ -101,7 +109,7 @@ static void reroute(int number)
 {
     struct os_action real = {0};
     os_sigaction(number, NULL, &real);
-    if (is_routed(&real) || !(actions_are_claimed(number) || os_action_has_handler(&real)))
+    if (is_routed(&real) || !is_to_be_routed(number, &real))
         return;
     struct os_action wanted = actions_translate(number, real), expected = wanted, displaced;
     while (exchange(number, &wanted, &displaced) == 0 && displaced.handler != expected.handler) {
@@ -132,6 +140,12 @@ void actions_reroute(void)
     leave(mask);
 }
 
+void actions_watch_fatal_signals(void)
+{
+    watched = FATAL_SIGNALS;
+    actions_reroute();
+}
+
 static os_sigset claimed_and_ignored(void)
 {
     os_sigset ignored = 0;
@@ -157,7 +171,7 @@ struct os_action actions_take(int number)
 {
     lock_acquire(&lock);
     struct os_action action = actions[number];
-    if (actions_are_claimed(number) && (action.flags & SA_RESETHAND) &&
+    if (((claimed | watched) & SIGNAL_BIT(number)) && (action.flags & SA_RESETHAND) &&
         os_action_has_handler(&action))
         actions[number].disposition = SIG_DFL;
     lock_release(&lock);

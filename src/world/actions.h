@@ -28,6 +28,17 @@ static inline void actions_claim_once(int number)
         actions_claim(number);
 }
 
+/* The signals that end a process by default, and that a handler can take, less the real-time ones.
+ */
+#define FATAL_SIGNALS                                                                          \
+    ((SIGNAL_BIT(SIGSYS + 1) - 1) &                                                            \
+     ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGSTOP) | \
+       SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU) | SIGNAL_BIT(SIGURG) |  \
+       SIGNAL_BIT(SIGWINCH)))
+
+/* From now on those reach the entry point even while their action is the default. */
+void actions_watch_fatal_signals(void);
+
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);
 

@@ -158,8 +158,10 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
     }
 
     self->handling++;
-    if (self->handling == 1)
+    if (self->handling == 1) {
         thread_install_signal_stack(self, context);
+        self->roots.interrupted_at = context_stack_pointer(context);
+    }
     if (number == SIGNAL_SETXID && info->si_code == SI_TKILL) {
         run_setxid_handler(self, info, context);
     } else if (number == SIGNAL_HANDSHAKE) {

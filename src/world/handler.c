@@ -25,6 +25,13 @@ void handler_take_default(const siginfo_t *info)
         os_syscall(SYS_tgkill, os_pid(), os_tid(), info->si_signo);
 }
 
+static bool is_fatal(const struct os_action *action, const siginfo_t *info)
+{
+    if (os_action_has_handler(action) || !(SIGNAL_BIT(info->si_signo) & FATAL_SIGNALS))
+        return false;
+    return signal_is_fault(info) || (action->disposition == SIG_DFL && os_pid() != 1);
+}
+
 /* Returns whether there is a handler to run, and otherwise does what the kernel would. */
 static bool needs_handler(const struct os_action *action, const siginfo_t *info)
 {
@@ -125,6 +132,8 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
         struct os_action action = actions_take(number);
         if (signal_is_fault(info) && (mask & SIGNAL_BIT(number)))
             action.disposition = SIG_DFL;
+        if (is_fatal(&action, info) && !self->busy)
+            world.hooks.dying(self, number);
         if (!needs_handler(&action, info)) {
             if (signal_is_fault(info))
                 *context_mask(context) &= ~SIGNAL_BIT(number);

@@ -105,17 +105,17 @@ static bool all_threads_are_known(void)
     return known;
 }
 
-static bool reach_every_thread(bool stop, uint64_t timeout)
+static bool reach_every_thread(bool stop, uint64_t timeout, bool is_awaited)
 {
     actions_claim(SIGNAL_HANDSHAKE);
     lock_acquire(&threads_lock);
     current_handshake++;
     stopping = stop;
-    world.waiting_since = 0;
+    world.waiting_since = is_awaited ? os_now() : 0;
     lock_release(&threads_lock);
 
     uint64_t start = os_now(), next_look = FIRST_LOOK_AFTER;
-    bool resent = false, is_felt = !stop;
+    bool resent = false, is_felt = is_awaited;
     for (enum pass pass = PASS_COUNT;;) {
         uint32_t answers = world.answers;
         /* Counted twice, since a thread may register while the tasks are being listed. */
@@ -147,12 +147,12 @@ static bool reach_every_thread(bool stop, uint64_t timeout)
 
 bool world_handshake(uint64_t timeout)
 {
-    return reach_every_thread(false, timeout);
+    return reach_every_thread(false, timeout, true);
 }
 
-bool world_stop(uint64_t timeout)
+bool world_stop(uint64_t timeout, bool is_awaited)
 {
-    if (reach_every_thread(true, timeout))
+    if (reach_every_thread(true, timeout, is_awaited))
         return true;
     world_resume();
     return false;

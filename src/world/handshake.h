@@ -9,8 +9,8 @@
 bool world_handshake(uint64_t timeout);
 
 /* The same, but the threads stay there until world_resume. On failure they have been resumed.
- * The timeout runs from when a thread first has to wait. */
-bool world_stop(uint64_t timeout);
+ * The timeout runs from when a thread first has to wait: at once, if the cycle `is_awaited`. */
+bool world_stop(uint64_t timeout, bool is_awaited);
 
 /* When the last world_stop first kept a thread waiting; or now, if it has not. */
 uint64_t world_stopped_at(void);

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "os/spill.h"
+#include "world/actions.h"
 #include "world/masks.h"
 #include "world/world.h"
 
@@ -122,7 +123,7 @@ void region_leave(struct thread *self)
     set_selector(self, DISPATCH_TRAP);
     become_running(self);
     self->region.stack = 0;
-    current_bins = &self->cache.bins;
+    current_bins = world.shuts_fast_paths ? &no_bins : &self->cache.bins;
 }
 
 struct run_request {
@@ -170,6 +171,14 @@ void region_wait(struct thread *self, _Atomic uint32_t *word, uint32_t expected,
 {
     region_run(self, SYSTEM_CALL(SYS_futex, word, FUTEX_WAIT, expected, nanoseconds), NULL,
                wait_body, NULL);
+}
+
+void region_run_undisturbed(struct thread *self, region_body body, void *data)
+{
+    os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & ~PEEK_SIGNALS);
+    os_sigmask(SIG_UNBLOCK, PEEK_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
+    region_run(self, SYSTEM_CALL(SYS_pause), NULL, body, data);
+    os_sigmask(SIG_SETMASK, mask);
 }
 
 static long park_spilled(void *data, uintptr_t stack_pointer)

@@ -17,6 +17,9 @@ void regions_init(void);
 long region_run(struct thread *self, const struct system_call *call, const os_sigset *wait_mask,
                 region_body body, void *data);
 
+/* Runs `body` in a region that no handler of the program's can jump out of. */
+void region_run_undisturbed(struct thread *self, region_body body, void *data);
+
 /* os_wait in a region. */
 void region_wait(struct thread *self, _Atomic uint32_t *word, uint32_t expected,
                  uint64_t nanoseconds);

@@ -2,7 +2,9 @@
 
 #include "world/held.h"
 #include "world/mappings.h"
-#include "world/thread.h"
+#include "world/stacks.h"
+
+static struct ranges left_out;
 
 struct visitor {
     range_visitor visit;
@@ -18,6 +20,17 @@ static void visit_touched_pages(struct range range, void *data)
         os_visit_touched(range, visitor->visit, visitor->data);
 }
 
+static void visit_what_is_not_left_out(struct range range, void *data)
+{
+    while (!range_is_empty(range)) {
+        struct range gap = range_intersect(range, ranges_next(&left_out, range.start));
+        if (range_is_empty(gap))
+            gap = (struct range){range.end, range.end};
+        visit_touched_pages((struct range){range.start, gap.start}, data);
+        range.start = gap.end;
+    }
+}
+
 /* A thread's registers are in a signal frame on our signal stack, or spilled on its own stack. */
 static void visit_thread(const struct thread *thread, range_visitor visit, void *data)
 {
@@ -29,11 +42,14 @@ static void visit_thread(const struct thread *thread, range_visitor visit, void 
     visit(range_at((uintptr_t)&thread->roots, sizeof thread->roots), data);
 }
 
-bool roots_visit(bool world_is_stopped, range_visitor visit, void *data)
+bool roots_visit(enum root_scope scope, bool world_is_stopped, range_visitor visit, void *data)
 {
+    left_out.count = 0;
+    if (scope == ROOTS_WITHOUT_DEAD_STACKS)
+        stacks_find_dead(&left_out, world_is_stopped);
     if (world_is_stopped)
         FOR_EACH_THREAD (thread)
             visit_thread(thread, visit, data);
-    return mappings_visit_roots(visit_touched_pages, &(struct visitor){visit, data}) &&
+    return mappings_visit_roots(visit_what_is_not_left_out, &(struct visitor){visit, data}) &&
            held_visit(visit, data);
 }

@@ -6,7 +6,7 @@
 #include "world/masks.h"
 #include "world/region.h"
 
-enum { MAX_TID = 1 << 22, MAX_THREADS = 1 << 17 };
+enum { MAX_TID = 1 << 22 };
 
 THREAD_LOCAL struct thread *current_thread;
 THREAD_LOCAL bool is_marker_thread;
@@ -22,10 +22,15 @@ static struct thread *record(size_t index)
     return (struct thread *)records.base + index;
 }
 
+size_t thread_number(const struct thread *thread)
+{
+    return (size_t)(thread - record(0));
+}
+
 struct thread *thread_after(const struct thread *thread)
 {
     size_t count = record_count;
-    for (size_t index = thread ? (size_t)(thread - record(0)) + 1 : 0; index < count; index++)
+    for (size_t index = thread ? thread_number(thread) + 1 : 0; index < count; index++)
         if (record(index)->tid)
             return record(index);
     return NULL;

@@ -9,6 +9,7 @@
 #include "heap/cache.h"
 #include "os/lock.h"
 #include "os/signal.h"
+#include "os/unwinder.h"
 
 /* The state word, which the thread and the marker both compare and swap. */
 enum {
@@ -45,11 +46,14 @@ struct thread {
     _Atomic uint64_t grace_ends; /* while THREAD_WARNED: when it is signalled again */
     struct region region;
     struct {
-        uintptr_t stack_pointer; /* valid while THREAD_SAFE */
+        uintptr_t stack_pointer;  /* valid while THREAD_SAFE */
+        uintptr_t interrupted_at; /* the stack pointer that our outermost handler found */
+        struct frontier frontier; /* while it waits for a leak check; or zero */
         uintptr_t thread_pointer;
         stack_t alternate_stack; /* the program's; the kernel knows only signal_stack */
         struct deferred_signal deferred;
     } roots;
+    struct range stack; /* its own, if known and not switched away from: see stacks.h */
 
     /* For the thread and its signal handlers. */
     volatile unsigned busy;     /* depth of thread_begin_busy */
@@ -116,6 +120,10 @@ struct thread *thread_after(const struct thread *thread);
 #define FOR_EACH_THREAD(name) \
     for (struct thread *name = thread_after(NULL); (name); (name) = thread_after(name))
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A small number, which passes to the next thread that gets the record. */
+enum { MAX_THREADS = 1 << 17 };
+size_t thread_number(const struct thread *thread);
 
 /* These three are called with the lock. */
 bool thread_is_known(pid_t tid);

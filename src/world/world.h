@@ -18,6 +18,9 @@ struct world_hooks {
     /* A thread could not turn its dispatch trap on. */
     void (*trap_failed)(void);
 
+    /* A signal is about to end the process. The thread is not busy. */
+    void (*dying)(struct thread *self, int signal);
+
     /* Makes a call on behalf of `context`, which has just executed its instruction. Returns its
      * result, or CALL_NOT_MADE if the context is to execute the instruction again. */
     long (*trapped)(struct thread *self, const struct system_call *call, ucontext_t *context);
@@ -26,6 +29,7 @@ struct world_hooks {
 struct world {
     struct world_hooks hooks;
     const unsigned *libc_thread_count; /* glibc's own count, or NULL */
+    bool shuts_fast_paths;             /* every allocation is to be seen */
     atomic_bool trap_wanted;           /* each thread follows this as it leaves a region */
     atomic_bool has_strangers; /* tasks that share our memory but have no TLS of their own */
     atomic_bool cannot_defer;  /* a seccomp filter forbids what routing a signal takes */

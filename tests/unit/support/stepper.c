@@ -45,9 +45,12 @@ static bool no_hurry(void)
 
 static bool run_phase(void)
 {
+    const enum purpose purpose =
+        options.reclaim == OPTION_RECLAIM_CAUTIOUS ? PURPOSE_RECLAIM_CAUTIOUSLY : PURPOSE_RECLAIM;
+    const struct cycle_plan plan = {barrier, purpose, no_hurry};
     switch (marker.phase) {
     case BEGIN:
-        return cycle_begin(barrier);
+        return cycle_begin(&plan);
     case SHADE_ROOTS:
         return cycle_shade_roots();
     case BLACKEN_ONE:
@@ -63,7 +66,7 @@ static bool run_phase(void)
         marker.result.record = cycle_end().record;
         break;
     case WHOLE_CYCLE:
-        marker.result.record = cycle_run(barrier, no_hurry).record;
+        marker.result.record = cycle_run(&plan).record;
         break;
     }
     return !marker.result.record.given_up && marker.result.record.barrier == barrier;

@@ -1,0 +1,92 @@
+/* The library's start, and the ways in which a process ends. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cycle/collector.h"
+#include "interpose.h"
+#include "process.h"
+#include "runtime/leaks.h"
+#include "runtime/output.h"
+#include "world/stacks.h"
+#include "world/world.h"
+
+static void *find_in_libc(const char *name)
+{
+    void *address = dlsym(RTLD_NEXT, name);
+    if (!address)
+        dlerror(); /* the program would find it */
+    return address;
+}
+
+/* libc describes each field to debuggers by its width, its count and its offset. */
+static size_t tid_offset(void)
+{
+    const uint32_t *field = find_in_libc("_thread_db_pthread_tid");
+    return field ? field[2] : 0;
+}
+
+/* Registered before the destructors are, and so run after them. A second exit takes over where the
+ * first one is, and flushes the streams. */
+static void check_at_exit(int status, void *exit_function)
+{
+    if (!leaks_follow_processes() && ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout); /* before the report */
+        funlockfile(stdout);
+    }
+    const int verdict = leaks_finish(runtime_enter(), status, (uintptr_t)exit_function);
+    if (verdict != status)
+        exit(verdict);
+}
+
+static __attribute__((constructor)) void start_library(void)
+{
+    const int saved_errno = errno;
+    struct thread *self = runtime_enter();
+    next_look_up_all();
+    process_watch_forks();
+    world.libc_thread_count = find_in_libc("__nptl_nthreads");
+    if (self && runtime_may_hunt_leaks()) {
+        stacks_init(self, tid_offset());
+        leaks_start(self);
+        if (options.leaks)
+            on_exit(check_at_exit, find_in_libc("exit"));
+        collector_start_serving(self);
+    }
+    errno = saved_errno;
+}
+
+static __attribute__((destructor)) void end_library(void)
+{
+    const struct thread *self = runtime_enter();
+    if (!self || !self->lent)
+        output_statistics();
+}
+
+int process_end_abruptly(int status)
+{
+    end_library();
+    return leaks_finish(current_thread, status, 0);
+}
+
+EXPORT void _exit(int status)
+{
+    NEXT(_exit)(process_end_abruptly(status));
+    __builtin_unreachable();
+}
+ALIAS(_Exit, _exit);
+
+EXPORT void quick_exit(int status)
+{
+    NEXT(quick_exit)(process_end_abruptly(status));
+    __builtin_unreachable();
+}
+
+/* As every program of coreutils does, before the check. */
+EXPORT int fclose(FILE *stream)
+{
+    if (stream == stderr)
+        leaks_save_standard_error();
+    return NEXT(fclose)(stream);
+}

@@ -1,0 +1,18 @@
+/* The leaks of one check, merged by their stacks. For the marker, before the next cycle. */
+#ifndef GLEANER_LEAK_FINDINGS_H
+#define GLEANER_LEAK_FINDINGS_H
+
+#include "leak/record.h"
+#include "mark/tracer.h"
+
+struct totals {
+    size_t bytes, blocks;
+};
+
+/* Replaces the findings with the suspects that the last cycle left white. Returns false when there
+ * is no memory for that. */
+bool findings_gather(struct tracer *tracer, struct totals *totals);
+
+void findings_write(struct record *record);
+
+#endif

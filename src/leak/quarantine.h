@@ -1,0 +1,14 @@
+/* In leak mode a freed slot waits before it is used again. A dangling pointer to it would
+ * otherwise hide the loss of the very next block. */
+#ifndef GLEANER_LEAK_QUARANTINE_H
+#define GLEANER_LEAK_QUARANTINE_H
+
+#include "world/thread.h"
+
+/* For a busy thread. Takes a small block, and returns a slot that has waited long enough, or 0. */
+uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block);
+
+/* As cache_mark does: for the marker, while the world is stopped. */
+void quarantine_mark(void);
+
+#endif

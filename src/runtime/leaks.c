@@ -1,0 +1,256 @@
+#include "runtime/leaks.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/ranges.h"
+#include "base/report.h"
+#include "cycle/collector.h"
+#include "cycle/errand.h"
+#include "cycle/facilities.h"
+#include "leak/capture.h"
+#include "leak/findings.h"
+#include "leak/ledger.h"
+#include "os/task.h"
+#include "runtime/environment.h"
+#include "runtime/reporter.h"
+#include "runtime/startup.h"
+#include "world/actions.h"
+#include "world/mappings.h"
+
+/* How long a pointer may be hidden from a running program's check, at least. */
+#define EPOCH (100 * MILLISECOND)
+
+/* Above the descriptors that a program expects, and below the usual limit. */
+enum { SAVED_ERROR_DESCRIPTOR = 512 };
+
+/* LeakSanitizer's hooks, which a program may define. */
+const char *default_suppressions(void) __asm__("__lsan_default_suppressions") __attribute__((weak));
+int is_turned_off(void) __asm__("__lsan_is_turned_off") __attribute__((weak));
+
+static struct {
+    const char *suppressions;
+    struct ranges roots; /* under the lock of the mappings */
+    int error_descriptor;
+    bool has_finished; /* changed by errands, which take turns */
+} leaks = {.error_descriptor = STDERR_FILENO};
+
+bool leaks_follow_processes(void)
+{
+    return options.leaks && reporter_is_listening();
+}
+
+/* Out of line, for the sake of small stacks. */
+static __attribute__((noinline)) void write_path(struct record *record, const char *path)
+{
+    struct text whole = TEXT(PATH_MAX);
+    text_add(&whole, path);
+    if (strchr(path, '/'))
+        environment_make_absolute(whole.bytes);
+    record_line(record, "path");
+    record_string(record, whole.bytes, PATH_MAX);
+}
+
+void leaks_announce(const char *event, const char *path, char *const *command, pid_t child)
+{
+    struct delivery delivery;
+    if (!leaks_follow_processes() || !reporter_open(&delivery, event, command))
+        return;
+    if (child) {
+        record_line(&delivery.record, "child");
+        record_number(&delivery.record, (uint64_t)child);
+    }
+    if (path) {
+        write_path(&delivery.record, path);
+    }
+    reporter_close(&delivery, false);
+}
+
+void leaks_start(struct thread *self)
+{
+    if (!options.leaks)
+        return;
+    leaks_announce("start", NULL, NULL, 0);
+    capture_prepare();
+    actions_watch_fatal_signals();
+    if (default_suppressions)
+        leaks.suppressions = default_suppressions();
+
+    thread_begin_busy(self);
+    capture_note_module(getauxval(AT_ENTRY));
+    thread_end_busy(self);
+}
+
+void leaks_note_fork(bool threads_stayed_behind)
+{
+    if (!ledger.entries)
+        return;
+    leaks.has_finished = false;
+    ledger_begin_generation(threads_stayed_behind);
+    leaks_announce("fork", NULL, NULL, 0);
+}
+
+void leaks_set_root(struct thread *self, struct range range, bool is_root)
+{
+    thread_begin_busy(self);
+    lock_acquire(&mappings_lock);
+    const bool changed =
+        is_root ? ranges_add(&leaks.roots, range) : ranges_remove(&leaks.roots, range);
+    lock_release(&mappings_lock);
+    thread_end_busy(self);
+    if (!changed)
+        report("there is no memory to note a root region");
+}
+
+void leaks_save_standard_error(void)
+{
+    if (!options.leaks || reporter_is_listening() || leaks.error_descriptor != STDERR_FILENO)
+        return;
+    const long copy = os_syscall(SYS_fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, SAVED_ERROR_DESCRIPTOR);
+    if (copy >= 0)
+        leaks.error_descriptor = (int)copy;
+}
+
+/* After a cycle. Returns NULL, or why it could not. */
+static const char *gather(struct totals *totals)
+{
+    for (struct range root = {0};;) {
+        lock_acquire(&mappings_lock);
+        root = ranges_next(&leaks.roots, root.end);
+        lock_release(&mappings_lock);
+        if (range_is_empty(root))
+            break;
+        tracer_scan_root(cycle_tracer(), root);
+    }
+    return findings_gather(cycle_tracer(), totals) ? NULL
+                                                   : "there was no memory to examine the leaks";
+}
+
+static void write_text(struct record *record, const char *keyword, const char *text)
+{
+    if (!text)
+        return;
+    record_line(record, keyword);
+    record_string(record, text, SIZE_MAX);
+}
+
+static void write_outcome(struct record *record, const char *obstacle, struct totals totals)
+{
+    write_text(record, "unchecked", obstacle);
+    if (obstacle || !totals.blocks)
+        return;
+    if (!options.leaks)
+        write_text(record, "note",
+                   "without leaks=1 there are no stacks, sizes are rounded up, and what has been "
+                   "reclaimed is not shown");
+    else if (!capture_unwinds())
+        write_text(record, "note",
+                   "stacks have one frame: libunwind could not be loaded (package libunwind8)");
+    write_text(record, "suppressions", leaks.suppressions);
+    findings_write(record);
+}
+
+void leaks_check_running(struct record *record)
+{
+    struct totals totals = {0};
+    const char *obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
+    if (!obstacle) {
+        os_wait(&(_Atomic uint32_t){0}, 0, EPOCH);
+        obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
+    }
+    if (!obstacle)
+        obstacle = gather(&totals);
+    write_outcome(record, obstacle, totals);
+}
+
+struct check {
+    bool is_last, is_turned_off;
+    int signal;
+    bool found_leaks;
+};
+
+static void report_without_command(struct totals totals)
+{
+    struct text message = TEXT(256);
+    text_add_decimal(&message, totals.bytes);
+    text_add(&message, " bytes leaked in ");
+    text_add_decimal(&message, totals.blocks);
+    text_add(&message, " blocks, and the gleaner command could not report them");
+    report(message.bytes);
+}
+
+static enum verdict deliver(const struct check *check, const char *obstacle, struct totals totals)
+{
+    struct delivery delivery;
+    if (!reporter_open(&delivery, check->is_last ? "exit" : "check", NULL))
+        return VERDICT_UNKNOWN;
+    if (check->signal) {
+        record_line(&delivery.record, "signal");
+        record_number(&delivery.record, (uint64_t)check->signal);
+    }
+    write_outcome(&delivery.record, obstacle, totals);
+    return reporter_close(&delivery, totals.blocks || !check->is_last);
+}
+
+static void run_check(bool may_run_cycles, void *data)
+{
+    struct check *check = data;
+    if (leaks.has_finished)
+        return;
+    leaks.has_finished = check->is_last;
+
+    struct totals totals = {0};
+    const char *obstacle = NULL;
+    if (check->is_turned_off)
+        obstacle = "the program's __lsan_is_turned_off said so";
+    else if (!may_run_cycles)
+        obstacle = "a task that shares its memory is unknown to libc";
+    else
+        obstacle = collector_run_cycle(BARRIER_NONE, PURPOSE_SUSPECT);
+    if (!obstacle)
+        obstacle = gather(&totals);
+    if (obstacle)
+        totals = (struct totals){0};
+    if (!reporter_is_listening() && (check->is_turned_off || (!obstacle && !totals.blocks)))
+        return;
+
+    const enum verdict verdict = deliver(check, obstacle, totals);
+    if (verdict == VERDICT_UNKNOWN && totals.blocks && !reporter_is_listening())
+        report_without_command(totals);
+    check->found_leaks = totals.blocks && verdict != VERDICT_CLEAN;
+}
+
+static bool check_now(struct thread *self, struct check check, uintptr_t exit_function)
+{
+    if (!options.leaks || !self || self->busy || self->lent || self->tid != os_tid())
+        return false;
+    if (!check.signal) {
+        check.is_turned_off = is_turned_off && is_turned_off();
+        thread_begin_busy(self);
+        self->roots.frontier = capture_frontier(exit_function);
+        thread_end_busy(self);
+    }
+    const int error_descriptor = reporter_is_listening() ? -1 : leaks.error_descriptor;
+    errand_run(self, &(struct errand){run_check, &check, error_descriptor}, options.markers > 0);
+    self->roots.frontier = (struct frontier){0};
+    return check.found_leaks;
+}
+
+bool leaks_check(struct thread *self)
+{
+    return check_now(self, (struct check){0}, 0);
+}
+
+/* A forked child keeps its status, on which its parent's work may depend. */
+int leaks_finish(struct thread *self, int status, uintptr_t exit_function)
+{
+    const bool fails = check_now(self, (struct check){.is_last = true}, exit_function) &&
+                       (status & 0xff) == 0 && !reporter_is_listening() && ledger.generation == 0;
+    return fails ? (int)options.exit_code : status;
+}
+
+void leaks_finish_by_signal(struct thread *self, int signal)
+{
+    check_now(self, (struct check){.is_last = true, .signal = signal}, 0);
+}

@@ -1,0 +1,76 @@
+#include "runtime/tracking.h"
+
+#include <unistd.h>
+
+#include "leak/capture.h"
+#include "leak/ledger.h"
+#include "mark/scan.h"
+#include "world/actions.h"
+
+THREAD_LOCAL unsigned tracking_suspensions;
+static struct range loader;
+
+void tracking_init(size_t frames)
+{
+    loader = module_of_loader();
+    capture_init(frames);
+    actions_claim(SIGSEGV); /* for a bad stack, or a block that the program has sealed */
+}
+
+/* Other libraries' constructors run before ours, and leak too. */
+static void prepare_early(const struct thread *self)
+{
+    if (environ && !self->busy && !loader_is_adding() && !loader_is_removing())
+        capture_prepare();
+}
+
+/* The loader keeps some of its blocks only through libc's dead threads, or in mangled form. */
+void tracking_note_block(struct thread *self, uintptr_t block, size_t size, uintptr_t caller)
+{
+    const bool is_kept = tracking_suspensions || range_contains(loader, caller);
+    if (UNLIKELY(!capture_unwinds()) && !is_kept)
+        prepare_early(self);
+    const size_t spare = range_size(slot_around(block)) - BLOCK_SLACK - size;
+    thread_begin_busy(self);
+    *entry_of(block) = (struct entry){.stack = is_kept ? 0 : capture_stack(self, caller),
+                                      .spare = (uint32_t)min_size(spare, UINT32_MAX),
+                                      .made_in = ledger.generation,
+                                      .is_kept = is_kept};
+    thread_end_busy(self);
+}
+
+struct loss {
+    struct thread *self;
+    uintptr_t block, caller;
+    stack_id stack;
+};
+
+static void turn_purple(struct candidate candidate, void *data)
+{
+    struct loss *loss = data;
+    const uintptr_t target = slot_start(unit_at(candidate.address), candidate.address);
+    if (target == loss->block || !heap_is_block(target))
+        return;
+    if (!loss->stack)
+        loss->stack = capture_stack(loss->self, loss->caller);
+    struct entry *entry = entry_of(target);
+    entry->lost_at = loss->stack;
+    entry->purple_in = ledger.generation;
+}
+
+void tracking_note_loss(struct thread *self, uintptr_t block, size_t from, uintptr_t caller)
+{
+    thread_begin_busy(self);
+    if (LIKELY(!range_contains(loader, caller)))
+        scan_block((struct range){block + from, slot_around(block).end - BLOCK_SLACK}, turn_purple,
+                   &(struct loss){self, block, caller, 0});
+    else if (loader_is_removing())
+        capture_forget_addresses();
+    thread_end_busy(self);
+}
+
+void tracking_keep(uintptr_t address)
+{
+    if (heap_contains(address) && heap_is_block(slot_around(address).start))
+        entry_of(slot_around(address).start)->is_kept = true;
+}
