@@ -1,5 +1,3 @@
-check_PROGRAMS += tests/command/deny
-
 COMMAND_TESTS = \
 	tests/command/doctor-machine.test \
 	tests/command/doctor-program.test \

@@ -1,5 +1,6 @@
 #include "filter.h"
 
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 
 #include "case.h"
@@ -13,6 +14,7 @@ static const struct rule {
 } rules[] = {
     {"dispatch", SYS_prctl, ARGUMENT(0), UINT32_MAX, PR_SET_SYSCALL_USER_DISPATCH},
     {"executable", SYS_mprotect, ARGUMENT(2), PROT_EXEC, PROT_EXEC},
+    {"scan", SYS_ioctl, ARGUMENT(1), UINT16_MAX, _IO('f', 16)}, /* PAGEMAP_SCAN */
     {"unprotect", SYS_mprotect, ARGUMENT(2), PROT_WRITE, PROT_WRITE},
     {"clone", .call = SYS_clone},
     {"clone", .call = SYS_clone3},
