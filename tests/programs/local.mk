@@ -27,6 +27,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/calls.c \
 	tests/programs/cases/cancellation.c \
 	tests/programs/cases/children.c \
+	tests/programs/cases/epoll.c \
 	tests/programs/cases/faults.c \
 	tests/programs/cases/handlers.c \
 	tests/programs/cases/kernel.c \
@@ -34,6 +35,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/limits.c \
 	tests/programs/cases/mappings.c \
 	tests/programs/cases/mutation.c \
+	tests/programs/cases/notices.c \
 	tests/programs/cases/outputs.c \
 	tests/programs/cases/process.c \
 	tests/programs/cases/roots.c \

@@ -8,9 +8,11 @@ tests_unit_libunit_la_SOURCES = \
 
 UNIT_TESTS = \
 	tests/unit/bitmap \
+	tests/unit/bpf \
 	tests/unit/classes \
 	tests/unit/decode \
 	tests/unit/graphs \
+	tests/unit/interruptions \
 	tests/unit/map \
 	tests/unit/marking \
 	tests/unit/pacer \
@@ -23,9 +25,11 @@ check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
 tests_unit_bitmap_LDADD = tests/unit/libunit.la
+tests_unit_bpf_LDADD = tests/unit/libunit.la
 tests_unit_classes_LDADD = tests/unit/libunit.la
 tests_unit_decode_LDADD = tests/unit/libunit.la
 tests_unit_graphs_LDADD = tests/unit/libunit.la
+tests_unit_interruptions_LDADD = tests/unit/libunit.la
 tests_unit_map_LDADD = tests/unit/libunit.la
 tests_unit_marking_LDADD = tests/unit/libunit.la
 tests_unit_pacer_LDADD = tests/unit/libunit.la

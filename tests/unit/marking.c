@@ -1,6 +1,7 @@
 /* The colours of new blocks, the sweep, and the shapes that strain the grey list. */
 #include <sys/resource.h>
 
+#include "heap/large.h"
 #include "heap/sweep.h"
 #include "runtime/allocate.h"
 #include "support/stepper.h"
@@ -175,6 +176,24 @@ static void span_is_swept_before_it_supplies(void)
         CHECK(is_allocated(blocks[i]));
 }
 
+static NOINLINE void sweep_span_of(struct handle large)
+{
+    large_sweep(unit_index((uintptr_t)reveal(large)));
+}
+
+/* A thread claims a step of one sweep, and gets to run only when the next round has begun. */
+static void late_sweeper(void)
+{
+    start_collector("");
+    const struct handle block = new_block(LARGE);
+    store(hide(&root), block);
+    STEP(WHOLE_CYCLE);
+    STEP(BEGIN);
+    CHECK_EQUAL(colour_of(block), WHITE);
+    sweep_span_of(block);
+    CHECK(is_allocated(block));
+}
+
 static void test_both_sizes(void (*body)(void), const char *small, const char *large)
 {
     block_bytes = SMALL;
@@ -196,5 +215,6 @@ int main(void)
     test_concurrent(black_block_grows, "what realloc adds to a black block is scanned");
     test_each_barrier(cached_slots_survive, "slots that wait in a cache survive the sweep");
     test_each_barrier(span_is_swept_before_it_supplies, "blocks made during the sweep survive it");
+    test(late_sweeper, "a sweeper that comes after the marks are gone spares a large block");
     return tests_done();
 }

@@ -255,3 +255,41 @@ CASE(exec_passes_on_signal_state)
     CHECK(sigaction(SIGBUS, NULL, &seen) == 0 && seen.sa_handler == SIG_DFL);
     CHECK(sigaltstack(NULL, &stack) == 0 && stack.ss_flags == SS_DISABLE);
 }
+
+static bool ignores_fault_signals(void)
+{
+    struct sigaction fault, trap;
+    return sigaction(SIGSEGV, NULL, &fault) == 0 && fault.sa_handler == SIG_IGN &&
+           sigaction(SIGSYS, NULL, &trap) == 0 && trap.sa_handler == SIG_IGN;
+}
+
+static pid_t restart_by_fork(void)
+{
+    pid_t child = fork_checked();
+    if (child == 0)
+        _exit(execv("/proc/self/exe", arguments));
+    return child;
+}
+
+static pid_t restart_by_vfork(void)
+{
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0)
+        _exit(execv("/proc/self/exe", arguments));
+    return child;
+}
+
+/* A failed exec must leave them ignored, and the cycles after it working. */
+CASE(exec_keeps_fault_signals_ignored)
+{
+    if (getenv("RESTARTED"))
+        exit(ignores_fault_signals() ? STATUS : EXIT_FAILURE);
+    CHECK(signal(SIGSEGV, SIG_IGN) != SIG_ERR && signal(SIGSYS, SIG_IGN) != SIG_ERR);
+    CHECK(setenv("RESTARTED", "1", 1) == 0);
+    for (int round = 0; round < 4; round++) {
+        leak_bytes(20 * MIB);
+        write_to_ballast();
+        CHECK(execv("/", arguments) == -1 && ignores_fault_signals());
+        expect_status(round % 2 ? restart_by_vfork() : restart_by_fork());
+    }
+}

@@ -1,7 +1,10 @@
 /* Limits, namespaces and descriptors mean what they meant. */
 #include <dirent.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "../support/leak.h"
 #include "../support/system.h"
@@ -61,10 +64,7 @@ CASE(not_dumpable)
 
 CASE(one_processor)
 {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET((size_t)sched_getcpu(), &set);
-    CHECK(sched_setaffinity(0, sizeof set, &set) == 0);
+    keep_to_one_processor();
     REPEAT_WHILE_LEAKING(write_to_ballast);
 }
 
@@ -96,6 +96,25 @@ CASE(closing_a_pipe_ends_it)
         leak_bytes(4 * MIB);
         CHECK(close(ends[1]) == 0 && read(ends[0], &byte, 1) == 0 && close(ends[0]) == 0);
     }
+}
+
+/* Nor even for the moment that a helper thread takes to start, which it does anew after setgid. */
+CASE(closing_releases_locks_and_addresses)
+{
+    char path[32];
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(path, sizeof path, "/proc/self/fd/%d", memfd_create("locked", 0));
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "case-%d", getpid());
+    for (size_t done = 0; done < LEAK_MIB / 2 * MIB; done += LARGE_BYTES) {
+        const int file = open(path, O_RDONLY), port = socket(AF_UNIX, SOCK_STREAM, 0);
+        CHECK(flock(file, LOCK_EX | LOCK_NB) == 0);
+        CHECK(bind(port, (struct sockaddr *)&address, sizeof address) == 0);
+        large_block();
+        CHECK(close(file) == 0 && close(port) == 0);
+        if (done % (8 * MIB) == 0)
+            CHECK(setgid(getgid()) == 0);
+    }
+    bound_mib = LEAK_MIB / 4;
 }
 
 /* The kernel refuses both calls to a process with a second thread. */

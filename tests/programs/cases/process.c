@@ -130,3 +130,52 @@ CASE(small_address_space)
     restart_with_limit(RLIMIT_AS, 700 * MIB);
     leak();
 }
+
+static void set_own_ids(void)
+{
+    CHECK(setuid(getuid()) == 0 && usleep(500) == 0);
+}
+
+static void fork_and_set_ids(void)
+{
+    pid_t child = fork_checked();
+    if (child == 0)
+        _exit(setuid(getuid()) != 0 || !malloc(MIB));
+    CHECK(wait_status(child) == 0);
+}
+
+static void take_allocator_locks(void)
+{
+    free(malloc(LARGE_BYTES));
+    CHECK(munmap(map_memory(PAGE), PAGE) == 0);
+}
+
+/* glibc's setuid signals every thread, also one that holds a lock which fork is waiting for. */
+CASE(setuid_while_another_thread_forks)
+{
+    REPEAT_WHILE_LEAKING(set_own_ids, fork_and_set_ids, take_allocator_locks);
+}
+
+enum { LAST_STATUS = 7 };
+
+static void expect_last_status(void (*end)(void))
+{
+    pid_t child = fork_checked();
+    if (child == 0) {
+        leak_bytes(48 * MIB);
+        end();
+    }
+    int status = wait_status(child);
+    CHECK(WIFEXITED(status) && WEXITSTATUS(status) == LAST_STATUS);
+}
+
+static void exit_by_syscall_function(void)
+{
+    syscall(SYS_exit, LAST_STATUS);
+}
+
+/* The call ends one thread, and the process only if that is the last. */
+CASE(last_thread_makes_a_raw_exit)
+{
+    expect_last_status(exit_by_syscall_function);
+}

@@ -145,3 +145,44 @@ CASE(sigwait_sees_nothing)
     WHILE_LEAKING
         CHECK(sigtimedwait(&all, NULL, &nap) == -1 && errno == EAGAIN);
 }
+
+static volatile sig_atomic_t interrupts;
+
+static void count_interrupt(int number)
+{
+    (void)number;
+    interrupts++;
+}
+
+/* system ignores these two for a while, and puts their actions back where no wrapper sees it. */
+CASE(handlers_return_after_system)
+{
+    CHECK(signal(SIGINT, count_interrupt) != SIG_ERR &&
+          signal(SIGQUIT, count_interrupt) != SIG_ERR);
+    CHECK(system("exit 0") == 0);
+    WHILE_LEAKING {
+        interrupts = 0;
+        CHECK(raise(SIGINT) == 0 && raise(SIGQUIT) == 0 && interrupts == 2);
+        CHECK(!signal_is_blocked(SIGINT) && usleep(200) == 0);
+    }
+    CHECK(signal(SIGINT, SIG_DFL) == count_interrupt);
+}
+
+static void use_much_stack(int number, siginfo_t *info, void *context)
+{
+    char room[MIB];
+    const uintptr_t interrupted = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+    CHECK(interrupted - (uintptr_t)__builtin_frame_address(0) < 64 * KIB);
+    explicit_bzero(room, sizeof room);
+    interrupts += info->si_signo == number;
+}
+
+/* With no alternate stack the flag means nothing, and the handler has the thread's own. */
+CASE(on_stack_flag_without_a_stack)
+{
+    handle_signal(SIGUSR1, use_much_stack, SA_ONSTACK);
+    WHILE_LEAKING {
+        interrupts = 0;
+        CHECK(raise(SIGUSR1) == 0 && interrupts == 1 && usleep(1000) == 0);
+    }
+}

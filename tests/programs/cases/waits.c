@@ -194,13 +194,7 @@ TIMEOUT(empty_queue,
 
 CASE(message_queue)
 {
-    char name[32];
-    snprintf(name, sizeof name, "/gleaner-test-%d", getpid());
-    queue = mq_open(name, O_CREAT | O_EXCL | O_RDWR, 0600,
-                    &(struct mq_attr){.mq_maxmsg = 1, .mq_msgsize = 8});
-    if (queue < 0)
-        skip("message queues are not available");
-    CHECK(mq_unlink(name) == 0);
+    queue = queue_open();
     REPEAT_WHILE_LEAKING(empty_queue);
 }
 

@@ -1,6 +1,7 @@
 /* The kernel writes to the heap while no call is in flight, or keeps pointers for the program. */
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
+#include <semaphore.h>
 
 #include "../support/system.h"
 #include "work.h"
@@ -111,4 +112,37 @@ CASE(native_aio)
         CHECK(syscall(SYS_io_getevents, context, 1, 1, event, NULL) == 1);
         CHECK(event->res == COLD_BYTES && parcel_intact((void *)(uintptr_t)event->data, 9));
     }
+}
+
+static sem_t noticed;
+
+static void take_notice(union sigval value)
+{
+    pthread_attr_t attributes;
+    size_t stack_bytes = 0;
+    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    CHECK(pthread_attr_getstacksize(&attributes, &stack_bytes) == 0 && stack_bytes == MIB);
+    CHECK(parcel_intact(value.sival_ptr, 9) && sem_post(&noticed) == 0);
+}
+
+static NOINLINE void ask_for_notice(mqd_t queue)
+{
+    pthread_attr_t attributes;
+    CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, MIB) == 0);
+    CHECK(mq_notify(queue, &(struct sigevent){.sigev_notify = SIGEV_THREAD,
+                                              .sigev_notify_function = take_notice,
+                                              .sigev_notify_attributes = &attributes,
+                                              .sigev_value.sival_ptr = parcel_new(9)}) == 0);
+}
+
+/* libc copies the attributes to a block, and gives its address to the kernel alone. */
+CASE(mq_notify_with_attributes)
+{
+    const mqd_t queue = queue_open();
+    CHECK(sem_init(&noticed, 0, 0) == 0);
+    work_begin();
+    ask_for_notice(queue);
+    scrub_stack();
+    work(64);
+    CHECK(mq_send(queue, "", 0, 0) == 0 && sem_wait(&noticed) == 0);
 }

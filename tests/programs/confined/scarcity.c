@@ -131,3 +131,25 @@ CASE(thread_that_cannot_be_stopped)
     thread_join(thread);
     bound_mib = 2 * LEAK_MIB;
 }
+
+/* A page that is not writable does not count as data. If the program takes its share meanwhile, the
+ * kernel will not make it writable again. */
+CASE(data_limit_taken_up_by_mappings)
+{
+    work_begin();
+    CHECK(setrlimit(RLIMIT_DATA, &(struct rlimit){LEAK_MIB * MIB, LEAK_MIB * MIB}) == 0);
+    for (int round = 0; round < LEAK_MIB; round++) {
+        struct iovec taken[32];
+        size_t count = 0;
+        work(1);
+        for (size_t bytes = 256 * MIB; bytes >= PAGE; bytes /= 2) {
+            void *memory =
+                mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            if (memory != MAP_FAILED)
+                taken[count++] = (struct iovec){memory, bytes};
+        }
+        write_to_ballast();
+        while (count--)
+            CHECK(munmap(taken[count].iov_base, taken[count].iov_len) == 0);
+    }
+}

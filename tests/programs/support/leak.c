@@ -26,6 +26,13 @@ NOINLINE void leak_bytes(size_t bytes)
     }
 }
 
+void *large_block(void)
+{
+    void *block = malloc(LARGE_BYTES);
+    CHECK(block);
+    return memset(block, 0xee, LARGE_BYTES);
+}
+
 NOINLINE void leak(void)
 {
     scrub_stack();

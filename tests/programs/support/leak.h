@@ -4,13 +4,16 @@
 
 #include "parcel.h"
 
-enum { LEAK_MIB = 384, COLD_BYTES = 12000 };
+enum { LEAK_MIB = 384, COLD_BYTES = 12000, LARGE_BYTES = 64 * KIB };
 
 /* Wipes dead frames, whose stale pointers would hide a missed root. */
 void scrub_stack(void);
 
 /* The leaked blocks are filled, so memory that is reused too early is overwritten. */
 void leak_bytes(size_t bytes);
+
+/* One filled block of LARGE_BYTES, for a case that loses it in a way of its own. */
+void *large_block(void);
 
 /* Scrubs the stack, and leaks LEAK_MIB. */
 void leak(void);

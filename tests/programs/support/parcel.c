@@ -47,6 +47,12 @@ void parcels_survive_in(parcel_slot *slots)
     parcels_verify(slots);
 }
 
+NOINLINE void parcels_hand_over(void (*give)(void *parcel))
+{
+    for (int i = 0; i < PARCELS; i++)
+        give(parcel_new(HANDED_TAG));
+}
+
 bool is_filled(const void *block, int byte, size_t bytes)
 {
     const unsigned char *first = block;

@@ -25,6 +25,10 @@ void parcels_verify(parcel_slot *slots);
 /* Fills, leaks and verifies. */
 void parcels_survive_in(parcel_slot *slots);
 
+/* Gives PARCELS away, each with HANDED_TAG, and leaves no pointer in the caller's frame. */
+enum { HANDED_TAG = 3 };
+void parcels_hand_over(void (*give)(void *parcel));
+
 /* Plain bytes instead of a parcel. */
 bool is_filled(const void *block, int byte, size_t bytes);
 

@@ -86,6 +86,28 @@ void *map_memory(size_t bytes)
     return memory;
 }
 
+mqd_t queue_open(void)
+{
+    char name[32];
+    snprintf(name, sizeof name, "/case-%d", getpid());
+    mqd_t queue = mq_open(name, O_RDWR | O_CREAT | O_EXCL, 0600,
+                          &(struct mq_attr){.mq_maxmsg = 1, .mq_msgsize = 1});
+    if (queue < 0)
+        skip("message queues are not available");
+    CHECK(mq_unlink(name) == 0);
+    return queue;
+}
+
+cpu_set_t keep_to_one_processor(void)
+{
+    cpu_set_t before, one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    CHECK(sched_getaffinity(0, sizeof before, &before) == 0);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    return before;
+}
+
 void restart_with_limit(int resource, rlim_t value)
 {
     if (getenv("RESTARTED"))

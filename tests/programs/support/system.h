@@ -2,6 +2,9 @@
 #ifndef GLEANER_TESTS_SYSTEM_H
 #define GLEANER_TESTS_SYSTEM_H
 
+#include <mqueue.h>
+#include <sched.h>
+
 #include "case.h"
 
 enum { NOBODY = 65534, NAP_MS = 15 };
@@ -40,6 +43,12 @@ void tick_every(long microseconds);
 
 /* Private, anonymous and writable. */
 void *map_memory(size_t bytes);
+
+/* An empty message queue with no name, and room for one message. */
+mqd_t queue_open(void);
+
+/* For the calling thread and those that it starts. Returns the processors that it had. */
+cpu_set_t keep_to_one_processor(void);
 
 /* Executes the case again under a resource limit. It returns only in that second run. */
 void restart_with_limit(int resource, rlim_t value);

@@ -1,0 +1,126 @@
+/* A thread is stopped in a call that no wrapper covers. The pause must not end the call, and a
+ * signal of the program's that comes during the pause must do to it what it always would. */
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "os/task.h"
+#include "runtime/startup.h"
+#include "support/stepper.h"
+#include "world/actions.h"
+#include "world/handshake.h"
+#include "world/region.h"
+
+static int ends[2];
+
+static long wait_in_read(void)
+{
+    return read(ends[0], &(char){0}, 1);
+}
+
+static long wait_in_recv(void)
+{
+    return recv(ends[0], &(char){0}, 1, 0);
+}
+
+static long wait_in_poll(void)
+{
+    return poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, -1);
+}
+
+static const struct wait {
+    const char *name;
+    long (*make)(void);
+    long number;
+    bool restarts; /* under SA_RESTART */
+} waits[] = {
+    {"read", wait_in_read, SYS_read, true},
+    {"recv", wait_in_recv, SYS_recvfrom, true},
+    {"poll", wait_in_poll, SYS_poll, false},
+};
+
+enum disturbance { NO_SIGNAL, INTERRUPTING_SIGNAL, RESTARTING_SIGNAL };
+
+static const struct wait *wait;
+static enum disturbance disturbance;
+static _Atomic pid_t waiter;
+static atomic_int signals_taken;
+static atomic_bool returned;
+
+static void take_signal(int number)
+{
+    signals_taken += number == SIGUSR1;
+}
+
+static void *wait_once(void *result)
+{
+    CHECK(runtime_enter());
+    waiter = os_tid();
+    const long count = wait->make();
+    *(long *)result = count < 0 ? -errno : count;
+    returned = true;
+    return NULL;
+}
+
+/* The file starts with the call's number, or with a word while the thread runs. */
+static bool is_blocked_in_call(void)
+{
+    char path[64], line[32] = "", *end = line;
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", waiter);
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    const bool blocked =
+        fgets(line, sizeof line, file) && strtol(line, &end, 10) == wait->number && end != line;
+    fclose(file);
+    return blocked;
+}
+
+static long pause_and_signal(const struct system_call *call, void *unused)
+{
+    (void)call, (void)unused;
+    CHECK(world_stop(10 * SECOND));
+    if (disturbance != NO_SIGNAL)
+        CHECK(tgkill(os_pid(), waiter, SIGUSR1) == 0);
+    world_resume();
+    return 0;
+}
+
+static void call_meets_pause(void)
+{
+    struct thread *self = start_collector("");
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    const struct sigaction action = {.sa_handler = take_signal,
+                                     .sa_flags = disturbance == RESTARTING_SIGNAL ? SA_RESTART : 0};
+    CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
+    actions_reroute();
+
+    long result = 0;
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait_once, &result) == 0);
+    while (!is_blocked_in_call())
+        sched_yield();
+    region_run(self, SYSTEM_CALL(SYS_pause), NULL, pause_and_signal, NULL);
+    while (signals_taken < (disturbance != NO_SIGNAL) || !(returned || is_blocked_in_call()))
+        sched_yield();
+    CHECK(write(ends[1], "x", 1) == 1 && pthread_join(thread, NULL) == 0);
+
+    const bool goes_on =
+        disturbance == NO_SIGNAL || (disturbance == RESTARTING_SIGNAL && wait->restarts);
+    CHECK_EQUAL(result, goes_on ? 1 : -EINTR);
+    CHECK_EQUAL(signals_taken, disturbance != NO_SIGNAL);
+}
+
+int main(void)
+{
+    static const char *const names[] = {[NO_SIGNAL] = "alone",
+                                        [INTERRUPTING_SIGNAL] = "with a signal",
+                                        [RESTARTING_SIGNAL] = "with a signal under SA_RESTART"};
+    for (wait = waits; wait < waits + COUNT_OF(waits); wait++)
+        for (disturbance = NO_SIGNAL; disturbance < COUNT_OF(names); disturbance++)
+            test(call_meets_pause, "%s meets a pause %s", wait->name, names[disturbance]);
+    return tests_done();
+}
