@@ -72,7 +72,7 @@ static bool must_hurry(void)
 
 static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose purpose)
 {
-    int pagemap = proc_open_pagemap();
+    int pagemap = task_has_own_descriptors() ? proc_open_pagemap() : -1;
     os_use_pagemap(pagemap);
     collector.start = heap.in_use;
     collector.begun++;
@@ -180,6 +180,10 @@ static void marker_main(void)
     is_marker_thread = true;
     if (!collector.shares_descriptors)
         task_take_own_descriptors(settings.log_needs_standard_error ? STDERR_FILENO : -1);
+    if (!task_has_own_descriptors()) {
+        proc_forgo();
+        facilities_lose(FACILITY_UFFD, "the program could close the descriptor of userfaultfd");
+    }
     task_lift_protection_keys();
     os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     set_marker(MARKER_WORKING);
@@ -190,6 +194,8 @@ static void marker_main(void)
     do
         work(end);
     while (await_cycle(end));
+    if (!program_is_alive())
+        task_end_process(proc_status_of_main_thread());
 }
 
 /* For a moment the new thread has copies of the program's descriptors, and until it has closed

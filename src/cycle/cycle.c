@@ -105,7 +105,7 @@ static size_t survey(void)
         return 0;
     if (found.has_kernel_aio)
         facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
-    if (found.has_unseen_ring)
+    if (found.has_unseen_requests)
         facilities_lose(FACILITY_COLLECTION, FACILITY_REASON_UNSEEN_RING);
     size_t limit = proc_mapping_limit();
     return max_size(limit - min_size(limit, found.mapping_count), 1);
@@ -170,10 +170,10 @@ bool cycle_begin(const struct cycle_plan *plan)
         cycle.record.barrier = start_barrier(BARRIER_NONE);
     }
 
-    held_review();
     lock_acquire(&threads_lock);
-    threads_reap();
+    const pid_t living = threads_reap() ? thread_after(NULL)->tid : 0;
     lock_release(&threads_lock);
+    held_review(living);
     sweep_finish(); /* a forked child inherits what its parent's marker had left */
     marks_begin_round();
     grey_reset();

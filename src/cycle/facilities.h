@@ -14,7 +14,7 @@ enum facility {
 
 #define FACILITY_REASON_ASYNCHRONOUS \
     "the kernel writes to the heap asynchronously (io_uring or AIO)"
-#define FACILITY_REASON_UNSEEN_RING "an io_uring takes requests that cannot be seen"
+#define FACILITY_REASON_UNSEEN_RING "an io_uring or AIO context takes requests that cannot be seen"
 
 void facilities_init(enum barrier_kind wanted, bool collect);
 

@@ -43,7 +43,7 @@ void lock_acquire_contended(struct lock *lock, uint32_t holder)
         uint32_t other = atomic_load(&lock->holder);
         if (other && !os_spin(&lock->holder, other)) {
             atomic_fetch_add(&lock->sleepers, 1);
-            os_wait(&lock->holder, other, FOREVER);
+            os_wait(&lock->holder, other, 10 * MILLISECOND); /* seccomp may forbid the waking */
             atomic_fetch_sub(&lock->sleepers, 1);
         }
     } while (!lock_try(lock, holder));

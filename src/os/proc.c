@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "os/syscall.h"
 #include "os/task.h"
@@ -10,8 +11,17 @@
 /* /proc/self is the main thread's folder, and is empty once that thread has exited. */
 #define OWN_FOLDER "/proc/thread-self/"
 
+static THREAD_LOCAL bool is_forgone;
+
+void proc_forgo(void)
+{
+    is_forgone = true;
+}
+
 static int open_to_read(const char *path)
 {
+    if (is_forgone)
+        return -EPERM;
     return (int)os_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -108,26 +118,21 @@ bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data
     return visit_lines(OWN_FOLDER "maps", visit_mapping, &(struct mapping_visitor){visit, data});
 }
 
-struct word_visitor {
+struct epoll_visitor {
     void (*visit)(uintptr_t word, void *data);
     void *data;
+    bool missed_one;
+    char folder[48];
 };
 
 /* tfd: descriptor events: mask data: word ... */
 static void visit_epoll_entry(const char *line, void *data)
 {
-    const struct word_visitor *visitor = data;
+    const struct epoll_visitor *visitor = data;
     if (strncmp(line, "tfd:", 4) != 0)
         return;
     line = skip_fields(line, 5);
     visitor->visit(take_number(&line, 16), visitor->data);
-}
-
-bool proc_visit_epoll_data(int epoll, void (*visit)(uintptr_t word, void *data), void *data)
-{
-    char path[] = "/proc/self/fdinfo///////////";
-    put_number(strchr(path, '\0'), (unsigned)epoll);
-    return visit_lines(path, visit_epoll_entry, &(struct word_visitor){visit, data});
 }
 
 static void find_seccomp_mode(const char *line, void *unconfined)
@@ -151,9 +156,10 @@ static bool numbers_agree(void)
     return take_number(&cursor, 10) == (uint64_t)os_pid();
 }
 
-bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
+/* Visits the entries of a folder whose names are numbers. */
+static bool visit_numbers(const char *folder, void (*visit)(int number, void *data), void *data)
 {
-    int descriptor = numbers_agree() ? open_to_read("/proc/self/task") : -1;
+    int descriptor = numbers_agree() ? open_to_read(folder) : -1;
     if (descriptor < 0)
         return false;
     _Alignas(struct dirent64) char buffer[2048] = {0};
@@ -162,14 +168,50 @@ bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
         for (long offset = 0; offset < count;) {
             const struct dirent64 *entry = (const void *)(buffer + offset);
             const char *name = entry->d_name;
-            pid_t tid = (pid_t)take_number(&name, 10);
-            if (tid)
-                visit(tid, data);
+            if (*name != '.')
+                visit((int)take_number(&name, 10), data);
             offset += entry->d_reclen;
         }
     }
     os_syscall(SYS_close, descriptor);
     return count == 0;
+}
+
+bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
+{
+    return visit_numbers("/proc/self/task", visit, data);
+}
+
+static void visit_descriptor(int descriptor, void *data)
+{
+    struct epoll_visitor *visitor = data;
+    char path[sizeof visitor->folder];
+    memcpy(path, visitor->folder, sizeof path);
+    put_number(strchr(path, '\0'), (unsigned)descriptor);
+    if (!visit_lines(path, visit_epoll_entry, visitor) &&
+        os_syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT)
+        visitor->missed_one = true;
+}
+
+bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data), void *data)
+{
+    struct epoll_visitor visitor = {visit, data, false,
+                                    "/proc/self/task////////////fdinfo///////////"};
+    put_number(strstr(visitor.folder, "/fdinfo"), (unsigned)tid);
+    return visit_numbers(visitor.folder, visit_descriptor, &visitor) && !visitor.missed_one &&
+           !proc_task_is_inert(tid) && os_task_is_alive(tid);
+}
+
+int proc_status_of_main_thread(void)
+{
+    enum { FIELDS_FROM_NAME_TO_EXIT_CODE = 50 };
+    char status[1280];
+    const char *cursor =
+        read_small_file("/proc/self/stat", status, sizeof status) ? strrchr(status, ')') : NULL;
+    if (!cursor)
+        return 0;
+    cursor = skip_fields(cursor, FIELDS_FROM_NAME_TO_EXIT_CODE);
+    return (int)take_number(&cursor, 10);
 }
 
 /* pid (name) state parent group session terminal foreground flags ... */

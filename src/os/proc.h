@@ -7,6 +7,9 @@
 
 #include "os/memory.h"
 
+/* From now on they fail for the calling thread, whose descriptors the program could close. */
+void proc_forgo(void);
+
 struct mapping {
     struct range range;
     int protection;
@@ -17,8 +20,11 @@ struct mapping {
 bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data);
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
 
-/* `epoll` is one of the main thread's descriptors. */
-bool proc_visit_epoll_data(int epoll, void (*visit)(uintptr_t word, void *data), void *data);
+/* As wait would give it, once that thread has ended; or 0. */
+int proc_status_of_main_thread(void);
+
+/* Of every epoll among that thread's descriptors. Fails if the thread ends meanwhile. */
+bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data), void *data);
 
 /* For start-up, when the program has no thread that could notice the descriptor. */
 bool proc_rules_out_seccomp(void);

@@ -10,7 +10,8 @@
 enum { CALL_NUMBERS = 512 };
 
 THREAD_LOCAL const struct filter *thread_filters;
-const struct filter *_Atomic process_filters;
+const struct filter *_Atomic process_filters, *_Atomic all_filters;
+const struct filter no_filters;
 static atomic_bool forbidden_calls[CALL_NUMBERS];
 
 void sandbox_set_forbidden(long number, bool forbidden)
@@ -18,13 +19,13 @@ void sandbox_set_forbidden(long number, bool forbidden)
     forbidden_calls[number] = forbidden;
 }
 
-static bool chain_allows(const struct filter *filter, const struct system_call *call)
+static bool chain_allows(const struct filter *filter, bool of_all, const struct system_call *call)
 {
     struct seccomp_data data = {.nr = (int)call->number,
                                 .arch = AUDIT_ARCH_X86_64,
                                 .instruction_pointer = (uintptr_t)os_exempt_start};
     memcpy(data.args, call->arguments, sizeof data.args);
-    for (; filter; filter = filter->older) {
+    for (; filter && filter != &no_filters; filter = of_all ? filter->earlier : filter->older) {
         uint32_t action = bpf_run(filter->code, filter->length, &data) & SECCOMP_RET_ACTION_FULL;
         if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)
             return false;
@@ -34,7 +35,12 @@ static bool chain_allows(const struct filter *filter, const struct system_call *
 
 bool sandbox_allows(const struct system_call *call)
 {
-    const struct filter *own = thread_filters, *shared = process_filters;
-    return !forbidden_calls[call->number] && (LIKELY(!own) || chain_allows(own, call)) &&
-           (LIKELY(shared == own || !shared) || chain_allows(shared, call));
+    const struct filter *own = thread_filters, *shared = process_filters, *all = all_filters;
+    if (forbidden_calls[call->number])
+        return false;
+    if (LIKELY(!all))
+        return true;
+    return own ? chain_allows(own, false, call) &&
+                     (shared == own || chain_allows(shared, false, call))
+               : chain_allows(all, true, call);
 }

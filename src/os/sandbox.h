@@ -10,14 +10,17 @@
 
 /* A copy of a filter that the program installed. It is never changed or freed once in a chain. */
 struct filter {
-    const struct filter *older;
+    const struct filter *older;   /* of the same thread */
+    const struct filter *earlier; /* of any thread */
     size_t length;
     struct sock_filter code[];
 };
 
-/* Those that bind the calling thread, and those that bind every thread. */
+/* Those that bind the calling thread, and those that bind every thread. The first is NULL in a
+ * thread that libc started, which any filter so far may bind. */
 extern THREAD_LOCAL const struct filter *thread_filters;
-extern const struct filter *_Atomic process_filters;
+extern const struct filter *_Atomic process_filters, *_Atomic all_filters;
+extern const struct filter no_filters;
 
 /* For a filter that was inherited, and so cannot be read: it is known by numbers alone. */
 void sandbox_set_forbidden(long number, bool forbidden);

@@ -6,6 +6,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "os/entry.h"
@@ -14,7 +15,11 @@
 
 /* The ABI puts static TLS below the thread pointer, at the same distance in every thread. */
 static THREAD_LOCAL char tls_landmark;
-enum { LIBRARY_TLS_BYTES = 256, DESCRIPTOR_BYTES = 256, STACK_BYTES = 128 * 1024 };
+enum {
+    LIBRARY_TLS_BYTES = 256 /* a test holds the library to this */,
+    DESCRIPTOR_BYTES = 256,
+    STACK_BYTES = 128 * 1024
+};
 
 pid_t os_pid(void)
 {
@@ -141,7 +146,23 @@ static bool has_protection_keys(void)
     return keys == PRESENT;
 }
 
-static THREAD_LOCAL bool lacks_standard_error;
+void task_end_process(int status)
+{
+    if (WIFSIGNALED(status)) {
+        os_sigaction(WTERMSIG(status), &(struct os_action){.disposition = SIG_DFL}, NULL);
+        os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(WTERMSIG(status)));
+        os_syscall(SYS_tgkill, os_pid(), os_tid(), WTERMSIG(status));
+    }
+    if (status)
+        os_syscall(SYS_exit, WEXITSTATUS(status));
+}
+
+static THREAD_LOCAL bool has_own_descriptors, lacks_standard_error;
+
+bool task_has_own_descriptors(void)
+{
+    return has_own_descriptors;
+}
 
 void task_borrow_standard_error(void)
 {
@@ -155,6 +176,7 @@ void task_take_own_descriptors(int error_descriptor)
 {
     if (os_syscall(SYS_close_range, error_descriptor + 1, UINT32_MAX, CLOSE_RANGE_UNSHARE) != 0)
         return;
+    has_own_descriptors = true;
     lacks_standard_error = error_descriptor < 0;
     if (lacks_standard_error)
         return;

@@ -46,7 +46,12 @@ void task_wait_until_gone(struct task *task);
 /* For the body. With an empty table of its own, what it opens is invisible to the program. Its
  * standard error is the program's descriptor `error_descriptor`, unless that is -1. */
 void task_take_own_descriptors(int error_descriptor);
+bool task_has_own_descriptors(void);
 void task_lift_protection_keys(void);
+
+/* For a body that has outlived the program's threads, since the last one's status is the process's.
+ * It takes a status as wait gives it, and returns if that is 0. */
+void task_end_process(int status);
 
 /* For last words: opens the program's standard error again, if the calling thread gave it up. */
 void task_borrow_standard_error(void);

@@ -19,6 +19,8 @@
 static long run_alone(const struct request *request)
 {
     collector_hold(request->self);
+    if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
+        collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
     long result = request_run_unstopped(request);
     collector_release();
     return result;

@@ -1,4 +1,5 @@
 /* The calls that change mappings, and so the roots, or take pages of the heap from the barrier. */
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -32,12 +33,16 @@ static void note(const struct request *request, struct range range, enum mapping
         mappings_note(range, kind);
 }
 
-static bool is_device(int descriptor)
+static enum mapping_kind kind_of_writable_file(int descriptor)
 {
     struct stat status = {0};
-    return os_syscall(SYS_fstat, descriptor, &status) == 0 &&
-           (S_ISBLK(status.st_mode) ||
-            (S_ISCHR(status.st_mode) && status.st_rdev != makedev(1, 5))); /* /dev/zero */
+    if (os_syscall(SYS_fstat, descriptor, &status) != 0 &&
+        os_syscall(SYS_newfstatat, descriptor, "", &status, AT_EMPTY_PATH) != 0)
+        return MAPPING_UNKNOWN;
+    const bool is_device =
+        S_ISBLK(status.st_mode) ||
+        (S_ISCHR(status.st_mode) && status.st_rdev != makedev(1, 5)); /* /dev/zero */
+    return is_device ? MAPPING_INERT : MAPPING_ROOT;
 }
 
 static long map(const struct request *request)
@@ -56,10 +61,10 @@ static long map(const struct request *request)
     if (flags & MAP_SHARED)
         rings_note_mapping((int)call.arguments[4], call.arguments[5],
                            pages_at((uintptr_t)result, size));
-    bool of_shared_file = (flags & MAP_SHARED) && !(flags & MAP_ANONYMOUS);
-    bool is_root =
-        (protection & PROT_WRITE) && !(of_shared_file && is_device((int)call.arguments[4]));
-    note(request, pages_at((uintptr_t)result, size), is_root ? MAPPING_ROOT : MAPPING_INERT);
+    enum mapping_kind kind = protection & PROT_WRITE ? MAPPING_ROOT : MAPPING_INERT;
+    if (kind == MAPPING_ROOT && (flags & MAP_SHARED) && !(flags & MAP_ANONYMOUS))
+        kind = kind_of_writable_file((int)call.arguments[4]);
+    note(request, pages_at((uintptr_t)result, size), kind);
     return result;
 }
 
@@ -99,8 +104,10 @@ static long unmap(const struct request *request, struct range range)
 {
     cede(range);
     long result = os_perform(&request->call);
-    if (result == 0)
+    if (result == 0) {
+        rings_note_unmapping(range);
         note(request, range, MAPPING_UNKNOWN);
+    }
     return result;
 }
 

@@ -1,6 +1,7 @@
 /* The calls of io_uring and the kernel's AIO, whose requests outlive the call that submits them. */
 #include <linux/aio_abi.h>
 
+#include "cycle/collector.h"
 #include "cycle/facilities.h"
 #include "runtime/signals.h"
 #include "world/actions.h"
@@ -33,16 +34,24 @@ static void unlock_rings(struct thread *self, bool followed)
         lose_sight(self);
 }
 
+/* No cycle may find the new mapping before it is noted. A program that had to be trapped makes its
+ * other calls unseen, too. */
 static long set_up(const struct request *request)
 {
-    calls_give_up(request->self, FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
+    const void *outcome = (const void *)request->call.arguments[1];
+    collector_hold(request->self);
+    facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
     const long result = request_run(request);
-    if (result >= 0 && request->call.number == SYS_io_uring_setup) {
-        /* A program that had to be trapped makes its other calls unseen, too. */
-        const struct io_uring_params *layout = (const void *)request->call.arguments[1];
+    if (result >= 0) {
+        bool followed = !request->context;
         lock_rings(request->self);
-        unlock_rings(request->self, !request->context && rings_add((int)result, layout));
+        if (request->call.number == SYS_io_setup)
+            rings_add_context(*(const aio_context_t *)outcome);
+        else
+            followed = followed && rings_add((int)result, outcome);
+        unlock_rings(request->self, followed);
     }
+    collector_release();
     return result;
 }
 

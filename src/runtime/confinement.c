@@ -59,7 +59,7 @@ static const struct trial {
     {{SYS_ioctl, {BAD, UFFDIO_REGISTER}}, NEED_NOTHING, false},
     {{SYS_ioctl, {BAD, UFFDIO_WRITEPROTECT}}, NEED_NOTHING, false},
     {{SYS_ioctl, {BAD, SCAN_PAGEMAP}}, NEED_NOTHING, false},
-    {{SYS_madvise, {0, 0, MADV_DONTNEED}}, NEED_NOTHING, false},
+    {{SYS_madvise, {0, 0, MADV_DONTNEED}}, NEED_NOTHING, true},
     {{SYS_madvise, {0, 0, MADV_WIPEONFORK}}, NEED_NOTHING, false},
     {{SYS_mincore, {0}}, NEED_NOTHING, false},
     {{SYS_sysinfo, {0}}, NEED_NOTHING, false},
@@ -85,6 +85,7 @@ static void forbid_all_but_plain_calls(bool forbidden)
 
 void confinement_init(void)
 {
+    thread_filters = &no_filters;
     needs_probe = !proc_rules_out_seccomp();
     if (needs_probe)
         forbid_all_but_plain_calls(true);
@@ -180,9 +181,9 @@ static const struct sock_filter strict_mode[] = {
 };
 
 /* Returns NULL if the kernel is going to refuse the call, or if it installs nothing. */
-static const struct filter *copy_filter(const struct system_call *call)
+static struct filter *copy_filter(const struct system_call *call)
 {
-    static const struct filter forbids_everything;
+    static struct filter forbids_everything;
     const uintptr_t *arguments = call->arguments;
     const bool by_prctl = call->number == SYS_prctl;
     struct sock_fprog program = {COUNT_OF(strict_mode), (struct sock_filter *)strict_mode};
@@ -206,11 +207,20 @@ static const struct filter *copy_filter(const struct system_call *call)
     return signals_copy(filter->code, (uintptr_t)program.filter, bytes) ? filter : NULL;
 }
 
+/* It stays there even if the kernel refuses it, which errs on the side of fewer calls. */
+static void add_to_all(struct filter *filter)
+{
+    const struct filter *latest = all_filters;
+    do
+        filter->earlier = filter->length ? latest : NULL;
+    while (!atomic_compare_exchange_weak(&all_filters, &latest, filter));
+}
+
 /* The copy stands before the filter does, and there is no marker until we have stepped down. */
 long confinement_install(const struct request *request)
 {
     const struct system_call *call = &request->call;
-    const struct filter *filter = copy_filter(call);
+    struct filter *filter = copy_filter(call);
     if (!filter)
         return request_run(request);
     const uintptr_t flags = call->number == SYS_seccomp ? call->arguments[1] : 0;
@@ -218,6 +228,7 @@ long confinement_install(const struct request *request)
     collector_hold(request->self);
     collector_prepare(request->self); /* the last chance to probe */
 
+    add_to_all(filter);
     thread_filters = filter;
     if (flags & SECCOMP_FILTER_FLAG_TSYNC)
         process_filters = filter;

@@ -47,12 +47,15 @@ bool strangers_have_left(void)
         return false;
     }
     world.has_strangers = false;
-    return true;
+    if (count) /* one has been announced just now */
+        world.has_strangers = true;
+    return !count;
 }
 
 void strangers_forget(void)
 {
     count = 0;
+    world.has_strangers = false;
     for (size_t i = 0; i < MOST_TRACKED; i++)
         tids[i] = 0;
 }

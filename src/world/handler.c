@@ -55,6 +55,11 @@ void handler_run_directly(int number, siginfo_t *info, ucontext_t *context)
     if (needs_handler(&action, info)) {
         os_sigmask(SIG_SETMASK, mask_for_handler(&action, number, *context_mask(context)));
         action.handler(number, info, context);
+    } else if (signal_is_fault(info) && world.cannot_defer) {
+        /* A filter may have kept the default from us, but a fault that is blocked kills anyway. */
+        *context_mask(context) |= SIGNAL_BIT(number);
+        if (number == SIGSYS)
+            context_repeat_call(context, info->si_syscall);
     }
 }
 

@@ -1,7 +1,6 @@
 #include "world/held.h"
 
 #include "base/map.h"
-#include "base/ranges.h"
 #include "heap/heap.h"
 #include "os/proc.h"
 
@@ -11,7 +10,6 @@ static struct map messages[2]; /* pointer to count: the newer and the older ones
 static struct map requests;
 static struct {
     struct map words, under_review;
-    struct ranges epolls; /* the descriptors of those that may hold them */
 } doubtful;
 static size_t newer;
 static atomic_bool any_messages;
@@ -52,10 +50,8 @@ uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word)
     const uint64_t key = ((uint64_t)(uint32_t)epoll << 32 | (uint32_t)descriptor) + 1;
     lock_acquire(&lock);
     const uintptr_t *place = map_find(&words, key), old = place ? *place : 0;
-    if (is_new && old && old != word) {
+    if (is_new && old && old != word)
         put(&doubtful.words, old, 0);
-        lost_a_pointer |= !ranges_add(&doubtful.epolls, range_at((uintptr_t)epoll, 1));
-    }
     set_word(key, word);
     lock_release(&lock);
     return old;
@@ -71,20 +67,16 @@ static void keep_if_reviewed(uintptr_t word, void *unused)
 }
 
 /* The kernel lists an epoll's entries under its lock, so this waits for enough to be worth it. */
-void held_review(void)
+void held_review(pid_t tid)
 {
     lock_acquire(&lock);
     if (!doubtful.under_review.count && doubtful.words.count > words.count / 4)
         map_move(&doubtful.under_review, &doubtful.words);
-    for (uintptr_t epoll = 0; doubtful.under_review.count; epoll++) {
-        const struct range next = ranges_next(&doubtful.epolls, epoll);
-        if (range_is_empty(next))
-            break;
-        epoll = max_size(epoll, next.start);
-        lock_release(&lock);
-        proc_visit_epoll_data((int)epoll, keep_if_reviewed, NULL);
-        lock_acquire(&lock);
-    }
+    const bool is_due = doubtful.under_review.count;
+    lock_release(&lock);
+    if (!is_due || !proc_visit_epoll_data(tid, keep_if_reviewed, NULL))
+        return;
+    lock_acquire(&lock);
     map_clear(&doubtful.under_review);
     lock_release(&lock);
 }

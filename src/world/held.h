@@ -3,6 +3,8 @@
 #ifndef GLEANER_WORLD_HELD_H
 #define GLEANER_WORLD_HELD_H
 
+#include <sys/types.h>
+
 #include "os/lock.h"
 #include "os/memory.h"
 
@@ -11,8 +13,9 @@
 void held_time(int timer, uintptr_t word);
 uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word);
 
-/* For the marker: lets go of the epoll entries that ended when their descriptor was closed. */
-void held_review(void);
+/* For the marker: lets go of the epoll entries that ended when their descriptor was closed.
+ * `tid` is one of the program's threads. */
+void held_review(pid_t tid);
 
 /* For a request that the kernel completes in its own time, unseen: its address stays a root. */
 void held_for_good(uintptr_t word);

@@ -85,12 +85,13 @@ static void add_mapping(const struct mapping *mapping, void *data)
 {
     const struct surveyor *surveyor = data;
     surveyor->survey->mapping_count++;
-    if (starts_with(mapping->path, "anon_inode:[io_uring]")) {
+    const bool is_aio = starts_with(mapping->path, "/[aio]");
+    if (is_aio || starts_with(mapping->path, "anon_inode:[io_uring]")) {
         lock_acquire(&mappings_lock);
-        surveyor->survey->has_unseen_ring |= !rings_have_mapped(mapping->range.start);
+        surveyor->survey->has_unseen_requests |= !rings_have_mapped(mapping->range.start);
         lock_release(&mappings_lock);
     }
-    surveyor->survey->has_kernel_aio |= starts_with(mapping->path, "/[aio]");
+    surveyor->survey->has_kernel_aio |= is_aio;
 
     struct range in_heap = range_intersect(mapping->range, heap_range());
     if (!range_is_empty(in_heap) &&

@@ -11,7 +11,7 @@ extern void *libc_stack_end __asm__("__libc_stack_end");
 
 struct survey {
     size_t mapping_count;
-    bool has_unseen_ring, has_kernel_aio;
+    bool has_unseen_requests, has_kernel_aio;
 };
 
 void mappings_init(void);

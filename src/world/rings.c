@@ -51,6 +51,16 @@ void rings_note_mapping(int descriptor, uint64_t offset, struct range range)
         ring->requests = range.start;
 }
 
+void rings_note_unmapping(struct range range)
+{
+    ranges_remove(&mapped, range);
+}
+
+void rings_add_context(uintptr_t address)
+{
+    ranges_add(&mapped, range_at(address, 1));
+}
+
 bool rings_have_mapped(uintptr_t address)
 {
     return ranges_contain(&mapped, address);

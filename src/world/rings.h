@@ -14,6 +14,11 @@ bool rings_add(int descriptor, const struct io_uring_params *layout);
 /* For any shared mapping. */
 void rings_note_mapping(int descriptor, uint64_t offset, struct range range);
 
+void rings_note_unmapping(struct range range);
+
+/* For the mapping that the kernel makes for an AIO context whose requests we will see. */
+void rings_add_context(uintptr_t address);
+
 /* Whether a mapping belongs to a ring that was added. */
 bool rings_have_mapped(uintptr_t address);
 

@@ -82,7 +82,7 @@ static bool is_blocked_in_call(void)
 static long pause_and_signal(const struct system_call *call, void *unused)
 {
     (void)call, (void)unused;
-    CHECK(world_stop(10 * SECOND));
+    CHECK(world_stop(10 * SECOND, true));
     if (disturbance != NO_SIGNAL)
         CHECK(tgkill(os_pid(), waiter, SIGUSR1) == 0);
     world_resume();
