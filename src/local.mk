@@ -51,8 +51,8 @@ src_libcollector_la_SOURCES = \
 	src/leak/suspects.h \
 	src/cycle/collector.c src/cycle/collector.h src/cycle/cycle.c src/cycle/cycle.h \
 	src/cycle/errand.c src/cycle/errand.h src/cycle/facilities.c src/cycle/facilities.h \
-	src/cycle/pacer.c src/cycle/pacer.h src/cycle/stats.c src/cycle/stats.h src/cycle/verify.c \
-	src/cycle/verify.h \
+	src/cycle/pacer.c src/cycle/pacer.h src/cycle/stats.c src/cycle/stats.h \
+	src/cycle/throttle.c src/cycle/throttle.h src/cycle/verify.c src/cycle/verify.h \
 	src/runtime/allocate.c src/runtime/allocate.h src/runtime/calls.c src/runtime/calls.h \
 	src/runtime/calls_clone.c src/runtime/calls_events.c src/runtime/calls_memory.c \
 	src/runtime/calls_messages.c src/runtime/calls_requests.c src/runtime/confinement.c \

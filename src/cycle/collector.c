@@ -3,22 +3,11 @@
 #include <unistd.h>
 
 #include "cycle/facilities.h"
-#include "heap/sweep.h"
-#include "heap/units.h"
+#include "cycle/throttle.h"
 #include "os/proc.h"
 #include "os/task.h"
 #include "world/actions.h"
 #include "world/region.h"
-
-/* What one slow allocation pays: marking in proportion to its size, within these bounds. */
-enum { ASSIST_RATIO = 8 };
-#define LEAST_ASSIST (64 * KIB)
-#define MOST_ASSIST (16 * MIB)
-
-/* Past the ceiling the threads together get one KiB in this time: the program slows down, but
- * never hangs. */
-#define WAIT_PER_KIB (50 * MICROSECOND)
-#define LONGEST_WAIT SECOND
 
 #define LONGEST_IDLE (10 * SECOND)
 #define IDLE_LOOK (100 * MILLISECOND)
@@ -36,59 +25,38 @@ static struct {
     _Atomic uint32_t holds;
     _Atomic uint32_t begun, ended; /* count cycles; the second is a futex */
     atomic_bool ever_active;
-    _Atomic uint32_t waiting; /* threads that have met the ceiling in this cycle */
-
-    /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
-     */
-    _Atomic size_t trigger, goal, ceiling, work, start;
 } collector;
-
-static void plan(const struct cycle_outcome *outcome)
-{
-    struct pace pace = pacer_plan(&settings.pacer, outcome);
-    collector.trigger = settings.stress ? 0 : pace.trigger;
-    if (settings.purpose == PURPOSE_SUSPECT)
-        collector.trigger = pace.goal = pace.ceiling = SIZE_MAX;
-    collector.goal = pace.goal;
-    collector.ceiling = pace.ceiling;
-    collector.work = pace.work;
-    if (outcome->reclaimed)
-        units_expect_demand(pace.goal - outcome->survived);
-}
 
 void collector_init(const struct collector_settings *given)
 {
     settings = *given;
     if (!cycle_init(&settings.cycle))
         facilities_lose(FACILITY_COLLECTION, "there was no memory for the marker");
-    plan(&(struct cycle_outcome){0});
+    throttle_init(&settings.pacer, settings.stress, settings.purpose != PURPOSE_SUSPECT);
 }
 
 static bool must_hurry(void)
 {
-    const size_t ceiling = collector.ceiling;
-    return collector.holds || heap.in_use > ceiling + (ceiling - collector.goal);
+    return collector.holds || throttle_is_overrun();
 }
 
 static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose purpose)
 {
     int pagemap = task_has_own_descriptors() ? proc_open_pagemap() : -1;
     os_use_pagemap(pagemap);
-    collector.start = heap.in_use;
+    throttle_begin_cycle();
     collector.begun++;
     struct cycle_result result = cycle_run(&(struct cycle_plan){barrier, purpose, must_hurry});
     os_use_pagemap(-1);
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
 
-    if (purpose == settings.purpose)
-        plan(&result.outcome);
+    throttle_end_cycle(purpose == settings.purpose ? &result.outcome : NULL);
     if (settings.log) {
         struct text line = TEXT(512);
         stats_describe_cycle(&result.record, &line);
         settings.log(&line);
     }
-    collector.waiting = 0;
     collector.ended++;
     os_wake_all(&collector.ended);
     return result.record;
@@ -157,15 +125,19 @@ static void wake_for_caller(void)
     lock_release(&collector.lock);
 }
 
+static bool marker_stays(void)
+{
+    return settings.serve || (collector.shares_descriptors && task_has_own_descriptors());
+}
+
 /* Returns false when the marker is to end. */
 static bool await_cycle(uint64_t end)
 {
     collector.marker = MARKER_IDLE;
     collector.active = false;
-    if (!settings.serve)
-        end = min_size(end, os_now() + LONGEST_IDLE);
+    end = min_size(end, os_now() + LONGEST_IDLE);
     while (collector.marker == MARKER_IDLE) {
-        if (collector.holds || os_now() >= end || !program_is_alive())
+        if (collector.holds || (os_now() >= end && !marker_stays()) || !program_is_alive())
             change_marker(MARKER_IDLE, MARKER_ABSENT);
         else if (has_caller())
             wake_for_caller();
@@ -180,17 +152,14 @@ static void marker_main(void)
     is_marker_thread = true;
     if (!collector.shares_descriptors)
         task_take_own_descriptors(settings.log_needs_standard_error ? STDERR_FILENO : -1);
-    if (!task_has_own_descriptors()) {
-        proc_forgo();
+    if (!task_has_own_descriptors())
         facilities_lose(FACILITY_UFFD, "the program could close the descriptor of userfaultfd");
-    }
     task_lift_protection_keys();
     os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     set_marker(MARKER_WORKING);
 
     /* A copy of standard error must not outlive the program's for long. */
-    const bool is_brief = settings.log_needs_standard_error && !settings.serve;
-    const uint64_t end = is_brief ? os_now() + SECOND / 10 : FOREVER;
+    const uint64_t end = settings.log_needs_standard_error ? os_now() + SECOND / 10 : FOREVER;
     do
         work(end);
     while (await_cycle(end));
@@ -255,73 +224,37 @@ static bool start_cycle(struct thread *self)
     return starts;
 }
 
+/* Under the lock. */
+static void start_idle_marker(void)
+{
+    if (collector.active || collector.holds || collector.marker != MARKER_ABSENT ||
+        !settings.prepare_cycle())
+        return;
+    collector.cycle_is_due = false;
+    collector.active = collector.ever_active = true;
+    if (!start_marker())
+        collector.active = false;
+}
+
 void collector_start_serving(struct thread *self)
 {
     if (!settings.serve || !self || self->busy)
         return;
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
-    if (!collector.active && !collector.holds && collector.marker == MARKER_ABSENT &&
-        settings.prepare_cycle()) {
-        collector.cycle_is_due = false;
-        collector.active = collector.ever_active = true;
-        if (!start_marker())
-            collector.active = false;
-    }
+    start_idle_marker();
     lock_release(&collector.lock);
     thread_end_busy(self);
 }
 
-static bool assist(struct thread *self, size_t bytes, size_t in_use)
-{
-    const struct pace pace = {.goal = collector.goal, .work = collector.work};
-    if (!pacer_debt(&pace, collector.start, in_use, cycle_progress()))
-        return false;
-    size_t due = max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST));
-    bool helped = true;
-    for (size_t done = 0; done < due && helped; done += LEAST_ASSIST) {
-        thread_begin_busy(self);
-        helped = cycle_assist(LEAST_ASSIST);
-        thread_end_busy(self);
-    }
-    return helped;
-}
-
-/* Sweeps before the heap would grow. Returns whether there was anything to sweep. */
-static bool sweep_for(struct thread *self, size_t bytes)
-{
-    bool swept = false;
-    for (size_t steps = 1 + bytes / (256 * KIB); steps--;) {
-        thread_begin_busy(self);
-        bool more = units_idle_bytes() < bytes + MIB && sweep_step();
-        thread_end_busy(self);
-        if (!more)
-            break;
-        swept = true;
-    }
-    return swept;
-}
-
 void collector_pace(struct thread *self, size_t bytes)
 {
-    const uint32_t ended = collector.ended;
-    const size_t in_use = heap.in_use;
-    if (self->busy)
+    if (self->busy || throttle_sweep(self, bytes))
         return;
-    if (sweep_is_pending() && sweep_for(self, bytes))
-        return;
-    if (!collector.active) {
-        if (in_use + bytes >= collector.trigger && can_start())
-            start_cycle(self);
-    } else if ((!assist(self, bytes, in_use) || must_hurry()) && in_use > collector.ceiling &&
-               !(sweep_is_pending() && units_idle_bytes() >= bytes + MIB)) {
-        /* Never counted down, since a handler may jump out of the wait. */
-        const size_t rivals =
-            self->waited_in == ended + 1 ? collector.waiting : ++collector.waiting;
-        self->waited_in = ended + 1;
-        region_wait(self, &collector.ended, ended,
-                    min_size(bytes / KIB * WAIT_PER_KIB * rivals, LONGEST_WAIT));
-    }
+    if (collector.active)
+        throttle_keep_in_step(self, bytes);
+    else if (throttle_cycle_is_due(bytes) && can_start())
+        start_cycle(self);
 }
 
 void collector_collect(struct thread *self)
@@ -379,6 +312,7 @@ void collector_share_descriptors(struct thread *self)
 {
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
+    start_idle_marker();
     collector.shares_descriptors = true;
     lock_release(&collector.lock);
     thread_end_busy(self);
@@ -394,6 +328,7 @@ void collector_at_fork(enum fork_stage stage)
     collector.active = false;
     collector.holds = 0;
     collector.begun = collector.ended = 0;
+    collector.shares_descriptors = false;
     cycle_reset();
     stats_reset();
 }

@@ -50,8 +50,8 @@ enum purpose collector_purpose(void);
 void collector_hold(struct thread *self);
 void collector_release(void);
 
-/* From now on a new marker uses the program's table of descriptors. Closing its copy of one would
- * cancel an mq_notify. */
+/* A new marker closes its copies of the program's descriptors, which would cancel an mq_notify. So
+ * this starts one that stays, and any later one uses the program's table. */
 void collector_share_descriptors(struct thread *self);
 
 void collector_at_fork(enum fork_stage stage);

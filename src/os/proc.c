@@ -11,17 +11,8 @@
 /* /proc/self is the main thread's folder, and is empty once that thread has exited. */
 #define OWN_FOLDER "/proc/thread-self/"
 
-static THREAD_LOCAL bool is_forgone;
-
-void proc_forgo(void)
-{
-    is_forgone = true;
-}
-
 static int open_to_read(const char *path)
 {
-    if (is_forgone)
-        return -EPERM;
     return (int)os_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 

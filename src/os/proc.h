@@ -7,9 +7,6 @@
 
 #include "os/memory.h"
 
-/* From now on they fail for the calling thread, whose descriptors the program could close. */
-void proc_forgo(void);
-
 struct mapping {
     struct range range;
     int protection;

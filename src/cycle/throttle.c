@@ -1,0 +1,117 @@
+#include "cycle/throttle.h"
+
+#include "cycle/cycle.h"
+#include "heap/sweep.h"
+#include "heap/units.h"
+#include "world/region.h"
+
+/* What one slow allocation pays: marking in proportion to its size, within these bounds. */
+enum { ASSIST_RATIO = 8 };
+#define LEAST_ASSIST (64 * KIB)
+#define MOST_ASSIST (16 * MIB)
+
+/* Past the ceiling the threads together get one KiB in this time: the program slows down, but
+ * never hangs. */
+#define WAIT_PER_KIB (50 * MICROSECOND)
+#define LONGEST_WAIT SECOND
+
+static struct {
+    struct pacer_settings pacer;
+    bool stress, reclaims;
+
+    /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
+     */
+    _Atomic size_t trigger, goal, ceiling, work, start;
+
+    _Atomic uint32_t cycles_ended; /* a futex */
+    _Atomic uint32_t waiting;      /* threads that have met the ceiling in this cycle */
+} throttle;
+
+static void plan(const struct cycle_outcome *outcome)
+{
+    struct pace pace = {SIZE_MAX, SIZE_MAX, SIZE_MAX, 0};
+    if (throttle.reclaims)
+        pace = pacer_plan(&throttle.pacer, outcome);
+    throttle.trigger = throttle.stress && throttle.reclaims ? 0 : pace.trigger;
+    throttle.goal = pace.goal;
+    throttle.ceiling = pace.ceiling;
+    throttle.work = pace.work;
+    if (outcome->reclaimed)
+        units_expect_demand(pace.goal - outcome->survived);
+}
+
+void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim)
+{
+    throttle.pacer = *pacer;
+    throttle.stress = stress;
+    throttle.reclaims = reclaim;
+    plan(&(struct cycle_outcome){0});
+}
+
+void throttle_begin_cycle(void)
+{
+    throttle.start = heap.in_use;
+}
+
+void throttle_end_cycle(const struct cycle_outcome *outcome)
+{
+    if (outcome)
+        plan(outcome);
+    throttle.waiting = 0;
+    throttle.cycles_ended++;
+    os_wake_all(&throttle.cycles_ended);
+}
+
+bool throttle_cycle_is_due(size_t bytes)
+{
+    return heap.in_use + bytes >= throttle.trigger;
+}
+
+bool throttle_is_overrun(void)
+{
+    const size_t ceiling = throttle.ceiling;
+    return heap.in_use > ceiling + (ceiling - throttle.goal);
+}
+
+bool throttle_sweep(struct thread *self, size_t bytes)
+{
+    bool swept = false;
+    for (size_t steps = 1 + bytes / (256 * KIB); steps-- && sweep_is_pending();) {
+        thread_begin_busy(self);
+        bool more = units_idle_bytes() < bytes + MIB && sweep_step();
+        thread_end_busy(self);
+        if (!more)
+            break;
+        swept = true;
+    }
+    return swept;
+}
+
+static bool assist(struct thread *self, size_t bytes, size_t in_use)
+{
+    const struct pace pace = {.goal = throttle.goal, .work = throttle.work};
+    if (!pacer_debt(&pace, throttle.start, in_use, cycle_progress()))
+        return false;
+    size_t due = max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST));
+    bool helped = true;
+    for (size_t done = 0; done < due && helped; done += LEAST_ASSIST) {
+        thread_begin_busy(self);
+        helped = cycle_assist(LEAST_ASSIST);
+        thread_end_busy(self);
+    }
+    return helped;
+}
+
+void throttle_keep_in_step(struct thread *self, size_t bytes)
+{
+    const uint32_t ended = throttle.cycles_ended;
+    const size_t in_use = heap.in_use;
+    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= throttle.ceiling ||
+        (sweep_is_pending() && units_idle_bytes() >= bytes + MIB))
+        return;
+    /* Never counted down, since a handler may jump out of the wait. */
+    const size_t rivals = self->waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
+    self->waited_in = ended + 1;
+    region_wait(self, &throttle.cycles_ended, ended,
+                min_size(bytes / KIB * WAIT_PER_KIB * rivals, LONGEST_WAIT));
+}
