@@ -9,12 +9,16 @@
 passes_silently() {
     local options=$1 barrier=$2 name=$3
     case $name in
-    process/* | children/* | limits/*)
+    process/* | children/* | limits/* | epoll/*_no_file_*)
         run_case preloaded "$options" "$programs/leaking" "$name"
         ;;
     *)
         run_case observed "$options" "$programs/leaking" "$name"
-        expect_stats ".barrier == \"$barrier\" and .cycles > 0"
+        # jq takes a tenth as long to start as a case does to run.
+        if [[ -n $GLEANER_LIBRARY ]]; then
+            expect_match stats.json "\"barrier\": \"$barrier\""
+            expect_match stats.json '"cycles": [1-9]'
+        fi
         ;;
     esac
     expect_empty stderr

@@ -39,6 +39,56 @@ CASE(data_outlives_its_descriptor)
     receive_parcels();
 }
 
+static void *receive_after_main(void *main_thread)
+{
+    thread_join(*(pthread_t *)main_thread);
+    leak();
+    receive_parcels();
+    exit(memory_verdict());
+}
+
+/* Neither the old number nor /proc/self leads to the entries any more. */
+CASE(data_outlives_the_main_thread_and_the_number)
+{
+    static pthread_t main_thread;
+    const int original = epoll = epoll_create1(0);
+    parcels_hand_over(watch_through_closed_descriptor);
+    CHECK((epoll = dup(original)) >= 0 && close(original) == 0);
+    main_thread = pthread_self();
+    thread_start(receive_after_main, &main_thread);
+    scrub_stack();
+    pthread_exit(NULL);
+}
+
+CASE(data_stays_when_no_file_can_be_opened)
+{
+    struct rlimit files;
+    epoll = epoll_create1(0);
+    parcels_hand_over(watch_through_closed_descriptor);
+    CHECK(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max}) == 0);
+    leak();
+    CHECK(setrlimit(RLIMIT_NOFILE, &files) == 0);
+    receive_parcels();
+}
+
+static int do_nothing(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
+CASE(added_while_a_clone_shares_the_memory)
+{
+    static _Alignas(16) char stack[64 * KIB];
+    const pid_t child = clone(do_nothing, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
+    epoll = epoll_create1(0);
+    parcels_hand_over(watch_through_closed_descriptor);
+    CHECK(wait_status(child) == 0);
+    leak();
+    receive_parcels();
+}
+
 static void leak_connections(bool unregister)
 {
     epoll = epoll_create1(0);

@@ -86,6 +86,18 @@ CASE(no_descriptors_appear)
         CHECK(count_descriptors() == count);
 }
 
+/* After mq_notify a helper thread cannot have a table of descriptors to itself. */
+CASE(no_descriptor_is_closed_behind_its_back)
+{
+    const mqd_t queue = queue_open();
+    const int lowest_free = dup(queue);
+    CHECK(mq_notify(queue, &(struct sigevent){.sigev_notify = SIGEV_NONE}) == 0);
+    WHILE_LEAKING {
+        CHECK(close(lowest_free) == 0 && usleep(300) == 0);
+        CHECK(dup2(queue, lowest_free) == lowest_free && usleep(300) == 0);
+    }
+}
+
 /* No hidden copy of a descriptor may keep the pipe open. */
 CASE(closing_a_pipe_ends_it)
 {

@@ -174,8 +174,14 @@ static void exit_by_syscall_function(void)
     syscall(SYS_exit, LAST_STATUS);
 }
 
+static void exit_by_inline_call(void)
+{
+    raw_syscall(SYS_exit, LAST_STATUS, 0, 0, 0);
+}
+
 /* The call ends one thread, and the process only if that is the last. */
 CASE(last_thread_makes_a_raw_exit)
 {
     expect_last_status(exit_by_syscall_function);
+    expect_last_status(exit_by_inline_call);
 }

@@ -114,6 +114,30 @@ CASE(native_aio)
     }
 }
 
+static NOINLINE void submit_inline(aio_context_t context, int file)
+{
+    struct iocb request = {.aio_data = (uintptr_t)parcel_new(9),
+                           .aio_lio_opcode = IOCB_CMD_PREAD,
+                           .aio_fildes = (uint32_t)file};
+    CHECK(raw_syscall(SYS_io_submit, (long)context, 1, (long)&(struct iocb *){&request}, 0) == 1);
+}
+
+CASE(native_aio_by_inline_calls)
+{
+    static struct io_event events[PARCELS];
+    aio_context_t context = 0;
+    const int file = memfd_create("source", 0);
+    if (raw_syscall(SYS_io_setup, PARCELS, (long)&context, 0, 0) != 0)
+        skip("the kernel's asynchronous I/O is not available");
+    for (int i = 0; i < PARCELS; i++)
+        submit_inline(context, file);
+    scrub_stack();
+    work_begin();
+    CHECK(syscall(SYS_io_getevents, context, PARCELS, PARCELS, events, NULL) == PARCELS);
+    for (int i = 0; i < PARCELS; i++)
+        CHECK(parcel_intact((void *)(uintptr_t)events[i].data, 9));
+}
+
 static sem_t noticed;
 
 static void take_notice(union sigval value)

@@ -1,4 +1,5 @@
 /* Programs that confine themselves by seccomp in mid-run. */
+#include <semaphore.h>
 #include <sys/prctl.h>
 #include <ucontext.h>
 
@@ -55,12 +56,19 @@ CASE(no_filter_of_its_own)
 }
 
 /* Just the calls that this program makes with glibc's malloc. */
+static struct filter short_list(bool with_handlers)
+{
+    static const int calls[] = {SYS_read,      SYS_write,       SYS_lseek,  SYS_brk,
+                                SYS_mmap,      SYS_munmap,      SYS_mremap, SYS_exit_group,
+                                SYS_getrusage, SYS_rt_sigreturn};
+    struct filter filter;
+    filter_allow_only(&filter, calls, COUNT_OF(calls) - !with_handlers);
+    return filter;
+}
+
 static void allow_little(unsigned flags)
 {
-    static const int calls[] = {SYS_read,   SYS_write,  SYS_lseek,      SYS_brk,      SYS_mmap,
-                                SYS_munmap, SYS_mremap, SYS_exit_group, SYS_getrusage};
-    struct filter filter;
-    filter_allow_only(&filter, calls, COUNT_OF(calls));
+    struct filter filter = short_list(false);
     work_begin();
     install(&filter, flags);
     work(64);
@@ -127,6 +135,99 @@ CASE(violation_still_kills)
 {
     work_begin();
     expect_death(SIGSYS, make_forbidden_call);
+}
+
+/* These two filters allow a handler to return, but not the default action to be put back. */
+static void crash_under_short_list(void)
+{
+    struct filter filter = short_list(true);
+    volatile char *sealed = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    install(&filter, 0);
+    *sealed = 1;
+}
+
+static void trap_under_short_list(void)
+{
+    struct filter filter = short_list(true);
+    filter.code[filter.length - 1].k = SECCOMP_RET_TRAP;
+    work_begin();
+    install(&filter, 0);
+    raw_syscall(SYS_membarrier, 0, 0, 0, 0);
+}
+
+static void lose_only_thread(void)
+{
+    struct filter filter;
+    CHECK(filter_deny(&filter, "membarrier", "kill-thread"));
+    install(&filter, 0);
+    work_begin();
+    raw_syscall(SYS_membarrier, 0, 0, 0, 0);
+}
+
+CASE(deaths_keep_their_signals)
+{
+    expect_death(SIGSEGV, crash_under_short_list);
+    expect_death(SIGSYS, trap_under_short_list);
+    expect_death(SIGSYS, lose_only_thread);
+}
+
+static sem_t worked;
+
+static void work_for_timer(union sigval unused)
+{
+    (void)unused;
+    work_begin();
+    work(LEAK_MIB);
+    CHECK(sem_post(&worked) == 0);
+}
+
+/* The thread inherits the filter without passing through pthread_create. */
+CASE(thread_that_libc_starts)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = work_for_timer};
+    deny_as_told(0);
+    CHECK(sem_init(&worked, 0, 0) == 0 && timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) == 0);
+    CHECK(sem_wait(&worked) == 0);
+}
+
+static atomic_int mappers;
+
+/* The calls are slow, so the other thread falls asleep on any lock around them. */
+static void *map_and_unmap(void *filter)
+{
+    if (filter)
+        install(filter, 0);
+    for (mappers++; mappers < 2;)
+        sched_yield();
+    for (int i = 0; i < 20; i++) {
+        void *memory = mmap(NULL, 4 * MIB, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        CHECK(munmap(memory, 4 * MIB) == 0);
+    }
+    return NULL;
+}
+
+CASE(one_thread_cannot_wake_the_other)
+{
+    struct filter filter;
+    CHECK(filter_deny(&filter, "futex", "kill"));
+    const pthread_t confined = thread_start(map_and_unmap, &filter);
+    map_and_unmap(NULL);
+    thread_join(confined);
+}
+
+/* The first child becomes the namespace's init, and no other can be made once it has gone. */
+CASE(first_child_of_a_pid_namespace)
+{
+    if (unshare(CLONE_NEWUSER | CLONE_NEWPID) != 0)
+        skip("namespaces are not available");
+    work_begin();
+    pid_t child = fork_checked();
+    if (child == 0)
+        _exit(getpid() != 1);
+    CHECK(wait_status(child) == 0);
 }
 
 static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;

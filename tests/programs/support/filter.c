@@ -18,6 +18,7 @@ static const struct rule {
     {"unprotect", SYS_mprotect, ARGUMENT(2), PROT_WRITE, PROT_WRITE},
     {"clone", .call = SYS_clone},
     {"clone", .call = SYS_clone3},
+    {"futex", .call = SYS_futex},
     {"ioctl", .call = SYS_ioctl},
     {"madvise", .call = SYS_madvise},
     {"membarrier", .call = SYS_membarrier},
