@@ -21,6 +21,7 @@ LINT_CPPFLAGS =
 include src/local.mk
 include preload/local.mk
 include tools/local.mk
+include tools/leaks/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk

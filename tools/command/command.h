@@ -25,5 +25,6 @@ struct command {
 };
 
 extern const struct command run_command, doctor_command;
+extern const struct command leaks_command, report_command, ctl_command;
 
 #endif

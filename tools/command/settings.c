@@ -79,6 +79,24 @@ void settings_add(struct settings *settings, const struct option_spec *spec, con
     free(quoted);
 }
 
+void settings_set(struct settings *settings, const char *name, const char *value)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (strcmp(option_specs[i].name, name) == 0)
+            settings_add(settings, &option_specs[i], value);
+}
+
+/* An option that only Gleaner itself sets. */
+static bool is_internal(const struct option_spec *spec)
+{
+    return spec->offset == offsetof(struct options, reporter);
+}
+
+static bool is_output(const struct option_spec *spec)
+{
+    return !is_internal(spec) && spec->offset != offsetof(struct options, suppressions);
+}
+
 void settings_inherit(struct settings *settings)
 {
     const char *inherited = getenv(OPTIONS_VARIABLE);
@@ -110,7 +128,7 @@ void settings_export(const struct settings *settings)
     /* Only a warning, since the program may yet make the directory. */
     for (size_t i = 0; i < option_spec_count; i++) {
         const char *path = path_of(settings, &option_specs[i]);
-        int obstacle = *path == '/' ? write_obstacle(path) : 0;
+        int obstacle = *path == '/' && is_output(&option_specs[i]) ? write_obstacle(path) : 0;
         if (obstacle)
             warning("cannot write the %s file %s: %s", option_specs[i].name, path,
                     strerror(obstacle));
@@ -124,6 +142,8 @@ void settings_print_help(void)
     puts("Options (--name=value here is name=value in " OPTIONS_VARIABLE "):");
     for (size_t i = 0; i < option_spec_count; i++) {
         const struct option_spec *spec = &option_specs[i];
+        if (is_internal(spec))
+            continue;
         printf(spec->type == OPTION_FLAG ? "  --%s[=%s]" : "  --%s=%s", spec->name, spec->values);
         if (spec->initial)
             printf("  (default: %s)", spec->initial);

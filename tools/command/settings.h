@@ -17,6 +17,9 @@ void settings_inherit(struct settings *settings);
  * file in a process that has changed its directory. */
 void settings_add(struct settings *settings, const struct option_spec *spec, const char *value);
 
+/* The same, by the option's name. */
+void settings_set(struct settings *settings, const char *name, const char *value);
+
 /* Sets GLEANER_OPTIONS, and warns of files that the library will not be able to write. */
 void settings_export(const struct settings *settings);
 

@@ -1,0 +1,62 @@
+/* gleaner report: shows saved reports as one, or the raw record of a process that reports alone. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "arguments.h"
+#include "leaks/inherited.h"
+#include "leaks/input.h"
+#include "leaks/review.h"
+#include "leaks/saved.h"
+#include "leaks/symbols.h"
+#include "message.h"
+
+static bool is_raw;
+
+static void print_help(void)
+{
+    puts("Merge reports that were saved with --format=json, and show them in any format.\n"
+         "Leaks give the status 23.\n\n"
+         "  --raw\n"
+         "      read the library's raw record from standard input, in place of reports\n");
+    review_print_help();
+}
+
+static void take_raw(const char *value G_GNUC_UNUSED)
+{
+    is_raw = true;
+}
+
+static struct process *read_record(void)
+{
+    g_autoptr(GString) text = input_read(STDIN_FILENO, RECORD_MOST_MEBIBYTES, "the raw record");
+    struct record record;
+    const char *problem = symbols_parse_record(&record, text, getppid());
+    if (problem)
+        die(EXIT_GLEANER_FAILED, "standard input: %s", problem);
+    inherited_drop(record.process);
+    return record.process;
+}
+
+static int execute(int argc, char **argv)
+{
+    char **operands = arguments_parse(&report_command, argc, argv, NULL);
+    if (is_raw == (operands[0] != NULL))
+        arguments_reject(&report_command, is_raw ? "--raw takes no file" : "no report given");
+    review_prepare();
+
+    struct report *report = report_new();
+    if (is_raw)
+        g_ptr_array_add(report->processes, read_record());
+    for (; *operands; operands++)
+        saved_load(report, *operands);
+    return review_finish(report, is_raw);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .arguments = "[OPTIONS] REPORT.json...",
+    .summary = "merge saved leak reports, and show them in any format",
+    .print_help = print_help,
+    .options = (const struct command_option[]){{"raw", false, take_raw}, {0}},
+    .shared_options = review_options,
+    .execute = execute};

@@ -1,0 +1,13 @@
+/* Reads whole files and pipes, up to a limit. */
+#ifndef GLEANER_LEAKS_INPUT_H
+#define GLEANER_LEAKS_INPUT_H
+
+#include <glib.h>
+
+/* Each ends the command on failure. `what` names the input in the message. */
+GString *input_read(int descriptor, size_t most_mebibytes, const char *what);
+
+/* Drops a byte order mark. */
+GString *input_read_file(const char *path, size_t most_mebibytes, const char *what);
+
+#endif

@@ -1,0 +1,199 @@
+#include "review.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "baseline.h"
+#include "command/message.h"
+#include "debuginfo.h"
+#include "destination.h"
+#include "format.h"
+#include "runtime/options.h"
+#include "saved.h"
+#include "suppressions.h"
+
+static const struct {
+    const char *name;
+    format_writer *write;
+} formats[] = {{"text", format_text},
+               {"json", format_json},
+               {"tap", format_tap},
+               {"dot", format_dot},
+               {"html", format_html}};
+
+static struct {
+    format_writer *format;
+    const char *output;
+    struct report *baseline;
+    bool generate, verbose, strict;
+} chosen;
+
+int review_exit_code = EXIT_LEAKS;
+
+int review_number(const char *option, const char *value, int most)
+{
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(value, 10, 0, (guint64)most, &number, NULL))
+        die(EXIT_GLEANER_FAILED, "bad value '%s' for --%s: expected a whole number from 0 to %d",
+            value, option, most);
+    return (int)number;
+}
+
+static format_writer *find_format(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (strcmp(name, formats[i].name) == 0)
+            return formats[i].write;
+    return NULL;
+}
+
+static void take_format(const char *value)
+{
+    chosen.format = find_format(value);
+    if (!chosen.format)
+        die(EXIT_GLEANER_FAILED, "bad value '%s' for --format: expected text|json|tap|dot|html",
+            value);
+}
+
+static void take_output(const char *value)
+{
+    chosen.output = value;
+}
+
+static void take_baseline(const char *value)
+{
+    if (!chosen.baseline)
+        chosen.baseline = report_new();
+    saved_load(chosen.baseline, value);
+}
+
+static void take_exit_code(const char *value)
+{
+    review_exit_code = review_number("exit-code", value, UINT8_MAX);
+}
+
+static void take_debug_directory(const char *value)
+{
+    if (!g_file_test(value, G_FILE_TEST_IS_DIR) || strchr(value, ':'))
+        die(EXIT_GLEANER_FAILED,
+            "bad value '%s' for --debug-dir: expected a directory, without a colon", value);
+    debuginfo_search(value);
+}
+
+static void take_generate(const char *value G_GNUC_UNUSED)
+{
+    chosen.generate = true;
+}
+
+static void take_verbose(const char *value G_GNUC_UNUSED)
+{
+    chosen.verbose = true;
+}
+
+static void take_strict(const char *value G_GNUC_UNUSED)
+{
+    chosen.strict = true;
+}
+
+const struct command_option review_options[] = {{"format", true, take_format},
+                                                {"output", true, take_output},
+                                                {"suppressions", true, suppressions_load},
+                                                {"gen-suppressions", false, take_generate},
+                                                {"baseline", true, take_baseline},
+                                                {"exit-code", true, take_exit_code},
+                                                {"fail-unchecked", false, take_strict},
+                                                {"debug-dir", true, take_debug_directory},
+                                                {"verbose", false, take_verbose},
+                                                {0}};
+
+void review_print_help(void)
+{
+    puts("Report options:\n"
+         "  --format=text|json|tap|dot|html  (default: the output's extension, or text)\n"
+         "      how the report is written; 'gleaner report' reads JSON back\n"
+         "  --output=FILE  (default: standard error)\n"
+         "      where the report goes; - is standard output\n"
+         "  --suppressions=FILE\n"
+         "      hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be "
+         "repeated\n"
+         "  --gen-suppressions\n"
+         "      write suppressions for the leaks in place of the text report\n"
+         "  --baseline=REPORT.json\n"
+         "      show and fail on only the leaks that this report lacks\n"
+         "  --exit-code=N  (default: 23)\n"
+         "      the status for leaks\n"
+         "  --fail-unchecked\n"
+         "      give that status also if a process could not be checked\n"
+         "  --debug-dir=DIRECTORY\n"
+         "      look there for separate debug files, before /usr/lib/debug\n"
+         "  --verbose\n"
+         "      leave no leak, frame or command out of the text report");
+}
+
+void review_prepare(void)
+{
+    const char *extension = chosen.output ? strrchr(chosen.output, '.') : NULL;
+    if (!chosen.format && extension)
+        chosen.format = find_format(extension + 1);
+    if (!chosen.format || chosen.format == format_text)
+        chosen.format = chosen.generate ? format_suppressions : format_text;
+    if (chosen.generate && chosen.format != format_suppressions && !chosen.output)
+        die(EXIT_GLEANER_FAILED, "with this format --gen-suppressions writes to standard error, so "
+                                 "the report needs --output");
+    suppressions_load_from_environment();
+    destination_check(chosen.output);
+}
+
+bool review_has_leaks(struct process *process)
+{
+    if (chosen.baseline && process->leaks->len)
+        baseline_apply(chosen.baseline, &(GPtrArray){.pdata = (void *[]){process}, .len = 1});
+    for (guint i = 0; i < process->leaks->len; i++) {
+        const struct leak *leak = process->leaks->pdata[i];
+        if (!leak->known && !suppressions_hide(process, leak))
+            return true;
+    }
+    return false;
+}
+
+static bool write_to(const char *path, format_writer *format, const struct findings *findings)
+{
+    struct page page = {.stream = destination_open(path), .verbose = chosen.verbose};
+    if (!page.stream)
+        return false;
+    page.colour = destination_wants_colour(page.stream);
+    format(&page, findings);
+    return destination_close(page.stream);
+}
+
+static bool write_report(const struct findings *findings)
+{
+    /* Without standard error there is still the verdict. */
+    if (!write_to(chosen.output, chosen.format, findings) && chosen.output) {
+        warning("cannot write the report to '%s', so it follows here: %s", chosen.output,
+                strerror(errno));
+        write_to(NULL, chosen.format, findings);
+        return false;
+    }
+    if (chosen.generate && chosen.format != format_suppressions)
+        write_to(NULL, format_suppressions, findings);
+    else if (chosen.output && strcmp(chosen.output, "-") != 0 && isatty(STDERR_FILENO))
+        fprintf(stderr, "gleaner: %s\n", findings->summary);
+    return true;
+}
+
+int review_finish(struct report *report, bool quiet)
+{
+    suppressions_apply(report);
+    if (chosen.baseline)
+        baseline_apply(chosen.baseline, report->processes);
+    struct findings findings = findings_gather(report);
+    bool leaks = findings.leaks->len > 0, unchecked = findings.unchecked->len > 0;
+    int status = leaks || (chosen.strict && unchecked) ? review_exit_code : EXIT_SUCCESS;
+    if ((leaks || unchecked || !quiet) && !write_report(&findings))
+        status = EXIT_GLEANER_FAILED;
+    findings_free(&findings);
+    return status;
+}

@@ -1,0 +1,134 @@
+#include "supervisor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command/message.h"
+#include "command/program.h"
+#include "runtime/options.h"
+#include "words.h"
+
+struct watch {
+    const struct supervision *supervision;
+    int signals;
+    pid_t program;   /* 0 once it has ended */
+    gint64 deadline; /* from then on, in microseconds */
+    struct outcome outcome;
+};
+
+static _Noreturn void give_up(const struct watch *watch, const char *action)
+{
+    int error = errno;
+    listener_close(watch->supervision->listener);
+    die(EXIT_GLEANER_FAILED, "cannot %s: %s", action, strerror(error));
+}
+
+static void start(struct watch *watch)
+{
+    static const int taken[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigset_t blocked, inherited_mask;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        sigaddset(&blocked, taken[i]);
+    sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
+    watch->signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (watch->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0)
+        give_up(watch, "watch the program");
+
+    /* An ignored SIGCHLD would lose the status. */
+    sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+    watch->program = fork();
+    if (watch->program < 0)
+        give_up(watch, "start a process");
+    if (watch->program == 0) {
+        signal(SIGCHLD, inherited_action);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        program_exec(watch->supervision->path, watch->supervision->arguments);
+    }
+
+    signal(SIGPIPE, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* The terminal's keys signal a whole process group. */
+static bool has_reached(const struct signalfd_siginfo *info, pid_t program)
+{
+    return info->ssi_code == SI_KERNEL &&
+           (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT) &&
+           getpgid(program) == getpgrp();
+}
+
+static void pass_signals_on(struct watch *watch)
+{
+    struct signalfd_siginfo info;
+    while (read(watch->signals, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD)
+            continue;
+        if (!watch->program)
+            watch->deadline = 0;
+        else if (!has_reached(&info, watch->program))
+            kill(watch->program, (int)info.ssi_signo);
+    }
+}
+
+static void reap(struct watch *watch)
+{
+    const struct supervision *supervision = watch->supervision;
+    int status = 0;
+    pid_t pid = 0;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        listener_serve(supervision->listener);
+        tracker_ended(supervision->tracker, pid, status);
+        if (pid == watch->program) {
+            watch->program = 0;
+            watch->outcome.wait_status = status;
+            watch->deadline =
+                g_get_monotonic_time() + supervision->wait_seconds * G_TIME_SPAN_SECOND;
+        }
+    }
+    watch->outcome.some_remain = pid == 0;
+}
+
+struct outcome supervise(const struct supervision *supervision)
+{
+    struct watch watch = {.supervision = supervision};
+    start(&watch);
+    tracker_expect(supervision->tracker, watch.program, supervision->path,
+                   words_command(supervision->arguments));
+    for (;;) {
+        pass_signals_on(&watch);
+        reap(&watch);
+        gint64 before = g_get_monotonic_time();
+        listener_serve(supervision->listener);
+        gint64 left = (watch.deadline - before) / G_TIME_SPAN_MILLISECOND;
+        if (!watch.program && (!watch.outcome.some_remain || left <= 0))
+            break;
+        listener_wait(supervision->listener, watch.signals, watch.program ? -1 : (int)left);
+    }
+    close(watch.signals);
+    return watch.outcome;
+}
+
+void supervisor_imitate(int signal_number)
+{
+    enum { SHELL_SIGNAL_BASE = 128 };
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    /* A core of ours would replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    signal(signal_number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(signal_number);
+    exit(SHELL_SIGNAL_BASE + signal_number);
+}
