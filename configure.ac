@@ -44,6 +44,15 @@ dnl As system headers, so that our warnings stay out of them.
 AC_SUBST([LEAKS_CPPFLAGS], [$($PKG_CONFIG --cflags libdw jansson glib-2.0 | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')])
 AC_SUBST([LEAKS_LIBS], ["$($PKG_CONFIG --libs libdw jansson glib-2.0) -lsupc++"])
 
+AC_ARG_WITH([boehm],
+            [AS_HELP_STRING([--without-boehm], [leave Boehm's collector out of gleaner compare])])
+AS_IF([test "x$with_boehm" != xno],
+      [AC_CHECK_HEADER([gc/gc.h], [AC_CHECK_LIB([gc], [GC_set_markers_count], [have_libgc=yes])])])
+AS_CASE([$with_boehm,$have_libgc],
+        [yes,], [AC_MSG_ERROR([--with-boehm needs libgc 8.2 or later (package libgc-dev)])],
+        [,], [AC_MSG_WARN([gleaner compare will lack Boehm without libgc 8.2 or later (package libgc-dev)])])
+AM_CONDITIONAL([HAVE_LIBGC], [test "x$have_libgc" = xyes])
+
 AC_ARG_ENABLE([werror],
               [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])

@@ -1,0 +1,13 @@
+# Boehm's collector as a malloc, for `gleaner compare`.
+if HAVE_LIBGC
+pkglib_LTLIBRARIES = tools/boehm/gleaner-boehm.la
+endif
+tools_boehm_gleaner_boehm_la_SOURCES = \
+	tools/boehm/libgc.h tools/boehm/malloc.c tools/boehm/pauses.c tools/boehm/pauses.h \
+	tools/boehm/registry.c tools/boehm/registry.h tools/boehm/roots.c tools/boehm/roots.h \
+	tools/boehm/signals.c \
+	src/os/bpf.c src/os/entry.S src/os/proc.c src/os/sandbox.c src/os/spill.c src/os/syscall.c
+tools_boehm_gleaner_boehm_la_CFLAGS = $(LIBRARY_CFLAGS) -fno-builtin -ffunction-sections
+tools_boehm_gleaner_boehm_la_LDFLAGS = -module -avoid-version -Wl,-z,now -Wl,-z,defs \
+	-Wl,--gc-sections
+tools_boehm_gleaner_boehm_la_LIBADD = -lgc
