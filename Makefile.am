@@ -22,6 +22,9 @@ include src/local.mk
 include preload/local.mk
 include tools/local.mk
 include tools/leaks/local.mk
+include tools/boehm/local.mk
+include tools/compare/local.mk
+include tools/bench/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk

@@ -24,7 +24,7 @@ struct command {
     int (*execute)(int argc, char **argv);
 };
 
-extern const struct command run_command, doctor_command;
+extern const struct command run_command, compare_command, doctor_command;
 extern const struct command leaks_command, report_command, ctl_command;
 
 #endif

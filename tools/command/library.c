@@ -26,42 +26,59 @@ static char *own_directory(void)
     return path;
 }
 
-/* Returns the library's path, or NULL if the directory does not hold it. */
-static const char *look_in(const char *directory)
+/* Returns the file's path, or NULL if the directory does not hold it. */
+static const char *look_in(const char *directory, const char *name)
 {
     char resolved[PATH_MAX];
     if (!realpath(directory, resolved))
         return NULL;
-    const char *path = formatted("%s/" LIBRARY_NAME, resolved);
+    const char *path = formatted("%s/%s", resolved, name);
     return access(path, R_OK) == 0 ? path : NULL;
 }
 
-struct library library_find(void)
+struct library library_at(const char *path)
 {
-    const char *path = NULL, *expected = LIBDIR;
-    char *home = own_directory();
-    if (home) {
-        expected = formatted("%s/" LIBDIR_FROM_BINDIR, home);
-        path = look_in(formatted("%s/../" LT_OBJDIR, home));
-        if (!path)
-            path = look_in(expected);
-        free(home);
-    }
-    if (!path)
-        path = look_in(LIBDIR);
-
-    if (!path)
-        return (struct library){.problem = formatted("cannot find " LIBRARY_NAME
-                                                     " in %s, in %s or in a build tree; "
-                                                     "run 'make' or 'make install'",
-                                                     expected, LIBDIR)};
     /* The loader also expands $LIB and the like. */
     if (strpbrk(path, PRELOAD_SEPARATORS "$"))
         return (struct library){
             .problem = formatted("cannot preload '%s': " PRELOAD_VARIABLE " cannot hold a space, a "
-                                 "colon or a dollar sign; move Gleaner to a path without them",
+                                 "colon or a dollar sign; move it to a path without them",
                                  path)};
     return (struct library){.path = path};
+}
+
+/* `built_in` is relative to this command in a build tree; `installed_in` follows LIBDIR. */
+static struct library find(const char *name, const char *built_in, const char *installed_in,
+                           const char *advice)
+{
+    const char *path = NULL, *configured = formatted("%s%s", LIBDIR, installed_in);
+    const char *expected = configured;
+    char *home = own_directory();
+    if (home) {
+        expected = formatted("%s/%s%s", home, LIBDIR_FROM_BINDIR, installed_in);
+        path = look_in(formatted("%s/%s/" LT_OBJDIR, home, built_in), name);
+        if (!path)
+            path = look_in(expected, name);
+        free(home);
+    }
+    if (!path)
+        path = look_in(configured, name);
+    if (!path)
+        return (struct library){.problem =
+                                    formatted("cannot find %s in %s, in %s or in a build tree; %s",
+                                              name, expected, configured, advice)};
+    return library_at(path);
+}
+
+struct library library_find(void)
+{
+    return find(LIBRARY_NAME, "..", "", "run 'make' or 'make install'");
+}
+
+struct library library_find_boehm(void)
+{
+    return find("gleaner-boehm.so", "boehm", "/" PACKAGE,
+                "install libgc-dev, then configure and build Gleaner again");
 }
 
 bool library_is_gleaner(const char *path)

@@ -11,6 +11,12 @@ struct library {
 
 struct library library_find(void);
 
+/* The malloc shim on Boehm's collector, which a build may lack. */
+struct library library_find_boehm(void);
+
+/* Any library, by its absolute path. */
+struct library library_at(const char *path);
+
 /* Whether a path or a name stands for any copy of the library. */
 bool library_is_gleaner(const char *path);
 

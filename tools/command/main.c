@@ -7,8 +7,9 @@
 #include "message.h"
 #include "settings.h"
 
-static const struct command *const commands[] = {&run_command, &leaks_command,  &report_command,
-                                                 &ctl_command, &doctor_command, NULL};
+static const struct command *const commands[] = {&run_command, &leaks_command,   &report_command,
+                                                 &ctl_command, &compare_command, &doctor_command,
+                                                 NULL};
 
 static void print_help(void)
 {

@@ -1,0 +1,13 @@
+EXTRA_DIST += tools/bench/bench tools/bench/tables.jq
+
+# Standard output holds the tables alone.
+.PHONY: bench
+bench:
+	@$(MAKE) $(AM_MAKEFLAGS) all tests/workloads/handoff tests/workloads/server \
+		tests/workloads/trees >&2
+	@$(top_srcdir)/tools/bench/bench $(BENCH)
+
+.PHONY: clean-bench
+clean-local: clean-bench
+clean-bench:
+	rm -rf bench

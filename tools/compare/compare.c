@@ -1,0 +1,212 @@
+/* gleaner compare: runs a program under several allocators, and shows them side by side. */
+#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command/arguments.h"
+#include "command/diagnosis.h"
+#include "command/library.h"
+#include "command/message.h"
+#include "command/program.h"
+#include "formats.h"
+
+enum { USUAL_RUNS = 3, USUAL_TIMEOUT = 600, LONGEST_TIMEOUT = 1000000 };
+
+struct document {
+    const char *path; /* NULL if it is not wanted; "-" for standard output */
+    void (*write)(const struct comparison *comparison, FILE *stream);
+};
+
+static struct comparison comparison = {.rounds = USUAL_RUNS, .job.timeout = USUAL_TIMEOUT};
+static struct document json = {.write = comparison_write_json};
+static struct document html = {.write = comparison_write_html};
+static const char *contender_list;
+
+static void print_help(void)
+{
+    printf(
+        "Run PROGRAM under each allocator in turn, several times and with the same standard\n"
+        "input, and show time, memory, pauses and whether the output was the same.\n"
+        "A crash or a timeout is a result: the exit status is still 0.\n\n"
+        "  --runs=N  (default: %d)\n      runs under each allocator, at most %d\n"
+        "  --with=LIST  (default: glibc,boehm,gleaner)\n"
+        "      any of glibc, boehm, boehm-incremental, gleaner, gleaner-uffd, and paths of\n"
+        "      other malloc libraries, with commas between\n"
+        "  --timeout=SECONDS  (default: %d)\n      end a run that takes longer; 0 for never\n"
+        "  --json=FILE\n      write every figure there; - is standard output, without the table\n"
+        "  --html=FILE\n      write a page with charts there; - likewise\n"
+        "  --keep-output=DIR\n      keep what each run printed there\n\n"
+        "The rest apply to Gleaner's rows.\n",
+        USUAL_RUNS, MOST_RUNS, USUAL_TIMEOUT);
+    settings_print_help();
+}
+
+static void take_runs(const char *value)
+{
+    guint64 runs;
+    if (!g_ascii_string_to_unsigned(value, 10, 1, MOST_RUNS, &runs, NULL))
+        die(EXIT_GLEANER_FAILED, "--runs takes a number from 1 to %d, not '%s'", MOST_RUNS, value);
+    comparison.rounds = runs;
+}
+
+static void take_timeout(const char *value)
+{
+    char *end;
+    const double seconds = strtod(value, &end);
+    if (end == value || *end || !(seconds >= 0 && seconds <= LONGEST_TIMEOUT))
+        die(EXIT_GLEANER_FAILED, "--timeout takes seconds from 0 to %d, not '%s'", LONGEST_TIMEOUT,
+            value);
+    comparison.job.timeout = seconds;
+}
+
+static void take_with(const char *value)
+{
+    contender_list = value;
+}
+
+static void take_json(const char *value)
+{
+    json.path = value;
+}
+
+static void take_html(const char *value)
+{
+    html.path = value;
+}
+
+static void take_keep_output(const char *value)
+{
+    comparison.kept_directory = value;
+}
+
+static const struct command_option options[] = {{"runs", true, take_runs},
+                                                {"with", true, take_with},
+                                                {"timeout", true, take_timeout},
+                                                {"json", true, take_json},
+                                                {"html", true, take_html},
+                                                {"keep-output", true, take_keep_output},
+                                                {0}};
+
+static bool takes_standard_output(const struct document *document)
+{
+    return document->path && strcmp(document->path, "-") == 0;
+}
+
+/* Before the runs, which may take long; and without harm to a report that is there already. */
+static void check_writable(const struct document *document)
+{
+    if (!document->path || takes_standard_output(document))
+        return;
+    FILE *probe = fopen(document->path, "wx");
+    if (probe) {
+        fclose(probe);
+        unlink(document->path);
+        return;
+    }
+    int error = errno;
+    if (error == EEXIST && g_file_test(document->path, G_FILE_TEST_IS_DIR))
+        error = EISDIR;
+    else if (error == EEXIST)
+        error = eaccess(document->path, W_OK) == 0 || errno == ENOENT ? 0 : errno;
+    if (error)
+        die(EXIT_GLEANER_FAILED, "cannot write '%s': %s", document->path, strerror(error));
+}
+
+/* Returns whether all went well. */
+static bool write_document(const struct document *document)
+{
+    if (!document->path)
+        return true;
+    if (takes_standard_output(document)) {
+        document->write(&comparison, stdout);
+        return true;
+    }
+    FILE *stream = fopen(document->path, "w");
+    bool written = stream != NULL;
+    if (stream) {
+        document->write(&comparison, stream);
+        written = !ferror(stream);
+        written &= fclose(stream) == 0;
+    }
+    if (!written)
+        warning("cannot write '%s': %s", document->path, strerror(errno));
+    return written;
+}
+
+static void prepare_files(void)
+{
+    if (json.path && html.path && strcmp(json.path, html.path) == 0)
+        die(EXIT_GLEANER_FAILED, "--json and --html both name '%s'", json.path);
+    const char *directory = comparison.kept_directory;
+    if (directory && g_mkdir_with_parents(directory, 0777) != 0)
+        die(EXIT_GLEANER_FAILED, "cannot make the directory '%s': %s", directory, strerror(errno));
+    check_writable(&json);
+    check_writable(&html);
+}
+
+static void warn_of_what_would_mislead(void)
+{
+    for (const struct finding *finding = diagnose(comparison.job.path).findings; finding;
+         finding = finding->next)
+        warning("%s. %s", finding->problem, finding->advice);
+    library_preload(NULL);
+    if (getenv("LD_PRELOAD"))
+        warning("every run also has LD_PRELOAD=%s", getenv("LD_PRELOAD"));
+    if (*comparison.settings.parsed.stats)
+        warning("%s will not be written, since the comparison takes the statistics; use --json",
+                comparison.settings.parsed.stats);
+}
+
+/* Returns the exit status. */
+static int report(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < comparison.result_count; i++)
+        if (comparison.results[i].run_count)
+            comparison.results[count++] = comparison.results[i];
+    comparison.result_count = count;
+    if (!count)
+        return EXIT_SUCCESS;
+
+    comparison_summarize(&comparison);
+    /* The files come first: whoever reads the table may have gone. */
+    const bool json_written = write_document(&json), html_written = write_document(&html);
+    if (!takes_standard_output(&json) && !takes_standard_output(&html))
+        comparison_write_table(&comparison, stdout);
+    return json_written && html_written ? EXIT_SUCCESS : EXIT_GLEANER_FAILED;
+}
+
+static int execute(int argc, char **argv)
+{
+    static struct contender contenders[MOST_CONTENDERS];
+    settings_inherit(&comparison.settings);
+    comparison.job.arguments = arguments_parse(&compare_command, argc, argv, &comparison.settings);
+    if (!comparison.job.arguments[0])
+        arguments_reject(&compare_command, "no program given");
+    comparison.result_count = contenders_parse(contender_list, contenders);
+    for (size_t i = 0; i < comparison.result_count; i++)
+        comparison.results[i].contender = &contenders[i];
+    comparison.job.path = program_require(comparison.job.arguments[0]);
+    prepare_files();
+    warn_of_what_would_mislead();
+    settings_export(&comparison.settings);
+    comparison.job.input = input_capture();
+
+    comparison_run(&comparison);
+    const int status = report();
+    if (comparison.interruption) {
+        fflush(stdout);
+        raise(comparison.interruption);
+        return EXIT_GLEANER_FAILED;
+    }
+    return status;
+}
+
+const struct command compare_command = {.name = "compare",
+                                        .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
+                                        .summary = "glibc, Boehm and Gleaner side by side",
+                                        .print_help = print_help,
+                                        .options = options,
+                                        .execute = execute};

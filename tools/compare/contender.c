@@ -1,0 +1,127 @@
+#include "contender.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "boehm/pauses.h"
+#include "collection.h"
+#include "command/binary.h"
+#include "command/library.h"
+#include "command/message.h"
+#include "figures.h"
+
+static const struct contender known[] = {
+    {.name = "glibc", .family = FAMILY_GLIBC},
+    {.name = "boehm", .family = FAMILY_BOEHM},
+    {.name = "boehm-incremental", .family = FAMILY_BOEHM, .incremental = true},
+    {.name = "gleaner", .family = FAMILY_GLEANER},
+    {.name = "gleaner-uffd", .family = FAMILY_GLEANER, .barrier = "uffd"},
+};
+
+static const char *require(struct library library)
+{
+    if (!library.path)
+        die(EXIT_GLEANER_FAILED, "%s", library.problem);
+    return library.path;
+}
+
+/* The loader goes on without a library that it cannot preload, and glibc would be measured. */
+static struct contender other_library(const char *name)
+{
+    const char *path = realpath(name, NULL);
+    if (!path || access(path, R_OK) != 0)
+        die(EXIT_GLEANER_FAILED, "cannot use the library '%s': %s", name, strerror(errno));
+    const struct binary binary = binary_read(path);
+    const bool is_library = binary.kind == BINARY_NOT_A_PROGRAM || strstr(basename(path), ".so");
+    if (!is_library || !binary.defines_malloc)
+        die(EXIT_GLEANER_FAILED, "'%s' is not an x86-64 shared library that defines malloc", name);
+    return (struct contender){.name = name,
+                              .label = figure_name(basename(name)),
+                              .library = require(library_at(path)),
+                              .family = FAMILY_OTHER};
+}
+
+static struct contender look_up(const char *name)
+{
+    if (strchr(name, '/'))
+        return other_library(name);
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        struct contender contender = known[i];
+        if (strcmp(name, contender.name) != 0)
+            continue;
+        contender.label = contender.name;
+        if (contender.family == FAMILY_BOEHM)
+            contender.library = require(library_find_boehm());
+        else if (contender.family == FAMILY_GLEANER)
+            contender.library = require(library_find());
+        return contender;
+    }
+    die(EXIT_GLEANER_FAILED,
+        "unknown allocator '%s' in --with; choose glibc, boehm, boehm-incremental, gleaner, "
+        "gleaner-uffd, or a library's path with a slash in it",
+        name);
+}
+
+static const char *default_list(void)
+{
+    const struct library boehm = library_find_boehm();
+    if (boehm.path)
+        return "glibc,boehm,gleaner";
+    warning("leaving Boehm out: %s", boehm.problem);
+    return "glibc,gleaner";
+}
+
+size_t contenders_parse(const char *list, struct contender contenders[MOST_CONTENDERS])
+{
+    size_t count = 0;
+    char *rest = formatted("%s", list ? list : default_list());
+    for (const char *name; (name = strsep(&rest, ",")); count++) {
+        if (count == MOST_CONTENDERS)
+            die(EXIT_GLEANER_FAILED, "--with takes at most %d allocators", MOST_CONTENDERS);
+        contenders[count] = look_up(name);
+        for (size_t i = 0; i < count; i++) {
+            if (strcmp(contenders[i].name, name) == 0)
+                die(EXIT_GLEANER_FAILED, "--with names '%s' twice", name);
+            if (strcmp(basename(contenders[i].name), basename(name)) == 0) {
+                contenders[i].label = figure_name(contenders[i].name);
+                contenders[count].label = figure_name(name);
+            }
+        }
+    }
+    return count;
+}
+
+static void set_variable(const char *name, const char *value, bool overwrite)
+{
+    if (setenv(name, value, overwrite) != 0)
+        die(EXIT_GLEANER_FAILED, "cannot set %s: %s", name, strerror(errno));
+}
+
+static void set_option(struct settings *settings, const char *name, const char *value)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (strcmp(option_specs[i].name, name) == 0)
+            settings_add(settings, &option_specs[i], value);
+    set_variable(OPTIONS_VARIABLE, settings->text, true);
+}
+
+void contender_enter(const struct contender *contender, struct settings *settings,
+                     const char *directory)
+{
+    library_preload(contender->library);
+    if (contender->family == FAMILY_GLEANER)
+        set_option(settings, "stats", formatted("%s/%%p.json", directory));
+    if (contender->barrier)
+        set_option(settings, "barrier", contender->barrier);
+    if (contender->family == FAMILY_BOEHM)
+        set_variable(PAUSE_LOG_VARIABLE, collection_make_boehm_log(directory), true);
+    if (contender->incremental) {
+        set_variable("GC_ENABLE_INCREMENTAL", "1", true);
+        /* Without a target, libgc is generational but finishes each mark in one pause.
+         * It gets Gleaner's budget, in whole milliseconds. */
+        set_variable("GC_PAUSE_TIME_TARGET",
+                     formatted("%lu", (settings->parsed.pause + 999) / 1000), false);
+    }
+}

@@ -1,0 +1,148 @@
+/* The comparison as JSON. docs/compare.md describes each key. */
+#include <jansson.h>
+
+#include "command/message.h"
+#include "formats.h"
+#include "sheet.h"
+
+enum { SIGNIFICANT_DIGITS = 7 };
+
+static json_t *text(const char *bytes)
+{
+    g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+static json_t *whole(double value)
+{
+    return json_integer((json_int_t)(value + 0.5));
+}
+
+static json_t *only_if(bool known, json_t *value)
+{
+    if (known)
+        return value;
+    json_decref(value);
+    return json_null();
+}
+
+static json_t *likeness(enum likeness value)
+{
+    return only_if(value != LIKENESS_UNKNOWN, json_boolean(value == LIKENESS_SAME));
+}
+
+static json_t *range(struct spread spread, json_t *(*number)(double))
+{
+    return json_pack("{s:o, s:o}", "min", number(spread.minimum), "max", number(spread.maximum));
+}
+
+static json_t *percentile(const struct collection *collection, unsigned percent)
+{
+    return only_if(collection->known,
+                   whole((double)histogram_percentile(&collection->pauses, percent)));
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) != 0)
+        die(EXIT_GLEANER_FAILED, "out of memory");
+}
+
+static void set_ending(json_t *object, const struct run *run)
+{
+    const struct measurement *measurement = run->measurement;
+    set(object, "status", text(sheet_status(measurement->ending)));
+    set(object, "exit_code", only_if(run_exited(run), json_integer(measurement->code)));
+    set(object, "signal",
+        only_if(measurement->ending == ENDING_CRASHED, json_integer(measurement->code)));
+}
+
+static json_t *describe_run(const struct run *run)
+{
+    const struct measurement *measurement = run->measurement;
+    json_t *object = json_object();
+    set_ending(object, run);
+    set(object, "seconds", json_real(measurement->seconds));
+    set(object, "cpu_seconds", json_real(measurement->cpu_seconds));
+    set(object, "peak_rss_bytes", whole((double)measurement->peak_bytes));
+    set(object, "cycles", only_if(run->collection.known, whole((double)run->collection.cycles)));
+    set(object, "pause_max_us", percentile(&run->collection, 100));
+    set(object, "stdout_sha256",
+        only_if(measurement->ending != ENDING_TOO_MUCH_OUTPUT, text(run->output.digest)));
+    set(object, "stdout_file", text(run->output.path));
+    set(object, "stderr_file", text(run->errors.path));
+    return object;
+}
+
+static json_t *describe_spreads(const struct result *result)
+{
+    const bool known = result->collection.known;
+    json_t *object = json_object();
+    set(object, "seconds", range(result->seconds, json_real));
+    set(object, "cpu_seconds", range(result->cpu_seconds, json_real));
+    set(object, "peak_rss_bytes", range(result->peak_bytes, whole));
+    set(object, "cycles", only_if(known, range(result->cycles, whole)));
+    set(object, "pause_max_us", only_if(known, range(result->longest_pause, whole)));
+    return object;
+}
+
+static void set_series(json_t *object, const struct result *result)
+{
+    json_t *pauses = json_array(), *memory = json_array(), *runs = json_array();
+    const struct histogram *histogram = &result->collection.pauses;
+    for (size_t i = 0; i < histogram->length; i++)
+        json_array_append_new(pauses, json_pack("[II]", (json_int_t)histogram->bars[i].microseconds,
+                                                (json_int_t)histogram->bars[i].count));
+    const struct measurement *typical = result->typical->measurement;
+    for (size_t i = 0; i < typical->sample_count; i++)
+        json_array_append_new(memory, json_pack("[fI]", typical->samples[i].seconds,
+                                                (json_int_t)typical->samples[i].bytes));
+    for (size_t i = 0; i < result->run_count; i++)
+        json_array_append_new(runs, describe_run(&result->runs[i]));
+    set(object, "runs", runs);
+    set(object, "pause_histogram_us", only_if(result->collection.known, pauses));
+    set(object, "rss_over_time", memory);
+}
+
+static json_t *describe_result(const struct result *result)
+{
+    const struct collection *collection = &result->collection;
+    json_t *object = json_object();
+    set(object, "name", text(result->contender->name));
+    set(object, "library", text(result->contender->library));
+    set_ending(object, result->worst);
+    set(object, "same_output", likeness(result->output));
+    set(object, "same_stderr", likeness(result->errors));
+    set(object, "seconds", json_real(result->seconds.median));
+    set(object, "cpu_seconds", json_real(result->cpu_seconds.median));
+    set(object, "peak_rss_bytes", whole(result->peak_bytes.median));
+    set(object, "largest_process_rss_bytes", whole(result->largest_process_bytes.median));
+    set(object, "cycles", only_if(collection->known, whole(result->cycles.median)));
+    set(object, "pause_p50_us", percentile(collection, 50));
+    set(object, "pause_p99_us", percentile(collection, 99));
+    set(object, "pause_max_us", percentile(collection, 100));
+    set(object, "barrier", text(collection->barrier));
+    set(object, "barrier_reason", text(collection->barrier_reason));
+    set(object, "left_running", whole((double)result->left_running));
+    set(object, "spread", describe_spreads(result));
+    set_series(object, result);
+    return object;
+}
+
+void comparison_write_json(const struct comparison *comparison, FILE *stream)
+{
+    json_t *command = json_array(), *results = json_array(), *object = json_object();
+    for (char *const *argument = comparison->job.arguments; *argument; argument++)
+        json_array_append_new(command, text(*argument));
+    for (size_t i = 0; i < comparison->result_count; i++)
+        json_array_append_new(results, describe_result(&comparison->results[i]));
+    set(object, "version", json_integer(1));
+    set(object, "command", command);
+    set(object, "gleaner_options", text(comparison->settings.text));
+    set(object, "reference", text(comparison->reference->contender->name));
+    set(object, "interrupted", json_boolean(comparison->interruption));
+    set(object, "results", results);
+    json_dumpf(object, stream, JSON_INDENT(1) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    fputc('\n', stream);
+    json_decref(object);
+}

@@ -1,0 +1,37 @@
+#include "progress.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { USUAL_COLUMNS = 80 };
+
+static int shown_width;
+
+bool progress_show(const struct comparison *comparison, const struct result *result)
+{
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
+        return false;
+    const double started_at = result->runs[result->run_count].measurement->started_at;
+    g_autofree char *line = g_strdup_printf("round %zu of %zu: %s, %.0f s", result->run_count + 1,
+                                            comparison->rounds, result->contender->label,
+                                            started_at > 0 ? supervisor_now() - started_at : 0);
+    /* A line that wraps cannot be written over. */
+    const glong room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1;
+    const int width = (int)MIN(g_utf8_strlen(line, -1), room);
+    *g_utf8_offset_to_pointer(line, width) = '\0';
+    progress_clear();
+    fputs(line, stderr);
+    shown_width = width;
+    return true;
+}
+
+/* By spaces, which every terminal understands. */
+void progress_clear(void)
+{
+    if (shown_width)
+        fprintf(stderr, "\r%*s\r", shown_width, "");
+    shown_width = 0;
+}

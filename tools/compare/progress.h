@@ -1,0 +1,11 @@
+/* One line on standard error that says how far the comparison is, if that is a terminal. */
+#ifndef GLEANER_COMPARE_PROGRESS_H
+#define GLEANER_COMPARE_PROGRESS_H
+
+#include "comparison.h"
+
+/* `result` is the one whose next run is under way. Returns whether there is a terminal. */
+bool progress_show(const struct comparison *comparison, const struct result *result);
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,183 @@
+/* The order of the runs, and the process in which each is supervised. */
+#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command/message.h"
+#include "command/program.h"
+#include "comparison.h"
+#include "progress.h"
+
+/* Where collectors leave their figures. */
+static char *scratch;
+static pid_t scratch_owner;
+
+static void remove_scratch(void)
+{
+    if (scratch && getpid() == scratch_owner) {
+        const char *directory = scratch;
+        scratch = NULL;
+        if (rmdir(directory) != 0 && errno == ENOTEMPTY) {
+            collection_take(directory);
+            rmdir(directory);
+        }
+    }
+}
+
+static void make_scratch(void)
+{
+    char *pattern = formatted("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
+    /* Absolute, since the program may change its directory. */
+    scratch = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    if (!scratch)
+        die(EXIT_GLEANER_FAILED, "cannot make a directory in %s: %s", g_get_tmp_dir(),
+            strerror(errno));
+    scratch_owner = getpid();
+    atexit(remove_scratch);
+    if (strstr(scratch, "%p"))
+        die(EXIT_GLEANER_FAILED, "cannot work in %s, where %%p would become a pid; change TMPDIR",
+            scratch);
+}
+
+/* SIGCHLD, and the signals that ask us to stop, unless we were told to ignore them. */
+static sigset_t awaited_signals(void)
+{
+    static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++) {
+        struct sigaction action;
+        if (sigaction(stops[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, stops[i]);
+    }
+    return signals;
+}
+
+static struct output open_stream(const struct comparison *comparison, const struct result *result,
+                                 const char *stream)
+{
+    if (!comparison->kept_directory)
+        return output_open(NULL);
+    const char *name = g_strdelimit(formatted("%s", result->contender->label), "/", '_');
+    return output_open(
+        formatted("%s/%s.%zu.%s", comparison->kept_directory, name, result->run_count + 1, stream));
+}
+
+static pid_t start_supervisor(struct comparison *comparison, const struct result *result,
+                              const struct run *run)
+{
+    pid_t pid = fork();
+    if (pid < 0)
+        die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
+    if (pid > 0)
+        return pid;
+
+    sigset_t termination;
+    sigemptyset(&termination);
+    sigaddset(&termination, SIGTERM);
+    sigprocmask(SIG_BLOCK, &termination, NULL);
+    /* However the command is stopped or killed, the run is still timed and cleaned up. */
+    setsid();
+    prctl(PR_SET_PDEATHSIG, (long)SIGTERM, 0L, 0L, 0L);
+    if (getppid() == scratch_owner) {
+        contender_enter(result->contender, &comparison->settings, scratch);
+        comparison->job.output = &run->output;
+        comparison->job.errors = &run->errors;
+        supervise(&comparison->job, run->measurement);
+    }
+    if (getppid() != scratch_owner) {
+        scratch_owner = getpid();
+        remove_scratch();
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static void await_supervisor(struct comparison *comparison, const struct result *result,
+                             pid_t supervisor)
+{
+    const sigset_t signals = awaited_signals();
+    int status = 0;
+    do {
+        const bool shown = progress_show(comparison, result);
+        int signal = sigtimedwait(&signals, NULL, shown ? &(struct timespec){.tv_sec = 1} : NULL);
+        if (signal > 0 && signal != SIGCHLD) {
+            comparison->interruption = signal;
+            kill(supervisor, SIGTERM);
+        }
+    } while (waitpid(supervisor, &status, WNOHANG) == 0);
+    progress_clear();
+    if (WIFSIGNALED(status))
+        die(EXIT_GLEANER_FAILED, "the process that measures the program was killed: %s",
+            strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status))
+        exit(WEXITSTATUS(status));
+}
+
+static void run_once(struct comparison *comparison, struct result *result)
+{
+    struct run *run = &result->runs[result->run_count];
+    run->output = open_stream(comparison, result, "stdout");
+    run->errors = open_stream(comparison, result, "stderr");
+    await_supervisor(comparison, result, start_supervisor(comparison, result, run));
+    output_close(&run->output);
+    output_close(&run->errors);
+    run->collection = collection_take(scratch);
+
+    const struct measurement *measurement = run->measurement;
+    if (measurement->exec_error)
+        die(measurement->exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
+            "cannot run '%s': %s", comparison->job.path, strerror(measurement->exec_error));
+    /* Gleaner writes its statistics at exit, so those of the process that matters are missing. */
+    if (result->contender->family == FAMILY_GLEANER && !run_exited(run))
+        run->collection = (struct collection){0};
+    if (measurement->ending != ENDING_INTERRUPTED)
+        result->run_count++;
+    else if (!comparison->interruption)
+        comparison->interruption = SIGTERM;
+}
+
+/* A run that we had to end would most likely take as long again. */
+static bool is_given_up(const struct result *result)
+{
+    return result->run_count &&
+           result->runs[result->run_count - 1].measurement->ending > ENDING_CRASHED;
+}
+
+static struct run *make_runs(size_t count)
+{
+    struct measurement *measurements =
+        mmap(NULL, count * sizeof *measurements, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+             -1, 0);
+    if (measurements == MAP_FAILED)
+        die(EXIT_GLEANER_FAILED, "out of memory");
+    struct run *runs = allocate(count, sizeof *runs);
+    for (size_t i = 0; i < count; i++)
+        runs[i].measurement = &measurements[i];
+    return runs;
+}
+
+void comparison_run(struct comparison *comparison)
+{
+    const size_t count = comparison->result_count;
+    for (size_t i = 0; i < count; i++)
+        comparison->results[i].runs = make_runs(comparison->rounds);
+
+    const sigset_t signals = awaited_signals();
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &comparison->job.mask);
+    make_scratch();
+    /* Each round starts one further on, so that no allocator always has the first turn. */
+    for (size_t i = 0; i < comparison->rounds * count && !comparison->interruption; i++) {
+        struct result *result = &comparison->results[(i + i / count) % count];
+        if (!is_given_up(result))
+            run_once(comparison, result);
+    }
+    remove_scratch();
+    sigprocmask(SIG_SETMASK, &comparison->job.mask, NULL);
+}

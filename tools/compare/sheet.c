@@ -1,0 +1,177 @@
+#include "sheet.h"
+
+#include <string.h>
+
+#include "command/message.h"
+#include "figures.h"
+
+const char *const sheet_headings[COLUMN_COUNT] = {"allocator", "status",      "output", "time",
+                                                  "CPU",       "peak memory", "cycles", "pause p50",
+                                                  "p99",       "worst"};
+
+const char *sheet_status(enum ending ending)
+{
+    static const char *const words[] = {[ENDING_OK] = "ok",
+                                        [ENDING_FAILED] = "failed",
+                                        [ENDING_CRASHED] = "crashed",
+                                        [ENDING_TIMEOUT] = "timeout",
+                                        [ENDING_TOO_MUCH_OUTPUT] = "too-much-output",
+                                        [ENDING_INTERRUPTED] = "interrupted"};
+    return words[ending];
+}
+
+static const char *figure_count(double count)
+{
+    return formatted("%.0f", count);
+}
+
+/* Where both ends have one unit, it is said once. */
+static const char *describe_spread(struct spread spread, const char *(*figure)(double))
+{
+    const char *low = figure(spread.minimum), *high = figure(spread.maximum);
+    if (strcmp(low, high) == 0)
+        return NULL;
+    const size_t digits = strcspn(low, " ");
+    const bool one_unit = strcmp(low + digits, high + strcspn(high, " ")) == 0;
+    return formatted("%.*s-%s", (int)(one_unit ? digits : strlen(low)), low, high);
+}
+
+/* `reference` is 0 where a ratio would mislead. */
+static struct cell median_cell(struct spread spread, double reference,
+                               const char *(*figure)(double))
+{
+    return (struct cell){figure(spread.median),
+                         reference > 0 ? formatted("%.2fx", spread.median / reference) : NULL,
+                         describe_spread(spread, figure)};
+}
+
+static struct cell pause_cell(const struct result *result, unsigned percent)
+{
+    const struct histogram *pauses = &result->collection.pauses;
+    if (!pauses->count)
+        return (struct cell){.text = "-"};
+    return (struct cell){.text = figure_microseconds((double)histogram_percentile(pauses, percent)),
+                         .spread = percent == 100
+                                       ? describe_spread(result->longest_pause, figure_microseconds)
+                                       : NULL};
+}
+
+static const char *describe_output(const struct comparison *comparison, const struct result *result)
+{
+    if (result->output == LIKENESS_UNKNOWN)
+        return "-";
+    if (result->output == LIKENESS_SAME)
+        return "same";
+    const bool reference_varies = comparison->reference->output == LIKENESS_DIFFERENT;
+    return reference_varies && run_exited(result->worst) ? "varies" : "DIFFERS";
+}
+
+struct cell sheet_cell(const struct comparison *comparison, const struct result *result,
+                       enum column column)
+{
+    static const struct result nothing;
+    const struct result *base = comparison->reference;
+    if (result == base || !run_exited(base->typical) ||
+        result->typical->measurement->ending != base->typical->measurement->ending)
+        base = &nothing;
+
+    switch (column) {
+    case COLUMN_ALLOCATOR:
+        return (struct cell){.text = result->contender->label};
+    case COLUMN_STATUS:
+        return (struct cell){.text = sheet_status(result->worst->measurement->ending)};
+    case COLUMN_OUTPUT:
+        return (struct cell){.text = describe_output(comparison, result)};
+    case COLUMN_TIME:
+        return median_cell(result->seconds, base->seconds.median, figure_seconds);
+    case COLUMN_CPU:
+        return median_cell(result->cpu_seconds, base->cpu_seconds.median, figure_seconds);
+    case COLUMN_MEMORY:
+        return median_cell(result->peak_bytes, base->peak_bytes.median, figure_bytes);
+    case COLUMN_CYCLES:
+        return result->collection.known ? median_cell(result->cycles, 0, figure_count)
+                                        : (struct cell){.text = "-"};
+    case COLUMN_PAUSE_P50:
+        return pause_cell(result, 50);
+    case COLUMN_PAUSE_P99:
+        return pause_cell(result, 99);
+    default:
+        return pause_cell(result, 100);
+    }
+}
+
+const char *sheet_caption(const struct comparison *comparison)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < comparison->result_count; i++)
+        runs = MAX(runs, comparison->results[i].run_count);
+    const char *ratios =
+        comparison->result_count > 1
+            ? formatted(" Ratios are to %s.", comparison->reference->contender->label)
+            : "";
+    if (runs == 1)
+        return formatted("One run of each.%s", ratios);
+    return formatted("Medians of %zu runs, with the range below; pauses of all runs together.%s",
+                     runs, ratios);
+}
+
+static const char *describe_ending(const struct comparison *comparison, const struct run *run)
+{
+    const int code = run->measurement->code;
+    switch (run->measurement->ending) {
+    case ENDING_FAILED:
+        return formatted("exited with status %d", code);
+    case ENDING_CRASHED:
+        return formatted("died of signal %d (%s)", code, strsignal(code));
+    case ENDING_TIMEOUT:
+        return formatted("was ended after %g s, and not repeated", comparison->job.timeout);
+    default:
+        return formatted("wrote more than %d GiB, and was not repeated", MOST_STREAM_GIB);
+    }
+}
+
+static void add_notes(GPtrArray *notes, const struct comparison *comparison,
+                      const struct result *result)
+{
+    const char *label = result->contender->label, *said = result->worst->errors.last_line;
+    const struct collection *collection = &result->collection;
+    if (result->worst->measurement->ending != ENDING_OK)
+        g_ptr_array_add(notes, formatted("%s: %zu of %zu %s %s%s%s", label, result->worst_count,
+                                         result->run_count, result->run_count > 1 ? "runs" : "run",
+                                         describe_ending(comparison, result->worst),
+                                         *said ? "; last words: " : ".", figure_name(said)));
+    else if (result->errors == LIKENESS_DIFFERENT && comparison->reference->errors == LIKENESS_SAME)
+        g_ptr_array_add(notes, formatted("%s: standard error differs.", label));
+    if (result->left_running)
+        g_ptr_array_add(notes, formatted("%s: ended %zu %s that the program left running.", label,
+                                         result->left_running,
+                                         result->left_running > 1 ? "processes" : "process"));
+    if (collection->barrier && *collection->barrier_reason)
+        g_ptr_array_add(notes, formatted("%s: used barrier=%s: %s.", label,
+                                         figure_name(collection->barrier),
+                                         figure_name(collection->barrier_reason)));
+    if (result->contender->family == FAMILY_GLEANER && !collection->known &&
+        run_exited(result->typical))
+        g_ptr_array_add(notes, formatted("%s: no process wrote statistics, so the library may not "
+                                         "have been loaded; try 'gleaner doctor PROGRAM'.",
+                                         label));
+}
+
+GPtrArray *sheet_notes(const struct comparison *comparison)
+{
+    GPtrArray *notes = g_ptr_array_new();
+    bool differs = false;
+    for (size_t i = 0; i < comparison->result_count; i++) {
+        const struct result *result = &comparison->results[i];
+        add_notes(notes, comparison, result);
+        differs |= result->output == LIKENESS_DIFFERENT && run_exited(result->worst);
+    }
+    if (comparison->reference->output == LIKENESS_DIFFERENT)
+        g_ptr_array_add(notes, formatted("The output varies from run to run even under %s.",
+                                         comparison->reference->contender->label));
+    else if (differs && !comparison->kept_directory)
+        g_ptr_array_add(notes, formatted("To see how the output differs, add --keep-output=DIR."));
+    if (comparison->interruption)
+        g_ptr_array_add(notes, formatted("Interrupted: these are the runs that had ended."));
+    return notes;
+}

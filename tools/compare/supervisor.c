@@ -1,0 +1,190 @@
+#include "supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "command/message.h"
+#include "runtime/options.h"
+#include "tree.h"
+
+/* In seconds. Sampling grows rarer as a run goes on, and takes at most 2% of one core. */
+#define SHORTEST_INTERVAL 0.005
+#define LONGEST_INTERVAL 0.05
+enum { SAMPLES_SO_FAR = 100, REST_OVER_WORK = 50 };
+
+/* In seconds: for stragglers to end unasked, to obey SIGTERM, and to give their memory back. */
+#define TIME_TO_FINISH 0.25
+#define TIME_TO_OBEY 1.0
+#define TIME_TO_DIE 30.0
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double supervisor_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+/* Sleeps until the deadline, a child's end or SIGTERM. Returns whether it was the last. */
+static bool doze(double deadline)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    const double left = deadline - supervisor_now();
+    const long nanoseconds = left > 0 ? (long)(left * 1e9) : 0;
+    const struct timespec wait = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    return sigtimedwait(&signals, NULL, &wait) == SIGTERM;
+}
+
+/* Its own session keeps the terminal from it, and its signals to its group from us. */
+static _Noreturn void become_program(const struct job *job, struct measurement *measurement)
+{
+    setsid();
+    lseek(job->input.descriptor, job->input.start, SEEK_SET);
+    dup2(job->input.descriptor, STDIN_FILENO);
+    dup2(job->output->descriptor, STDOUT_FILENO);
+    dup2(job->errors->descriptor, STDERR_FILENO);
+    sigprocmask(SIG_SETMASK, &job->mask, NULL);
+    measurement->started_at = supervisor_now();
+    execvp(job->path, job->arguments);
+    measurement->exec_error = errno;
+    _exit(EXIT_GLEANER_FAILED);
+}
+
+static struct sample higher(struct sample first, struct sample second)
+{
+    return first.bytes > second.bytes ? first : second;
+}
+
+/* Keeps one sample for each stretch of time, and makes stretches longer when they run out. */
+static void record(struct measurement *measurement, struct sample sample)
+{
+    static double stretch = SHORTEST_INTERVAL / 2;
+    struct sample *samples = measurement->samples;
+    measurement->peak_bytes = MAX(measurement->peak_bytes, sample.bytes);
+    samples[measurement->sample_count++] = sample;
+    for (;;) {
+        size_t last = 0;
+        for (size_t i = 1; i < measurement->sample_count; i++) {
+            if ((long)(samples[i].seconds / stretch) == (long)(samples[last].seconds / stretch))
+                samples[last] = higher(samples[last], samples[i]);
+            else
+                samples[++last] = samples[i];
+        }
+        measurement->sample_count = last + 1;
+        if (measurement->sample_count < MOST_SAMPLES)
+            return;
+        stretch *= 2;
+    }
+}
+
+/* Returns the time until the next one. */
+static double take_sample(struct measurement *measurement, double seconds)
+{
+    const double before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t bytes = tree_resident_bytes();
+    if (bytes)
+        record(measurement, (struct sample){seconds, bytes});
+    const double rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * REST_OVER_WORK;
+    return MAX(rest, CLAMP(seconds / SAMPLES_SO_FAR, SHORTEST_INTERVAL, LONGEST_INTERVAL));
+}
+
+/* Orphans are reaped on the way. */
+static bool has_ended(pid_t program, int *status)
+{
+    pid_t pid;
+    while ((pid = waitpid(-1, status, WNOHANG)) > 0 && pid != program)
+        continue;
+    return pid == program;
+}
+
+static enum ending watch(const struct job *job, pid_t program, struct measurement *measurement)
+{
+    double next_sample = supervisor_now() + SHORTEST_INTERVAL;
+    for (;;) {
+        const bool interrupted = doze(MIN(next_sample, supervisor_now() + LONGEST_INTERVAL));
+        int status;
+        const bool ended = has_ended(program, &status);
+        const double now = supervisor_now();
+        measurement->seconds = now - measurement->started_at;
+        if (interrupted)
+            return ENDING_INTERRUPTED;
+        if (output_is_too_long(job->output) || output_is_too_long(job->errors))
+            return ENDING_TOO_MUCH_OUTPUT;
+        if (ended) {
+            measurement->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+            if (WIFSIGNALED(status))
+                return ENDING_CRASHED;
+            return measurement->code ? ENDING_FAILED : ENDING_OK;
+        }
+        if (job->timeout > 0 && measurement->seconds >= job->timeout)
+            return ENDING_TIMEOUT;
+        if (now >= next_sample)
+            next_sample = now + take_sample(measurement, measurement->seconds);
+    }
+}
+
+/* Returns whether every process is gone. With `insist`, it kills them and any that they start. */
+static bool outwait(double seconds, bool insist)
+{
+    const double deadline = supervisor_now() + seconds;
+    for (;;) {
+        pid_t pid;
+        while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (pid < 0)
+            return true;
+        if (supervisor_now() >= deadline || (insist && !tree_signal(SIGKILL)))
+            return false;
+        doze(supervisor_now() + LONGEST_INTERVAL);
+    }
+}
+
+static void end_tree(struct measurement *measurement)
+{
+    if (measurement->ending <= ENDING_CRASHED) {
+        if (outwait(TIME_TO_FINISH, false))
+            return;
+        measurement->left_running = tree_signal(0);
+    }
+    tree_signal(measurement->ending == ENDING_TOO_MUCH_OUTPUT ? SIGKILL : SIGTERM);
+    if (!outwait(TIME_TO_OBEY, false) && !outwait(TIME_TO_DIE, true))
+        warning("some of the program's processes could not be ended");
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+void supervise(const struct job *job, struct measurement *measurement)
+{
+    tree_adopt_orphans();
+    measurement->started_at = supervisor_now();
+    pid_t program = fork();
+    if (program < 0)
+        die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
+    if (program == 0)
+        become_program(job, measurement);
+
+    measurement->ending = watch(job, program, measurement);
+    end_tree(measurement);
+
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    measurement->cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    measurement->largest_process_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    measurement->peak_bytes = MAX(measurement->peak_bytes, measurement->largest_process_bytes);
+}

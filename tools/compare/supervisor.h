@@ -1,0 +1,54 @@
+/* Runs the program once, measures its whole process tree, and ends what is left of it.
+ * It takes a process of its own, whose children are thus the program's processes and no others. */
+#ifndef GLEANER_COMPARE_SUPERVISOR_H
+#define GLEANER_COMPARE_SUPERVISOR_H
+
+#include <signal.h>
+#include <stdint.h>
+
+#include "streams.h"
+
+enum { MOST_SAMPLES = 256 };
+
+enum ending {
+    ENDING_OK,
+    ENDING_FAILED, /* an exit status other than 0 */
+    ENDING_CRASHED,
+    ENDING_TIMEOUT,
+    ENDING_TOO_MUCH_OUTPUT,
+    ENDING_INTERRUPTED,
+};
+
+struct sample {
+    double seconds;
+    uint64_t bytes;
+};
+
+/* It lies in shared memory. */
+struct measurement {
+    int exec_error; /* an errno value */
+    enum ending ending;
+    int code; /* the exit status, or the signal of a crash */
+    double started_at, seconds, cpu_seconds;
+    uint64_t peak_bytes, largest_process_bytes;
+    size_t left_running;
+    size_t sample_count;
+    struct sample samples[MOST_SAMPLES]; /* each is the highest of its stretch of time */
+};
+
+struct job {
+    const char *path;
+    char **arguments;
+    double timeout; /* in seconds; 0 for none */
+    struct input input;
+    const struct output *output, *errors;
+    sigset_t mask; /* for the program */
+};
+
+/* SIGCHLD and SIGTERM are blocked, and the latter ends the run. */
+void supervise(const struct job *job, struct measurement *measurement);
+
+/* The clock of `started_at`, in seconds. */
+double supervisor_now(void);
+
+#endif

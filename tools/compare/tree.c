@@ -1,0 +1,112 @@
+#include "tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glib.h>
+#include <linux/kcmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "command/message.h"
+#include "runtime/options.h"
+
+/* In the flags of /proc/PID/stat, which is the seventh field after the name. */
+enum { FORKED_WITHOUT_EXEC = 0x40, FLAGS_FIELD = 7 };
+
+struct process {
+    pid_t pid, parent;
+};
+
+/* Empty if the process has gone. The caller frees it. */
+static char *read_about(pid_t pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *contents;
+    return g_file_get_contents(path, &contents, NULL, NULL) ? contents : g_strdup("");
+}
+
+/* Each thread has children of its own. */
+static void add_children(GArray *processes, pid_t parent)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", parent);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return;
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        if (*task->d_name == '.')
+            continue;
+        g_autofree char *name = g_strdup_printf("task/%s/children", task->d_name);
+        g_autofree char *children = read_about(parent, name);
+        char *rest = children;
+        for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            g_array_append_vals(processes, &(struct process){pid, parent}, 1);
+    }
+    closedir(tasks);
+}
+
+static GArray *list_descendants(void)
+{
+    GArray *processes = g_array_new(false, false, sizeof(struct process));
+    add_children(processes, getpid());
+    for (guint i = 0; i < processes->len; i++)
+        add_children(processes, g_array_index(processes, struct process, i).pid);
+    return processes;
+}
+
+/* The number after so many spaces; 0 if there is none. */
+static uint64_t field(const char *text, int spaces)
+{
+    while (text && spaces--)
+        text = strchr(text + (*text == ' '), ' ');
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+static uint64_t resident_bytes(struct process process)
+{
+    g_autofree char *status = read_about(process.pid, "stat");
+    if (!(field(strrchr(status, ')'), FLAGS_FIELD) & FORKED_WITHOUT_EXEC)) {
+        g_autofree char *pages = read_about(process.pid, "statm");
+        return field(pages, 1) * (uint64_t)getpagesize();
+    }
+    /* The child of a vfork has its parent's very memory. */
+    if (syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) == 0)
+        return 0;
+    /* This walks the page tables, and so is kept for forks. */
+    g_autofree char *totals = read_about(process.pid, "smaps_rollup");
+    return (field(strstr(totals, "Private_Clean:"), 1) +
+            field(strstr(totals, "Private_Dirty:"), 1)) *
+           1024;
+}
+
+void tree_adopt_orphans(void)
+{
+    if (access("/proc/thread-self/children", R_OK) != 0)
+        die(EXIT_GLEANER_FAILED,
+            "cannot follow processes without /proc/thread-self/children (%s); "
+            "it needs /proc, and a kernel with CONFIG_PROC_CHILDREN",
+            strerror(errno));
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) != 0)
+        die(EXIT_GLEANER_FAILED, "cannot adopt the program's orphans: %s", strerror(errno));
+}
+
+uint64_t tree_resident_bytes(void)
+{
+    g_autoptr(GArray) processes = list_descendants();
+    uint64_t total = 0;
+    for (guint i = 0; i < processes->len; i++)
+        total += resident_bytes(g_array_index(processes, struct process, i));
+    return total;
+}
+
+size_t tree_signal(int signal)
+{
+    g_autoptr(GArray) processes = list_descendants();
+    size_t reached = 0;
+    for (guint i = 0; i < processes->len; i++)
+        reached += kill(g_array_index(processes, struct process, i).pid, signal) == 0;
+    return reached;
+}
