@@ -28,6 +28,7 @@ include tools/bench/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk
+include tests/compare/local.mk
 include tests/model/local.mk
 include tests/real/local.mk
 include tests/soak/local.mk

@@ -116,6 +116,10 @@ EXPORT void *memalign(size_t alignment, size_t size)
 {
     if (alignment <= alignof(max_align_t))
         return allocate(size);
+    if (alignment > SIZE_MAX / 2 + 1) {
+        errno = EINVAL;
+        return NULL;
+    }
     if (alignment > PTRDIFF_MAX / 2 || size > PTRDIFF_MAX / 2)
         return or_no_memory(NULL);
     mixed = true;

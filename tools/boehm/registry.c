@@ -5,10 +5,12 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <threads.h>
 
 #include "libgc.h"
+#include "members.h"
 #include "pauses.h"
 #include "roots.h"
 
@@ -30,12 +32,16 @@ static void end_thread(void *round)
     roots_forget_stack();
     standing = STANDING_STRANGER;
     GC_unregister_my_thread();
+    /* The markers never end, and would keep the process alive. */
+    if (members_leave() && GC_get_parallel())
+        exit(EXIT_SUCCESS);
 }
 
 static void after_fork_in_child(void)
 {
     markers_wanted = false;
     roots_forget_other_stacks();
+    members_forget_others();
 }
 
 static void start_collector(void)
@@ -51,6 +57,7 @@ static void start_collector(void)
     pthread_atfork(NULL, NULL, after_fork_in_child);
     pthread_key_create(&ending_key, end_thread);
     pthread_setspecific(ending_key, (void *)1);
+    members_join();
     standing = STANDING_REGISTERED;
 }
 
@@ -124,6 +131,7 @@ static void *run_thread(void *data)
     standing = STANDING_REGISTERED;
     pthread_setspecific(ending_key, (void *)1);
     roots_note_stack(base);
+    members_join();
 
     void *(*routine)(void *) = launch->routine, *argument = launch->argument;
     thrd_start_t iso_routine = launch->iso_routine;
