@@ -4,7 +4,7 @@
 
 #include "collection.h"
 #include "contender.h"
-#include "supervisor.h"
+#include "meter.h"
 
 enum { MOST_RUNS = 1000 };
 

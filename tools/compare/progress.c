@@ -15,9 +15,9 @@ bool progress_show(const struct comparison *comparison, const struct result *res
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
         return false;
     const double started_at = result->runs[result->run_count].measurement->started_at;
-    g_autofree char *line = g_strdup_printf("round %zu of %zu: %s, %.0f s", result->run_count + 1,
-                                            comparison->rounds, result->contender->label,
-                                            started_at > 0 ? supervisor_now() - started_at : 0);
+    g_autofree char *line =
+        g_strdup_printf("round %zu of %zu: %s, %.0f s", result->run_count + 1, comparison->rounds,
+                        result->contender->label, started_at > 0 ? meter_now() - started_at : 0);
     /* A line that wraps cannot be written over. */
     const glong room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1;
     const int width = (int)MIN(g_utf8_strlen(line, -1), room);

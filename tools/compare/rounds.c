@@ -1,4 +1,4 @@
-/* The order of the runs, and the process in which each is supervised. */
+/* The order of the runs, and the process in which each is measured. */
 #include <errno.h>
 #include <glib.h>
 #include <stdlib.h>
@@ -69,8 +69,8 @@ static struct output open_stream(const struct comparison *comparison, const stru
         formatted("%s/%s.%zu.%s", comparison->kept_directory, name, result->run_count + 1, stream));
 }
 
-static pid_t start_supervisor(struct comparison *comparison, const struct result *result,
-                              const struct run *run)
+static pid_t start_meter(struct comparison *comparison, const struct result *result,
+                         const struct run *run)
 {
     pid_t pid = fork();
     if (pid < 0)
@@ -89,7 +89,7 @@ static pid_t start_supervisor(struct comparison *comparison, const struct result
         contender_enter(result->contender, &comparison->settings, scratch);
         comparison->job.output = &run->output;
         comparison->job.errors = &run->errors;
-        supervise(&comparison->job, run->measurement);
+        meter_run(&comparison->job, run->measurement);
     }
     if (getppid() != scratch_owner) {
         scratch_owner = getpid();
@@ -98,8 +98,7 @@ static pid_t start_supervisor(struct comparison *comparison, const struct result
     _exit(EXIT_SUCCESS);
 }
 
-static void await_supervisor(struct comparison *comparison, const struct result *result,
-                             pid_t supervisor)
+static void await_meter(struct comparison *comparison, const struct result *result, pid_t meter)
 {
     const sigset_t signals = awaited_signals();
     int status = 0;
@@ -108,9 +107,9 @@ static void await_supervisor(struct comparison *comparison, const struct result 
         int signal = sigtimedwait(&signals, NULL, shown ? &(struct timespec){.tv_sec = 1} : NULL);
         if (signal > 0 && signal != SIGCHLD) {
             comparison->interruption = signal;
-            kill(supervisor, SIGTERM);
+            kill(meter, SIGTERM);
         }
-    } while (waitpid(supervisor, &status, WNOHANG) == 0);
+    } while (waitpid(meter, &status, WNOHANG) == 0);
     progress_clear();
     if (WIFSIGNALED(status))
         die(EXIT_GLEANER_FAILED, "the process that measures the program was killed: %s",
@@ -124,7 +123,7 @@ static void run_once(struct comparison *comparison, struct result *result)
     struct run *run = &result->runs[result->run_count];
     run->output = open_stream(comparison, result, "stdout");
     run->errors = open_stream(comparison, result, "stderr");
-    await_supervisor(comparison, result, start_supervisor(comparison, result, run));
+    await_meter(comparison, result, start_meter(comparison, result, run));
     output_close(&run->output);
     output_close(&run->errors);
     run->collection = collection_take(scratch);

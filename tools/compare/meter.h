@@ -1,7 +1,7 @@
 /* Runs the program once, measures its whole process tree, and ends what is left of it.
  * It takes a process of its own, whose children are thus the program's processes and no others. */
-#ifndef GLEANER_COMPARE_SUPERVISOR_H
-#define GLEANER_COMPARE_SUPERVISOR_H
+#ifndef GLEANER_COMPARE_METER_H
+#define GLEANER_COMPARE_METER_H
 
 #include <signal.h>
 #include <stdint.h>
@@ -46,9 +46,9 @@ struct job {
 };
 
 /* SIGCHLD and SIGTERM are blocked, and the latter ends the run. */
-void supervise(const struct job *job, struct measurement *measurement);
+void meter_run(const struct job *job, struct measurement *measurement);
 
 /* The clock of `started_at`, in seconds. */
-double supervisor_now(void);
+double meter_now(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "supervisor.h"
+#include "meter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ static double read_clock(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-double supervisor_now(void)
+double meter_now(void)
 {
     return read_clock(CLOCK_MONOTONIC);
 }
@@ -42,7 +42,7 @@ static bool doze(double deadline)
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGTERM);
-    const double left = deadline - supervisor_now();
+    const double left = deadline - meter_now();
     const long nanoseconds = left > 0 ? (long)(left * 1e9) : 0;
     const struct timespec wait = {nanoseconds / 1000000000, nanoseconds % 1000000000};
     return sigtimedwait(&signals, NULL, &wait) == SIGTERM;
@@ -57,7 +57,7 @@ static _Noreturn void become_program(const struct job *job, struct measurement *
     dup2(job->output->descriptor, STDOUT_FILENO);
     dup2(job->errors->descriptor, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &job->mask, NULL);
-    measurement->started_at = supervisor_now();
+    measurement->started_at = meter_now();
     execvp(job->path, job->arguments);
     measurement->exec_error = errno;
     _exit(EXIT_GLEANER_FAILED);
@@ -112,12 +112,12 @@ static bool has_ended(pid_t program, int *status)
 
 static enum ending watch(const struct job *job, pid_t program, struct measurement *measurement)
 {
-    double next_sample = supervisor_now() + SHORTEST_INTERVAL;
+    double next_sample = meter_now() + SHORTEST_INTERVAL;
     for (;;) {
-        const bool interrupted = doze(MIN(next_sample, supervisor_now() + LONGEST_INTERVAL));
+        const bool interrupted = doze(MIN(next_sample, meter_now() + LONGEST_INTERVAL));
         int status;
         const bool ended = has_ended(program, &status);
-        const double now = supervisor_now();
+        const double now = meter_now();
         measurement->seconds = now - measurement->started_at;
         if (interrupted)
             return ENDING_INTERRUPTED;
@@ -139,16 +139,16 @@ static enum ending watch(const struct job *job, pid_t program, struct measuremen
 /* Returns whether every process is gone. With `insist`, it kills them and any that they start. */
 static bool outwait(double seconds, bool insist)
 {
-    const double deadline = supervisor_now() + seconds;
+    const double deadline = meter_now() + seconds;
     for (;;) {
         pid_t pid;
         while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
             continue;
         if (pid < 0)
             return true;
-        if (supervisor_now() >= deadline || (insist && !tree_signal(SIGKILL)))
+        if (meter_now() >= deadline || (insist && !tree_signal(SIGKILL)))
             return false;
-        doze(supervisor_now() + LONGEST_INTERVAL);
+        doze(meter_now() + LONGEST_INTERVAL);
     }
 }
 
@@ -169,10 +169,10 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void supervise(const struct job *job, struct measurement *measurement)
+void meter_run(const struct job *job, struct measurement *measurement)
 {
     tree_adopt_orphans();
-    measurement->started_at = supervisor_now();
+    measurement->started_at = meter_now();
     pid_t program = fork();
     if (program < 0)
         die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
