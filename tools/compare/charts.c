@@ -5,6 +5,7 @@
 
 #include "command/message.h"
 #include "figures.h"
+#include "leaks/words.h"
 
 /* In the units of the view box. */
 enum { WIDTH = 960, LEFT = 90, RIGHT = WIDTH - 30, TOP = 14, BELOW = 30 };
@@ -141,10 +142,10 @@ static void draw_lane(FILE *stream, size_t number, const struct result *result, 
     }
     fprintf(stream,
             "<g class=\"s%zu\"><path class=\"floor\" d=\"M%d %dH%d\"/><text x=\"%d\" y=\"%d\">"
-            "<tspan class=\"name\">%s</tspan><tspan dx=\"10\">%lu %s: p50 %s, p99 %s, worst %s"
+            "<tspan class=\"name\">%s</tspan><tspan dx=\"10\">%s: p50 %s, p99 %s, worst %s"
             "</tspan></text>\n",
             number, LEFT, floor_y, RIGHT, LEFT + 6, floor_y - LANE_HEIGHT + 20,
-            escaped_label(result), pauses->count, pauses->count > 1 ? "pauses" : "pause",
+            escaped_label(result), words_count(pauses->count, "pause"),
             figure_microseconds((double)histogram_percentile(pauses, 50)),
             figure_microseconds((double)histogram_percentile(pauses, 99)),
             figure_microseconds((double)histogram_percentile(pauses, 100)));

@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "command/arguments.h"
 #include "command/diagnosis.h"
@@ -11,6 +10,7 @@
 #include "command/message.h"
 #include "command/program.h"
 #include "formats.h"
+#include "leaks/destination.h"
 
 enum { USUAL_RUNS = 3, USUAL_TIMEOUT = 600, LONGEST_TIMEOUT = 1000000 };
 
@@ -94,47 +94,22 @@ static bool takes_standard_output(const struct document *document)
     return document->path && strcmp(document->path, "-") == 0;
 }
 
-/* Before the runs, which may take long; and without harm to a report that is there already. */
-static void check_writable(const struct document *document)
-{
-    if (!document->path || takes_standard_output(document))
-        return;
-    FILE *probe = fopen(document->path, "wx");
-    if (probe) {
-        fclose(probe);
-        unlink(document->path);
-        return;
-    }
-    int error = errno;
-    if (error == EEXIST && g_file_test(document->path, G_FILE_TEST_IS_DIR))
-        error = EISDIR;
-    else if (error == EEXIST)
-        error = eaccess(document->path, W_OK) == 0 || errno == ENOENT ? 0 : errno;
-    if (error)
-        die(EXIT_GLEANER_FAILED, "cannot write '%s': %s", document->path, strerror(error));
-}
-
 /* Returns whether all went well. */
 static bool write_document(const struct document *document)
 {
     if (!document->path)
         return true;
-    if (takes_standard_output(document)) {
-        document->write(&comparison, stdout);
-        return true;
-    }
-    FILE *stream = fopen(document->path, "w");
-    bool written = stream != NULL;
+    FILE *stream = destination_open(document->path);
     if (stream) {
         document->write(&comparison, stream);
-        written = !ferror(stream);
-        written &= fclose(stream) == 0;
+        if (destination_close(stream))
+            return true;
     }
-    if (!written)
-        warning("cannot write '%s': %s", document->path, strerror(errno));
-    return written;
+    warning("cannot write the report to '%s': %s", document->path, strerror(errno));
+    return false;
 }
 
+/* Before the runs, which may take long. */
 static void prepare_files(void)
 {
     if (json.path && html.path && strcmp(json.path, html.path) == 0)
@@ -142,8 +117,10 @@ static void prepare_files(void)
     const char *directory = comparison.kept_directory;
     if (directory && g_mkdir_with_parents(directory, 0777) != 0)
         die(EXIT_GLEANER_FAILED, "cannot make the directory '%s': %s", directory, strerror(errno));
-    check_writable(&json);
-    check_writable(&html);
+    if (json.path)
+        destination_check(json.path);
+    if (html.path)
+        destination_check(html.path);
 }
 
 static void warn_of_what_would_mislead(void)

@@ -1,10 +1,7 @@
 #include "figures.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <string.h>
-
 #include "command/message.h"
+#include "leaks/words.h"
 
 /* Three digits, which is more than noise leaves. */
 static const char *with_unit(double value, const char *unit)
@@ -32,27 +29,10 @@ const char *figure_bytes(double bytes)
 
 const char *figure_name(const char *text)
 {
-    GString *safe = g_string_new("");
-    while (*text) {
-        const gunichar character = g_utf8_get_char_validated(text, -1);
-        if (g_unichar_validate(character) && g_unichar_isprint(character)) {
-            g_string_append_unichar(safe, character);
-            text = g_utf8_next_char(text);
-        } else {
-            g_string_append_printf(safe, "\\x%02x", (unsigned char)*text++);
-        }
-    }
-    return g_string_free(safe, false);
+    return printable(words_keep(text));
 }
 
 const char *figure_command(char *const *arguments)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
-    GString *command = g_string_new("");
-    for (char *const *argument = arguments; *argument; argument++) {
-        const bool is_plain = **argument && !(*argument)[strspn(*argument, plain)];
-        g_string_append_printf(command, "%s%s", argument == arguments ? "" : " ",
-                               figure_name(is_plain ? *argument : g_shell_quote(*argument)));
-    }
-    return g_string_free(command, false);
+    return printable(words_command(arguments));
 }

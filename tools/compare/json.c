@@ -1,21 +1,22 @@
 /* The comparison as JSON. docs/compare.md describes each key. */
 #include <jansson.h>
+#include <math.h>
 
 #include "command/message.h"
 #include "formats.h"
+#include "leaks/words.h"
 #include "sheet.h"
 
 enum { SIGNIFICANT_DIGITS = 7 };
 
 static json_t *text(const char *bytes)
 {
-    g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
+    return bytes ? json_string(words_keep(bytes)) : json_null();
 }
 
 static json_t *whole(double value)
 {
-    return json_integer((json_int_t)(value + 0.5));
+    return json_integer(llround(value));
 }
 
 static json_t *only_if(bool known, json_t *value)

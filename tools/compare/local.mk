@@ -1,4 +1,4 @@
-# gleaner compare. It uses the libraries that tools/leaks/local.mk adds to the command.
+# gleaner compare. It shares the libraries and flags of tools/leaks/local.mk.
 tools_gleaner_SOURCES += \
 	tools/compare/charts.c tools/compare/charts.h tools/compare/collection.c \
 	tools/compare/collection.h tools/compare/compare.c tools/compare/comparison.h \

@@ -1,9 +1,11 @@
 #include "sheet.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "command/message.h"
 #include "figures.h"
+#include "leaks/words.h"
 
 const char *const sheet_headings[COLUMN_COUNT] = {"allocator", "status",      "output", "time",
                                                   "CPU",       "peak memory", "cycles", "pause p50",
@@ -22,7 +24,7 @@ const char *sheet_status(enum ending ending)
 
 static const char *figure_count(double count)
 {
-    return formatted("%.0f", count);
+    return formatted("%.0f", round(count));
 }
 
 /* Where both ends have one unit, it is said once. */
@@ -122,11 +124,11 @@ static const char *describe_ending(const struct comparison *comparison, const st
     case ENDING_FAILED:
         return formatted("exited with status %d", code);
     case ENDING_CRASHED:
-        return formatted("died of signal %d (%s)", code, strsignal(code));
+        return formatted("died of %s", words_signal(code));
     case ENDING_TIMEOUT:
-        return formatted("was ended after %g s, and not repeated", comparison->job.timeout);
+        return formatted("passed the limit of %g s, so no more were made", comparison->job.timeout);
     default:
-        return formatted("wrote more than %d GiB, and was not repeated", MOST_STREAM_GIB);
+        return formatted("wrote more than %d GiB, so no more were made", MOST_STREAM_GIB);
     }
 }
 
@@ -136,16 +138,15 @@ static void add_notes(GPtrArray *notes, const struct comparison *comparison,
     const char *label = result->contender->label, *said = result->worst->errors.last_line;
     const struct collection *collection = &result->collection;
     if (result->worst->measurement->ending != ENDING_OK)
-        g_ptr_array_add(notes, formatted("%s: %zu of %zu %s %s%s%s", label, result->worst_count,
-                                         result->run_count, result->run_count > 1 ? "runs" : "run",
+        g_ptr_array_add(notes, formatted("%s: %zu of %s %s%s%s", label, result->worst_count,
+                                         words_count(result->run_count, "run"),
                                          describe_ending(comparison, result->worst),
                                          *said ? "; last words: " : ".", figure_name(said)));
     else if (result->errors == LIKENESS_DIFFERENT && comparison->reference->errors == LIKENESS_SAME)
         g_ptr_array_add(notes, formatted("%s: standard error differs.", label));
     if (result->left_running)
-        g_ptr_array_add(notes, formatted("%s: ended %zu %s that the program left running.", label,
-                                         result->left_running,
-                                         result->left_running > 1 ? "processes" : "process"));
+        g_ptr_array_add(notes, formatted("%s: ended %s that the program left running.", label,
+                                         words_count(result->left_running, "process")));
     if (collection->barrier && *collection->barrier_reason)
         g_ptr_array_add(notes, formatted("%s: used barrier=%s: %s.", label,
                                          figure_name(collection->barrier),
