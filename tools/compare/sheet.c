@@ -73,7 +73,9 @@ struct cell sheet_cell(const struct comparison *comparison, const struct result 
 {
     static const struct result nothing;
     const struct result *base = comparison->reference;
-    if (result == base || !run_exited(base->typical) ||
+    /* A program that printed something else may well have done less work. */
+    const bool went_astray = result->output == LIKENESS_DIFFERENT && base->output == LIKENESS_SAME;
+    if (result == base || went_astray || !run_exited(base->typical) ||
         result->typical->measurement->ending != base->typical->measurement->ending)
         base = &nothing;
 
