@@ -13,6 +13,7 @@
 #include "arguments.h"
 #include "leaks/input.h"
 #include "leaks/review.h"
+#include "leaks/suppressions.h"
 #include "leaks/symbols.h"
 #include "message.h"
 
@@ -114,6 +115,7 @@ static int show_leaks(int pid)
     const char *problem = symbols_parse_record(&record, answer, pid);
     if (problem)
         die(EXIT_GLEANER_FAILED, "the answer of process %d: %s", pid, problem);
+    suppressions_adopt(record.process, pid);
     struct report *report = report_new();
     g_ptr_array_add(report->processes, record.process);
     return review_finish(report, false);

@@ -42,6 +42,7 @@ static bool take_record(int sender, const GString *text, void *tracker)
         tracker_add_unreadable(tracker, sender, problem);
         return false;
     }
+    suppressions_adopt(record.process, sender);
     bool has_leaks = review_has_leaks(record.process);
     tracker_add(tracker, sender, &record);
     return has_leaks;

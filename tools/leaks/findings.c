@@ -103,7 +103,7 @@ static GPtrArray *merge_leaks(const struct report *report)
             g_autofree char *key = g_strconcat(leak_kind_name(leak->kind), leak->stack->place,
                                                leak->lost_at->place, NULL);
             if (!leak->known)
-                merge(element_for(drafts, index, g_intern_string(key)), process, leak);
+                merge(element_for(drafts, index, words_intern(key)), process, leak);
         }
     }
 

@@ -32,14 +32,13 @@ static void add_any_frames(GPtrArray *steps)
 static void add_frame(GPtrArray *steps, const struct frame *frame, const struct frame *callee)
 {
     const char *module = words_base(frame->path);
-    if (frame_is_glibc(frame) || (!*frame->function && !*module)) {
-        /* Which frames glibc has, and their names, depend on its debug files. */
+    bool goes_on = callee && !*callee->function && callee->path == frame->path;
+    /* Which frames glibc has, and their names, depend on its debug files. */
+    if (frame_is_glibc(frame) || (!*frame->function && (!*module || goes_on))) {
         add_any_frames(steps);
     } else if (*frame->function) {
         size_t length = strcspn(frame->symbol, ".");
         add_step(steps, "fun:", frame->symbol, length, frame->symbol[length] ? "*" : "");
-    } else if (callee && !*callee->function && callee->path == frame->path) {
-        add_any_frames(steps);
     } else {
         const char *version = strstr(module, ".so");
         add_step(steps, *frame->path == '/' ? "obj:*/" : "obj:*", module,

@@ -5,7 +5,13 @@
 #include "words.h"
 
 /* What is shown without --verbose. */
-enum { MOST_LEAKS = 20, MOST_FRAME_LINES = 24, MOST_EXAMPLES = 4, MOST_REMARKS = 20 };
+enum {
+    MOST_LEAKS = 10,
+    MOST_HEADINGS = 30,
+    MOST_FRAME_LINES = 24,
+    MOST_EXAMPLES = 4,
+    MOST_REMARKS = 20
+};
 enum { COMMAND_WIDTH = 120, NAME_WIDTH = 120, NAME_COLUMN = 32, OFFSETS_IN_LINE = 6 };
 
 #define RED "1;31"
@@ -82,20 +88,35 @@ static void print_stack(const struct page *page, const char *title, const struct
     print_rest(page, count - next, "more frame");
 }
 
+static void print_holds_in_full(const struct page *page, const GArray *holds)
+{
+    for (guint i = 0; i < holds->len; i++) {
+        const struct part *part = &g_array_index(holds, struct part, i);
+        print_stack(page, words_take(g_strdup_printf("holds %s from", amount_words(part->amount))),
+                    part->stack);
+    }
+}
+
+/* Stacks with the same outline share a line. */
 static void print_holds(const struct page *page, const GArray *holds)
 {
-    size_t count = how_many(page, holds->len, MOST_EXAMPLES);
-    if (count && !page->verbose)
-        fputs("  holds\n", page->stream);
-    for (size_t i = 0; i < count; i++) {
+    const char *outlines[MOST_EXAMPLES] = {0};
+    struct amount sums[MOST_EXAMPLES + 1] = {0};
+    for (guint i = 0; i < holds->len; i++) {
         const struct part *part = &g_array_index(holds, struct part, i);
-        const char *amount = amount_words(part->amount);
-        if (page->verbose)
-            print_stack(page, words_take(g_strdup_printf("holds %s from", amount)), part->stack);
-        else
-            fprintf(page->stream, "    %s from %s\n", amount, stack_outline(part->stack));
+        const char *outline = stack_outline(part->stack);
+        size_t line = 0;
+        while (line < MOST_EXAMPLES && outlines[line] && outlines[line] != outline)
+            line++;
+        if (line < MOST_EXAMPLES)
+            outlines[line] = outline;
+        amount_add(&sums[line], part->amount);
     }
-    print_rest(page, holds->len - count, "more place");
+    if (holds->len)
+        fputs("  holds\n", page->stream);
+    for (size_t line = 0; line <= MOST_EXAMPLES && sums[line].blocks; line++)
+        fprintf(page->stream, "    %s from %s\n", amount_words(sums[line]),
+                line < MOST_EXAMPLES ? outlines[line] : "other places");
 }
 
 static void print_ring(const struct page *page, const struct leak *leak)
@@ -151,16 +172,17 @@ static void print_leaks(const struct page *page, const GPtrArray *leaks)
         if (leak->example->lost_at->count)
             print_stack(page, "lost at the free in", leak->example->lost_at);
         print_ring(page, leak->example);
-        print_holds(page, leak->holds);
+        (page->verbose ? print_holds_in_full : print_holds)(page, leak->holds);
         print_sightings(page, leak);
         fputc('\n', page->stream);
     }
 
-    for (size_t i = count; i < MIN(leaks->len, 2 * count); i++) {
+    for (size_t i = count; i < MIN(leaks->len, MOST_HEADINGS); i++) {
         const struct merged_leak *leak = leaks->pdata[i];
         const struct process *process = g_array_index(leak->sightings, struct sighting, 0).first;
         fprintf(page->stream, "%s from %s, in %s\n", heading(page, i + 1, leak),
-                stack_outline(leak->example->stack), clip(page, process->command, NAME_COLUMN));
+                stack_outline(leak->example->stack),
+                clip(page, words_base(process_program(process)), NAME_COLUMN));
     }
     if (count < leaks->len)
         fprintf(page->stream, "--verbose shows all %s in full.\n\n",

@@ -10,6 +10,10 @@ enum { ROW_PIXELS = 20, MOST_FRAMES = 40 };
 /* Of the whole width. Narrower boxes would only make the page heavy. */
 static const double least_share = 1e-4;
 
+/* The graph is as high as its highest box of this share, so that a sliver cannot push the rest out
+ * of sight. The script does the same when it zooms. */
+static const double readable_share = 0.02;
+
 struct path {
     GPtrArray *names;
     uint64_t bytes;
@@ -27,10 +31,9 @@ static void add_path(GArray *paths, guint number, const struct merged_leak *leak
 {
     const struct stack *stack = leak->example->stack;
     const struct process *process = g_array_index(leak->sightings, struct sighting, 0).first;
-    g_autofree char *program = g_strndup(process->command, strcspn(process->command, " "));
     struct path path = {.names = g_ptr_array_new(), .bytes = bytes, .leak = number};
     g_ptr_array_add(path.names, (char *)words_keep("all leaks"));
-    g_ptr_array_add(path.names, (char *)words_keep(words_base(program)));
+    g_ptr_array_add(path.names, (char *)words_keep(words_base(process_program(process))));
     /* A deep stack keeps both of its ends. */
     for (size_t i = stack->shown; i-- > 0;) {
         if (i < MOST_FRAMES / 2 || stack->shown - i <= MOST_FRAMES / 2)
@@ -92,10 +95,10 @@ static void print_boxes(FILE *stream, const GArray *paths, double total)
         end += (double)path->bytes;
         for (guint level = shared; level < MOST_LEVELS; level++) {
             double width = end - starts[level];
-            if (level < path->names->len && width >= least_share * total) {
+            if (level < path->names->len && width >= least_share * total)
                 print_box(stream, path, level, starts[level], width, total);
-                height = MAX(height, level + 1);
-            }
+            if (level < path->names->len && width >= readable_share * total)
+                height = MAX(height, level + 2);
             starts[level] = end;
         }
     }

@@ -26,16 +26,33 @@ GString *input_read(int descriptor, size_t most_mebibytes, const char *what)
     die(EXIT_GLEANER_FAILED, "%s is larger than the limit of %zu MiB", what, most_mebibytes);
 }
 
-GString *input_read_file(const char *path, size_t most_mebibytes, const char *what)
+static GString *without_mark(GString *text)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (g_str_has_prefix(text->str, byte_order_mark))
+        g_string_erase(text, 0, sizeof byte_order_mark - 1);
+    return text;
+}
+
+GString *input_read_file(const char *path, size_t most_mebibytes, const char *what)
+{
     g_autofree char *name = g_strconcat(what, " ", path, NULL);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         die(EXIT_GLEANER_FAILED, "cannot read %s: %s", name, strerror(errno));
     GString *text = input_read(descriptor, most_mebibytes, name);
     close(descriptor);
-    if (g_str_has_prefix(text->str, byte_order_mark))
-        g_string_erase(text, 0, sizeof byte_order_mark - 1);
-    return text;
+    return without_mark(text);
+}
+
+GString *input_try_file(const char *path, size_t most_mebibytes)
+{
+    struct stat status;
+    g_autofree char *bytes = NULL;
+    gsize length = 0;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (size_t)status.st_size > most_mebibytes << 20 ||
+        !g_file_get_contents(path, &bytes, &length, NULL))
+        return NULL;
+    return without_mark(g_string_new_len(bytes, (gssize)length));
 }

@@ -10,4 +10,8 @@ GString *input_read(int descriptor, size_t most_mebibytes, const char *what);
 /* Drops a byte order mark. */
 GString *input_read_file(const char *path, size_t most_mebibytes, const char *what);
 
+/* The same for a file that another process chose: returns NULL unless it is a regular file that can
+ * be read and is within the limit. */
+GString *input_try_file(const char *path, size_t most_mebibytes);
+
 #endif

@@ -14,7 +14,8 @@
 #include "record.h"
 #include "runtime/options.h"
 
-enum { BY_PATH, BY_NAME, SOCKET_COUNT };
+/* In the order in which the library tries them. */
+enum { BY_NAME, BY_PATH, SOCKET_COUNT };
 
 /* How soon to try again when there was no descriptor for a connection. */
 enum { CROWDED_MILLISECONDS = 20 };

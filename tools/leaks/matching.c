@@ -91,17 +91,18 @@ static bool valgrind_matches(const GArray *steps, const char *const *names,
         if (step->type == STEP_ANY_FRAMES) {
             retry_step = next;
             retry_position = position;
-        } else if (position > count) {
-            return false;
-        } else if (position ? fits_frame(step, frames[position - 1])
-                            : fits_allocator(step, names)) {
-            position++;
-        } else if (retry_step) {
-            next = retry_step;
-            position = ++retry_position;
-        } else {
-            return false;
+            continue;
         }
+        if (position > count)
+            return false;
+        if (position ? fits_frame(step, frames[position - 1]) : fits_allocator(step, names)) {
+            position++;
+            continue;
+        }
+        if (!retry_step)
+            return false;
+        next = retry_step;
+        position = ++retry_position;
     }
     return true;
 }

@@ -78,6 +78,14 @@ void process_note(struct process *process, const char *note)
         g_ptr_array_add(process->notes, (char *)note);
 }
 
+const char *process_program(const struct process *process)
+{
+    const char *command = process->command;
+    bool is_quoted = *command == '\'';
+    return words_take(
+        g_strndup(command + is_quoted, strcspn(command + is_quoted, is_quoted ? "'" : " ")));
+}
+
 void process_drop_leaks(struct process *process, bool (*is_unwanted)(struct leak *, void *),
                         void *context)
 {

@@ -33,11 +33,12 @@ struct process {
     int pid, parent;
     uint64_t identity; /* as a leak's origin */
     const char *command;
-    const char *unchecked;    /* why not, or NULL if it was checked */
-    int signal;               /* that ended it, or 0 */
-    const char *suppressions; /* the program's own, or NULL */
-    GPtrArray *notes;         /* of strings */
-    GPtrArray *leaks;         /* of struct leak, which it owns */
+    const char *unchecked;            /* why not, or NULL if it was checked */
+    int signal;                       /* that ended it, or 0 */
+    const char *suppressions;         /* the program's own, or NULL */
+    const char *adopted_suppressions; /* the file that its LSAN_OPTIONS names, or NULL */
+    GPtrArray *notes;                 /* of strings */
+    GPtrArray *leaks;                 /* of struct leak, which it owns */
 };
 
 /* What one suppression has hidden. */
@@ -73,6 +74,9 @@ bool leak_kind_parse(const char *name, enum leak_kind *kind);
 struct process *process_new(void);
 void process_free(void *process);
 void process_note(struct process *process, const char *note);
+
+/* The first word of its command, without quotes. */
+const char *process_program(const struct process *process);
 
 /* Frees the leaks for which `is_unwanted` holds, and keeps the order of the others. */
 void process_drop_leaks(struct process *process, bool (*is_unwanted)(struct leak *, void *),

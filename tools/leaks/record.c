@@ -58,7 +58,7 @@ static const char *take_string(struct parser *parser)
     g_autofree char *bytes = g_uri_unescape_string(strcmp(field, "%") == 0 ? "" : field, NULL);
     if (!bytes)
         complain(parser, "a string has a bad escape");
-    return g_intern_string(bytes ? bytes : "");
+    return words_intern(bytes ? bytes : "");
 }
 
 static struct amount take_amount(struct parser *parser)

@@ -100,6 +100,8 @@ static void take_strict(const char *value G_GNUC_UNUSED)
 const struct command_option review_options[] = {{"format", true, take_format},
                                                 {"output", true, take_output},
                                                 {"suppressions", true, suppressions_load},
+                                                {"only", true, suppressions_only},
+                                                {"skip", true, suppressions_skip},
                                                 {"gen-suppressions", false, take_generate},
                                                 {"baseline", true, take_baseline},
                                                 {"exit-code", true, take_exit_code},
@@ -110,26 +112,31 @@ const struct command_option review_options[] = {{"format", true, take_format},
 
 void review_print_help(void)
 {
-    puts("Report options:\n"
-         "  --format=text|json|tap|dot|html  (default: the output's extension, or text)\n"
-         "      how the report is written; 'gleaner report' reads JSON back\n"
-         "  --output=FILE  (default: standard error)\n"
-         "      where the report goes; - is standard output\n"
-         "  --suppressions=FILE\n"
-         "      hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be "
-         "repeated\n"
-         "  --gen-suppressions\n"
-         "      write suppressions for the leaks in place of the text report\n"
-         "  --baseline=REPORT.json\n"
-         "      show and fail on only the leaks that this report lacks\n"
-         "  --exit-code=N  (default: 23)\n"
-         "      the status for leaks\n"
-         "  --fail-unchecked\n"
-         "      give that status also if a process could not be checked\n"
-         "  --debug-dir=DIRECTORY\n"
-         "      look there for separate debug files, before /usr/lib/debug\n"
-         "  --verbose\n"
-         "      leave no leak, frame or command out of the text report");
+    puts(
+        "Report options:\n"
+        "  --format=text|json|tap|dot|html  (default: the output's extension, or text)\n"
+        "      how the report is written; 'gleaner report' reads JSON back\n"
+        "  --output=FILE  (default: standard error)\n"
+        "      where the report goes; - is standard output\n"
+        "  --suppressions=FILE\n"
+        "      hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be "
+        "repeated\n"
+        "  --only=PATTERN\n"
+        "      hide the leaks of programs with other names, such as the compiler; may be repeated\n"
+        "  --skip=PATTERN\n"
+        "      hide the leaks of programs with such names; may be repeated\n"
+        "  --gen-suppressions\n"
+        "      write suppressions for the leaks in place of the text report\n"
+        "  --baseline=REPORT.json\n"
+        "      show and fail on only the leaks that this report lacks\n"
+        "  --exit-code=N  (default: 23)\n"
+        "      the status for leaks\n"
+        "  --fail-unchecked\n"
+        "      give that status also if a process could not be checked\n"
+        "  --debug-dir=DIRECTORY\n"
+        "      look there for separate debug files, before /usr/lib/debug\n"
+        "  --verbose\n"
+        "      leave no leak, frame or command out of the text report");
 }
 
 void review_prepare(void)

@@ -119,8 +119,12 @@ const char *stack_outline(const struct stack *stack)
            frame_is_glibc(stack->frames[first + 1]))
         first++;
     GString *outline = g_string_new("");
-    for (size_t i = first; i < MIN(stack->shown, first + OUTLINE_FRAMES); i++)
+    for (size_t i = first; i < MIN(stack->shown, first + OUTLINE_FRAMES); i++) {
+        const struct frame *frame = stack->frames[i];
         g_string_append_printf(outline, "%s%s", i > first ? " < " : "",
-                               words_shorten(frame_name(stack->frames[i]), OUTLINE_NAME_WIDTH));
+                               words_shorten(frame_name(frame), OUTLINE_NAME_WIDTH));
+        if (frame->line && !frame_is_glibc(frame))
+            g_string_append_printf(outline, ":%" PRIu32, frame->line);
+    }
     return words_take(g_string_free(outline, false));
 }

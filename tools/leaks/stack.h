@@ -41,7 +41,7 @@ const char *frame_name(const struct frame *frame);
  * function that has a name; or else "". */
 const char *frame_location(const struct frame *frame);
 
-/* The innermost few functions on one line, as in "make < make_list < main". */
+/* The innermost few functions with their lines, as in "make:29 < make_list:44 < main:9". */
 const char *stack_outline(const struct stack *stack);
 
 #endif

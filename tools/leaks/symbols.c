@@ -107,7 +107,7 @@ static bool make_ready(struct mention *mention, const struct module *module)
 static void name_address(const struct module *module, uint64_t offset, GPtrArray *frames)
 {
     struct mention *mention = find_mention(module);
-    const char *unknown = g_intern_static_string("");
+    const char *unknown = words_intern("");
     const struct frame bare = {
         .function = unknown, .symbol = unknown, .file = unknown, .offset = offset};
     GArray *named = g_hash_table_lookup(mention->build->addresses, GSIZE_TO_POINTER(offset));

@@ -74,7 +74,7 @@ static int count_newcomer(struct tracker *tracker, int pid, int change)
 void tracker_expect(struct tracker *tracker, int pid, const char *path, const char *command)
 {
     struct entry *entry = add_entry(tracker, pid, getpid());
-    entry->next_path = g_intern_string(path);
+    entry->next_path = words_intern(path);
     entry->next_command = command;
 }
 
@@ -82,6 +82,8 @@ void tracker_expect(struct tracker *tracker, int pid, const char *path, const ch
 static bool continues(const struct entry *entry, const struct record *record)
 {
     if (!entry || entry->is_reaped || record->event == EVENT_FORK)
+        return false;
+    if (record->event == EVENT_EXEC && (entry->is_closed || entry->next_path))
         return false;
     if (record->event != EVENT_START)
         return entry->process->identity == record->process->identity;
@@ -115,8 +117,9 @@ static void take_check(struct entry *entry, struct process *news, bool is_last)
         GPtrArray *earlier = process->leaks;
         process->leaks = news->leaks;
         news->leaks = earlier;
+        process->suppressions = news->suppressions;
+        process->adopted_suppressions = news->adopted_suppressions;
     }
-    process->suppressions = news->suppressions;
     if (is_last) {
         process->unchecked = news->unchecked;
         process->signal = news->signal;

@@ -8,6 +8,14 @@
 
 #include "command/message.h"
 
+const char *words_intern(const char *bytes)
+{
+    static GStringChunk *strings;
+    if (!strings)
+        strings = g_string_chunk_new(1 << 16);
+    return g_string_chunk_insert_const(strings, bytes);
+}
+
 static bool is_harmless(gunichar character)
 {
     if (character < 0x80)
@@ -28,7 +36,7 @@ const char *words_keep(const char *text)
             g_string_append_printf(valid, "\\x%02x", (unsigned char)*text++);
         }
     }
-    const char *kept = g_intern_string(valid->str);
+    const char *kept = words_intern(valid->str);
     g_string_free(valid, true);
     return kept;
 }

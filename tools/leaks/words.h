@@ -4,12 +4,15 @@
 
 #include <stdint.h>
 
-/* The one lasting copy of a text, so that equal names are equal pointers. It is valid UTF-8: other
+/* The one lasting copy of a string, so that equal names are equal pointers. */
+const char *words_intern(const char *bytes);
+
+/* The same, made valid UTF-8: other
  * bytes, and characters that steer a terminal or the direction of writing, are spelt \xNN. ASCII
  * controls stay, for each format to escape. NULL becomes "". */
 const char *words_keep(const char *text);
 
-/* The same for a string from GLib, which it frees. */
+/* words_keep for a string from GLib, which it frees. */
 const char *words_take(char *text);
 
 /* A command line, quoted where a shell would need it. */
