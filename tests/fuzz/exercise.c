@@ -1,0 +1,48 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz.h"
+#include "leaks/baseline.h"
+#include "leaks/format.h"
+#include "leaks/rules.h"
+#include "leaks/saved.h"
+#include "leaks/suppressions.h"
+
+static char *render(format_writer *format, const struct report *report)
+{
+    char *text = NULL;
+    size_t length = 0;
+    struct page page = {.stream = open_memstream(&text, &length)};
+    struct findings findings = findings_gather(report);
+    format(&page, &findings);
+    findings_free(&findings);
+    fclose(page.stream);
+    g_assert_true(g_utf8_validate(text, (gssize)length, NULL));
+    g_assert_null(strchr(text, '\033'));
+    return text;
+}
+
+void exercise_report(struct report *report)
+{
+    suppressions_apply(report);
+    format_writer *const formats[] = {format_text, format_tap, format_dot, format_html};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        free(render(formats[i], report));
+
+    char *entries = render(format_suppressions, report);
+    g_autoptr(GArray) rules = rules_new();
+    g_assert_cmpstr(rules_parse(rules, entries, strlen(entries), "generated"), ==, NULL);
+    free(entries);
+
+    char *json = render(format_json, report);
+    struct report *copy = report_new();
+    g_assert_cmpstr(saved_parse(copy, json, strlen(json)), ==, NULL);
+    char *again = render(format_json, copy);
+    g_assert_cmpstr(json, ==, again);
+    free(again);
+    free(json);
+
+    baseline_apply(copy, report->processes);
+    g_assert_cmpuint(report_totals(report).leaked.blocks, ==, 0);
+    report_free(copy);
+}

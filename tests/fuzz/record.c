@@ -1,0 +1,31 @@
+/* The raw record. Frames are named after their module's strings, so that no file is opened. */
+#include "leaks/record.h"
+#include "fuzz.h"
+#include "leaks/inherited.h"
+#include "leaks/words.h"
+
+static void name(const struct module *module, uint64_t offset, GPtrArray *frames)
+{
+    const char *function = words_keep(offset % 2 ? module->name : "");
+    const struct frame frame = {.function = function,
+                                .symbol = function,
+                                .file = words_keep(offset % 3 ? module->path : ""),
+                                .line = (uint32_t)offset,
+                                .module = words_keep(module->name),
+                                .path = words_keep(module->path),
+                                .offset = offset};
+    g_ptr_array_add(frames, (void *)frame_keep(&frame));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct record record;
+    if (record_parse(&record, (const char *)data, size, name))
+        return 0;
+    struct report *report = report_new();
+    g_ptr_array_add(report->processes, record.process);
+    inherited_keep_once(report);
+    exercise_report(report);
+    report_free(report);
+    return 0;
+}
