@@ -31,4 +31,6 @@ include tests/command/local.mk
 include tests/compare/local.mk
 include tests/model/local.mk
 include tests/real/local.mk
+include tests/reports/local.mk
+include tests/fuzz/local.mk
 include tests/soak/local.mk
