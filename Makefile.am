@@ -29,6 +29,7 @@ include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
+include tests/leaks/local.mk
 include tests/model/local.mk
 include tests/real/local.mk
 include tests/reports/local.mk

@@ -62,17 +62,22 @@ void fortified_jump(sigjmp_buf target, int value)
     jump(NEXT_ADDRESS("__longjmp_chk"), target, value);
 }
 
-EXPORT int setcontext(const ucontext_t *target)
+static void prepare_switch(const ucontext_t *target)
 {
     restore_mask(&target->uc_sigmask);
+    if (current_thread)
+        stacks_note_switch(current_thread, target);
+}
+
+EXPORT int setcontext(const ucontext_t *target)
+{
+    prepare_switch(target);
     return NEXT(setcontext)(target);
 }
 
 EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *target)
 {
     save_mask(&saved->uc_sigmask);
-    restore_mask(&target->uc_sigmask);
-    if (current_thread)
-        stacks_note_switch(current_thread);
+    prepare_switch(target);
     return NEXT(swapcontext)(saved, target);
 }

@@ -21,23 +21,34 @@ static void *find_in_libc(const char *name)
 }
 
 /* libc describes each field to debuggers by its width, its count and its offset. */
-static size_t tid_offset(void)
+static size_t flags_offset(void)
 {
-    const uint32_t *field = find_in_libc("_thread_db_pthread_tid");
+    const uint32_t *field = find_in_libc("_thread_db_pthread_cancelhandling");
     return field ? field[2] : 0;
 }
 
 /* Registered before the destructors are, and so run after them. A second exit takes over where the
  * first one is, and flushes the streams. */
-static void check_at_exit(int status, void *exit_function)
+static void check_at_exit(int status, void *unused)
 {
+    (void)unused;
     if (!leaks_follow_processes() && ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout); /* before the report */
         funlockfile(stdout);
     }
-    const int verdict = leaks_finish(runtime_enter(), status, (uintptr_t)exit_function);
+    const int verdict = leaks_finish(runtime_enter(), status);
     if (verdict != status)
         exit(verdict);
+}
+
+static _Atomic int quick_status;
+
+/* Registered before the program's own, and so run after them. */
+static void check_at_quick_exit(void)
+{
+    const int verdict = leaks_finish(current_thread, quick_status);
+    if (verdict != quick_status)
+        NEXT(_exit)(verdict);
 }
 
 static __attribute__((constructor)) void start_library(void)
@@ -48,10 +59,12 @@ static __attribute__((constructor)) void start_library(void)
     process_watch_forks();
     world.libc_thread_count = find_in_libc("__nptl_nthreads");
     if (self && runtime_may_hunt_leaks()) {
-        stacks_init(self, tid_offset());
-        leaks_start(self);
-        if (options.leaks)
-            on_exit(check_at_exit, find_in_libc("exit"));
+        stacks_init(self, flags_offset());
+        leaks_start(self, find_in_libc);
+        if (options.leaks) {
+            on_exit(check_at_exit, NULL);
+            at_quick_exit(check_at_quick_exit);
+        }
         collector_start_serving(self);
     }
     errno = saved_errno;
@@ -67,7 +80,7 @@ static __attribute__((destructor)) void end_library(void)
 int process_end_abruptly(int status)
 {
     end_library();
-    return leaks_finish(current_thread, status, 0);
+    return leaks_finish(current_thread, status);
 }
 
 EXPORT void _exit(int status)
@@ -79,7 +92,9 @@ ALIAS(_Exit, _exit);
 
 EXPORT void quick_exit(int status)
 {
-    NEXT(quick_exit)(process_end_abruptly(status));
+    end_library();
+    quick_status = status;
+    NEXT(quick_exit)(status);
     __builtin_unreachable();
 }
 

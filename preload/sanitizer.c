@@ -18,7 +18,7 @@ EXPORT void unregister_root_region(const void *start,
 /* In place of the check at exit. */
 void do_leak_check(void)
 {
-    const int status = leaks_finish(runtime_enter_alone(), 0, 0);
+    const int status = leaks_finish(runtime_enter_alone(), 0);
     if (status)
         exit(status);
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "os/peek.h"
+#include "os/wipe.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -243,6 +244,7 @@ __attribute__((noinline)) stack_id capture_stack(const struct thread *self, uint
             return memo->stack;
     }
 
+    os_shed_registers(); /* the unwinder's frames go deeper than tracking wipes */
     lock_acquire(&capture.lock);
     const stack_id stack = capture.unwinds ? take_stack(self, base, tag) : take_one_frame(caller);
     lock_release(&capture.lock);
@@ -256,12 +258,12 @@ void capture_note_module(uintptr_t address)
     lock_release(&capture.lock);
 }
 
-struct frontier capture_frontier(uintptr_t function)
+struct frontier capture_frontier(const struct way_out *way, bool or_our_caller)
 {
     if (!capture.unwinds)
         return (struct frontier){0};
     lock_acquire(&capture.lock);
-    const struct frontier frontier = unwinder_find_frontier(function, capture.own_code);
+    const struct frontier frontier = unwinder_find_frontier(way, or_our_caller);
     lock_release(&capture.lock);
     return frontier;
 }

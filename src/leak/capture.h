@@ -26,8 +26,8 @@ stack_id capture_stack(const struct thread *self, uintptr_t caller);
 /* Puts the module around an address in the depot now, while its path can be found. */
 void capture_note_module(uintptr_t address);
 
-/* Where the program's own frames end: at the caller of `function`, or at its call to us. */
-struct frontier capture_frontier(uintptr_t function);
+/* Where the program's own frames end: see unwinder_find_frontier. */
+struct frontier capture_frontier(const struct way_out *way, bool or_our_caller);
 
 /* A module is being unloaded, and its addresses may come to mean something else. */
 void capture_forget_addresses(void);

@@ -36,6 +36,16 @@ static inline struct entry *entry_of(uintptr_t block)
     return &ledger.entries[block_number(block)];
 }
 
+/* The slot that an address in the heap stands for, or 0. With leaks=1 no block ends in its slot's
+ * slack, so a pointer to there is one to the next block, as an array that is numbered from 1. */
+static inline uintptr_t slot_meant_by(uintptr_t address)
+{
+    address += BLOCK_SLACK;
+    return heap_contains(address) && unit_at(address).class != CLASS_FREE
+               ? slot_start(unit_at(address), address)
+               : 0;
+}
+
 static inline size_t requested_size(uintptr_t block)
 {
     const size_t usable = max_size(range_size(slot_around(block)), BLOCK_SLACK) - BLOCK_SLACK;

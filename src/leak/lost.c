@@ -45,9 +45,9 @@ static void add_node(uintptr_t block, void *data)
 
 static node node_at(const struct gathering *gathering, uintptr_t address)
 {
-    if (!heap_contains(address) || unit_at(address).class == CLASS_FREE)
+    const uintptr_t block = slot_meant_by(address);
+    if (!block)
         return NO_NODE;
-    const uintptr_t block = slot_start(unit_at(address), address);
     const node found = nodes[block_number(block)];
     return found < gathering->count && ((const uintptr_t *)blocks.base)[found] == block ? found
                                                                                         : NO_NODE;

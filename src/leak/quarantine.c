@@ -2,12 +2,16 @@
 
 #include "heap/marks.h"
 
-/* Bigger slots have a queue to themselves, which bounds what a thread holds to 2 MiB. */
-enum { SMALL_SLOT = 512, SMALL_QUEUE = 2048, BIG_QUEUE = 32 };
+/* Bigger slots have queues to themselves, which bounds what a thread holds to 4 MiB. */
+enum { SMALL_SLOT = 512, SMALL_QUEUE = 2048, BIG_QUEUE = 32, LARGE_QUEUE = 4 };
+
+/* Beyond the first a block waits without its pages. Beyond the second its addresses are missed. */
+#define LARGEST_RESIDENT (512 * KIB)
+#define LARGEST_WAITING (64 * MIB)
 
 struct queues {
-    size_t small_count, big_count;
-    uintptr_t small[SMALL_QUEUE], big[BIG_QUEUE];
+    size_t small_count, big_count, large_count;
+    uintptr_t small[SMALL_QUEUE], big[BIG_QUEUE], large[LARGE_QUEUE];
 };
 
 /* By thread number. It grows under the lock of the list of threads. */
@@ -24,18 +28,38 @@ static struct queues *queues_of(const struct thread *self)
     return bytes <= table.mapped ? (struct queues *)table.base + number : NULL;
 }
 
-uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block)
+static uintptr_t exchange(uintptr_t *oldest, uintptr_t block)
 {
-    struct queues *queues = queues_of(self);
-    if (!queues)
-        return block;
-    uintptr_t *oldest = size_classes[unit_at(block).class].slot_bytes <= SMALL_SLOT
-                            ? &queues->small[queues->small_count++ % SMALL_QUEUE]
-                            : &queues->big[queues->big_count++ % BIG_QUEUE];
     const uintptr_t released = *oldest;
     slot_set_state(block, 0);
     *oldest = block;
     return released;
+}
+
+static uintptr_t exchange_large(struct queues *queues, uintptr_t block)
+{
+    const struct range memory = slot_around(block);
+    if (range_size(memory) > LARGEST_WAITING ||
+        (range_size(memory) > LARGEST_RESIDENT && !os_discard(memory)))
+        return block;
+    const uintptr_t released = exchange(&queues->large[queues->large_count++ % LARGE_QUEUE], block);
+    if (released) /* large_free takes only a block */
+        slot_set_state(released, allocated_state(released));
+    return released;
+}
+
+uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block)
+{
+    struct queues *queues = queues_of(self);
+    const unsigned class = unit_at(block).class;
+    if (!queues)
+        return block;
+    if (class == CLASS_LARGE)
+        return exchange_large(queues, block);
+    return exchange(size_classes[class].slot_bytes <= SMALL_SLOT
+                        ? &queues->small[queues->small_count++ % SMALL_QUEUE]
+                        : &queues->big[queues->big_count++ % BIG_QUEUE],
+                    block);
 }
 
 static void mark_all(const uintptr_t *slots, size_t count)

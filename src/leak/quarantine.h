@@ -5,7 +5,7 @@
 
 #include "world/thread.h"
 
-/* For a busy thread. Takes a small block, and returns a slot that has waited long enough, or 0. */
+/* For a busy thread. Takes a block, and returns one for the caller to free in its place, or 0. */
 uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block);
 
 /* As cache_mark does: for the marker, while the world is stopped. */

@@ -207,7 +207,18 @@ static struct frontier frontier_at(unw_cursor_t *cursor)
     return frontier;
 }
 
-struct frontier unwinder_find_frontier(uintptr_t function, struct range code)
+static bool is_ending(unw_cursor_t *cursor, const struct way_out *way)
+{
+    unw_proc_info_t current;
+    if (libunwind.get_function(cursor, &current) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(way->functions); i++)
+        if (way->functions[i] == current.start_ip)
+            return true;
+    return false;
+}
+
+struct frontier unwinder_find_frontier(const struct way_out *way, bool or_our_caller)
 {
     struct registers registers = {0};
     __asm__ volatile("mov %%rbx, 3*8(%0); mov %%rbp, 6*8(%0); mov %%rsp, 7*8(%0)\n"
@@ -220,16 +231,15 @@ struct frontier unwinder_find_frontier(uintptr_t function, struct range code)
     unw_cursor_t cursor;
     if (libunwind.start(&cursor, libunwind.space, &registers) != 0)
         return frontier;
+    bool called_an_ending = false;
     for (int steps = 0; steps < MOST_FRONTIER_STEPS && libunwind.step(&cursor) > 0; steps++) {
-        if (!frontier.stack_pointer && !range_contains(code, register_of(&cursor, UNW_REG_IP))) {
+        const uintptr_t address = register_of(&cursor, UNW_REG_IP);
+        const bool is_own = range_contains(way->own_code, address);
+        if (called_an_ending || (or_our_caller && !is_own && !frontier.stack_pointer))
             frontier = frontier_at(&cursor);
-            if (!function)
-                break;
-        }
-        unw_proc_info_t current;
-        if (libunwind.get_function(&cursor, &current) == 0 && current.start_ip == function &&
-            libunwind.step(&cursor) > 0)
-            return frontier_at(&cursor);
+        if (!is_own && !range_contains(way->libc, address))
+            break;
+        called_an_ending = is_ending(&cursor, way);
     }
     return frontier;
 }

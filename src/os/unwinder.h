@@ -41,8 +41,15 @@ bool unwinder_load(void);
 struct frame_rule unwinder_learn(const struct frame *frame);
 bool unwinder_step(struct frame *frame);
 
-/* Finds the caller of `function` on the calling thread's stack, or failing that the innermost
- * frame outside `code`. All zero if there is neither. */
-struct frontier unwinder_find_frontier(uintptr_t function, struct range code);
+/* The code that lies between the program's last call and a leak check. */
+struct way_out {
+    struct range own_code, libc;
+    uintptr_t functions[6]; /* of libc: those that end a process, and keep nothing that matters */
+};
+
+/* Goes up the calling thread's stack while it is in that code, and finds the caller of the
+ * outermost of those functions. Failing that it gives zeros, or with `or_our_caller` the innermost
+ * frame that is not our own. */
+struct frontier unwinder_find_frontier(const struct way_out *way, bool or_our_caller);
 
 #endif

@@ -6,6 +6,7 @@
 #include "heap/units.h"
 #include "leak/ledger.h"
 #include "leak/quarantine.h"
+#include "os/wipe.h"
 #include "runtime/startup.h"
 #include "runtime/stray.h"
 #include "runtime/tracking.h"
@@ -88,9 +89,10 @@ void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller)
 {
     struct thread *self = enter();
     void *block = obtain(self, padded(size), alignment);
-    if (block && options.leaks)
-        tracking_note_block(self, (uintptr_t)block, size, caller);
-    return block;
+    if (!block || !options.leaks)
+        return block;
+    tracking_note_block(self, (uintptr_t)block, size, caller);
+    return os_wipe_traces(block);
 }
 
 /* Returns false if another thread has just freed the block. */
@@ -100,15 +102,14 @@ static bool release_block(struct thread *self, uintptr_t block)
         slot_set_state(block, allocated_state(block) | STATE_DEFERRED);
         return true;
     }
-    unsigned class = unit_at(block).class;
-    if (class == CLASS_LARGE)
-        return large_free(block);
     if (options.leaks) {
         block = quarantine_exchange(self, block);
         if (!block)
             return true;
-        class = unit_at(block).class;
     }
+    const unsigned class = unit_at(block).class;
+    if (class == CLASS_LARGE)
+        return large_free(block);
     struct bin *bin = &self->cache.bins.of[class];
     if (bin_is_full(bin))
         cache_make_room(&self->cache, class);
@@ -205,7 +206,7 @@ static void *resize_tracked(struct thread *self, uintptr_t address, size_t size,
     if (size < requested)
         memset(block + size, 0, min_size(requested, block_size((uintptr_t)block)) - size);
     tracking_note_block(self, (uintptr_t)block, size, caller);
-    return block;
+    return os_wipe_traces(block);
 }
 
 void *reallocate_for(void *pointer, size_t size, uintptr_t caller)

@@ -60,7 +60,7 @@ static long end_process(struct request request)
 {
     uintptr_t *status = &request.call.arguments[0];
     if (!request.context)
-        *status = (uintptr_t)leaks_finish(request.self, (int)*status, 0);
+        *status = (uintptr_t)leaks_finish(request.self, (int)*status);
     return request_run(&request);
 }
 

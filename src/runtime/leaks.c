@@ -31,6 +31,7 @@ int is_turned_off(void) __asm__("__lsan_is_turned_off") __attribute__((weak));
 
 static struct {
     const char *suppressions;
+    struct way_out way_out;
     struct ranges roots; /* under the lock of the mappings */
     int error_descriptor;
     bool has_finished; /* changed by errands, which take turns */
@@ -61,18 +62,31 @@ void leaks_announce(const char *event, const char *path, char *const *command, p
         record_line(&delivery.record, "child");
         record_number(&delivery.record, (uint64_t)child);
     }
-    if (path) {
+    if (path)
         write_path(&delivery.record, path);
-    }
     reporter_close(&delivery, false);
 }
 
-void leaks_start(struct thread *self)
+static void learn_way_out(void *(*find_in_libc)(const char *name))
+{
+    static const char *const names[COUNT_OF(leaks.way_out.functions)] = {
+        "exit", "quick_exit", "raise", "abort", "__assert_fail", "__assert_perror_fail"};
+    struct way_out *way = &leaks.way_out;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        way->functions[i] = (uintptr_t)find_in_libc(names[i]);
+    struct module libc;
+    if (module_find((uintptr_t)find_in_libc("gnu_get_libc_version"), &libc))
+        way->libc = libc.range;
+    way->own_code = module_of_library();
+}
+
+void leaks_start(struct thread *self, void *(*find_in_libc)(const char *name))
 {
     if (!options.leaks)
         return;
     leaks_announce("start", NULL, NULL, 0);
     capture_prepare();
+    learn_way_out(find_in_libc);
     actions_watch_fatal_signals();
     if (default_suppressions)
         leaks.suppressions = default_suppressions();
@@ -156,7 +170,8 @@ void leaks_check_running(struct record *record)
     struct totals totals = {0};
     const char *obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
     if (!obstacle) {
-        os_wait(&(_Atomic uint32_t){0}, 0, EPOCH);
+        static _Atomic uint32_t never_woken;
+        os_wait(&never_woken, 0, EPOCH);
         obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
     }
     if (!obstacle)
@@ -221,16 +236,15 @@ static void run_check(bool may_run_cycles, void *data)
     check->found_leaks = totals.blocks && verdict != VERDICT_CLEAN;
 }
 
-static bool check_now(struct thread *self, struct check check, uintptr_t exit_function)
+static bool check_now(struct thread *self, struct check check)
 {
     if (!options.leaks || !self || self->busy || self->lent || self->tid != os_tid())
         return false;
-    if (!check.signal) {
-        check.is_turned_off = is_turned_off && is_turned_off();
-        thread_begin_busy(self);
-        self->roots.frontier = capture_frontier(exit_function);
-        thread_end_busy(self);
-    }
+    check.is_turned_off = !check.signal && is_turned_off && is_turned_off();
+    thread_begin_busy(self);
+    /* A signal may find a pointer in any register, and in the red zone. */
+    self->roots.frontier = capture_frontier(&leaks.way_out, !check.signal);
+    thread_end_busy(self);
     const int error_descriptor = reporter_is_listening() ? -1 : leaks.error_descriptor;
     errand_run(self, &(struct errand){run_check, &check, error_descriptor}, options.markers > 0);
     self->roots.frontier = (struct frontier){0};
@@ -239,18 +253,18 @@ static bool check_now(struct thread *self, struct check check, uintptr_t exit_fu
 
 bool leaks_check(struct thread *self)
 {
-    return check_now(self, (struct check){0}, 0);
+    return check_now(self, (struct check){0});
 }
 
 /* A forked child keeps its status, on which its parent's work may depend. */
-int leaks_finish(struct thread *self, int status, uintptr_t exit_function)
+int leaks_finish(struct thread *self, int status)
 {
-    const bool fails = check_now(self, (struct check){.is_last = true}, exit_function) &&
-                       (status & 0xff) == 0 && !reporter_is_listening() && ledger.generation == 0;
+    const bool fails = check_now(self, (struct check){.is_last = true}) && (status & 0xff) == 0 &&
+                       !reporter_is_listening() && ledger.generation == 0;
     return fails ? (int)options.exit_code : status;
 }
 
 void leaks_finish_by_signal(struct thread *self, int signal)
 {
-    check_now(self, (struct check){.is_last = true, .signal = signal}, 0);
+    check_now(self, (struct check){.is_last = true, .signal = signal});
 }

@@ -7,7 +7,7 @@
 #include "world/thread.h"
 
 /* For the library's constructor. */
-void leaks_start(struct thread *self);
+void leaks_start(struct thread *self, void *(*find_in_libc)(const char *name));
 
 void leaks_note_fork(bool threads_stayed_behind);
 
@@ -18,10 +18,9 @@ void leaks_announce(const char *event, const char *path, char *const *command, p
 /* A check that the program asked for. Returns whether there are leaks that are not suppressed. */
 bool leaks_check(struct thread *self);
 
-/* The last check, unless there has been one. The program's frames end at the caller of
- * `exit_function`, or with 0 at its call to us. Returns the status that the process should end
- * with. */
-int leaks_finish(struct thread *self, int status, uintptr_t exit_function);
+/* The last check, unless there has been one. Returns the status that the process should end with.
+ */
+int leaks_finish(struct thread *self, int status);
 void leaks_finish_by_signal(struct thread *self, int signal);
 
 /* For the marker: checks a running program over two cycles, and adds the outcome to the record. */

@@ -5,6 +5,7 @@
 #include "leak/capture.h"
 #include "leak/ledger.h"
 #include "mark/scan.h"
+#include "os/wipe.h"
 #include "world/actions.h"
 
 THREAD_LOCAL unsigned tracking_suspensions;
@@ -48,7 +49,7 @@ struct loss {
 static void turn_purple(struct candidate candidate, void *data)
 {
     struct loss *loss = data;
-    const uintptr_t target = slot_start(unit_at(candidate.address), candidate.address);
+    const uintptr_t target = slot_meant_by(candidate.address);
     if (target == loss->block || !heap_is_block(target))
         return;
     if (!loss->stack)
@@ -60,13 +61,16 @@ static void turn_purple(struct candidate candidate, void *data)
 
 void tracking_note_loss(struct thread *self, uintptr_t block, size_t from, uintptr_t caller)
 {
+    struct loss loss = {self, block, caller, 0};
     thread_begin_busy(self);
     if (LIKELY(!range_contains(loader, caller)))
         scan_block((struct range){block + from, slot_around(block).end - BLOCK_SLACK}, turn_purple,
-                   &(struct loss){self, block, caller, 0});
+                   &loss);
     else if (loader_is_removing())
         capture_forget_addresses();
     thread_end_busy(self);
+    if (loss.stack)
+        os_wipe_traces(NULL);
 }
 
 void tracking_keep(uintptr_t address)

@@ -5,19 +5,24 @@
 #include "base/ranges.h"
 #include "world/thread.h"
 
-/* For the main thread. `tid_offset` is that of the tid in glibc's thread descriptor, or 0. */
-void stacks_init(struct thread *self, size_t tid_offset);
+/* For the main thread. `flags_offset` is that of cancelhandling in glibc's thread descriptor, or 0.
+ */
+void stacks_init(struct thread *self, size_t flags_offset);
 
 /* For a new thread. If libc made the stack, it keeps it for reuse after the thread has ended. */
 void stacks_note_own(struct thread *self, struct range stack, bool libc_made_it);
 
 /* A coroutine's stack may lie inside the thread's own, above frames that are alive. */
-static inline void stacks_note_switch(struct thread *self)
+static inline void stacks_note_switch(struct thread *self, const ucontext_t *target)
 {
-    self->stack = (struct range){0};
+    const uintptr_t start =
+        self->stack.start ? self->stack.start : (uintptr_t)__builtin_frame_address(0);
+    if (range_contains((struct range){start, self->stack.end}, (uintptr_t)target->uc_stack.ss_sp))
+        self->stack = (struct range){0};
 }
 
-/* For the marker. Until the world is stopped, it counts all of a living thread's stack. */
+/* For the marker. Until the world is stopped, it counts all of a living thread's stack. After that
+ * it also marks, so that nothing scans them, the blocks that were the TLS of finished threads. */
 void stacks_find_dead(struct ranges *dead, bool world_is_stopped);
 
 #endif
