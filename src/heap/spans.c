@@ -4,6 +4,7 @@
 #include "heap/marks.h"
 #include "heap/sweep.h"
 #include "heap/units.h"
+#include "os/peek.h"
 
 enum { FREE_WORDS_PER_UNIT = UNIT_BYTES / SMALLEST_SLOT / WORD_BITS };
 
@@ -46,7 +47,7 @@ static void list_remove(struct pool *pool, size_t first)
 static bool make_span(unsigned class)
 {
     const struct size_class *shape = &size_classes[class];
-    size_t first = units_take(shape->units, UNIT_BYTES);
+    size_t first = units_take_dense(shape->units);
     if (!first)
         return false;
 
@@ -82,19 +83,27 @@ static void add_free_slots(unsigned class, size_t first, size_t count)
 /* Only the sweeper can touch a white block's state, since the program has no pointer to it. */
 static void sweep(unsigned class, size_t first)
 {
-    const size_t slot_bytes = size_classes[class].slot_bytes, slots = size_classes[class].slots;
+    const struct size_class *shape = &size_classes[class];
+    const size_t slot_bytes = shape->slot_bytes;
     const struct range memory = unit_range(first, heap.spans[first].units);
-    const bool has_foreign_pages = foreign_any(memory);
-    const bool frees_all_white = sweep_frees_all_white();
+    const bool is_plain = sweep_frees_all_white() && !foreign_any(memory);
+    const size_t start = granule_index(memory.start), end = granule_index(memory.end);
+    uint64_t *const bits = free_bits(first);
     size_t reclaimed = 0;
-    for (size_t index = 0; index < slots; index++) {
-        uintptr_t slot = memory.start + index * slot_bytes;
-        if ((frees_all_white ? slot_is_marked(slot) || !slot_state(slot) : !sweep_condemns(slot)) ||
-            (has_foreign_pages && !foreign_restore(range_at(slot, slot_bytes))))
-            continue;
-        slot_set_state(slot, 0);
-        free_bits(first)[index / WORD_BITS] |= bit_in_word(index);
-        reclaimed++;
+    for (size_t granule = start; granule < end; granule += WORD_BITS) {
+        uint64_t blocks = os_top_bits((const void *)&heap.states[granule]);
+        if (is_plain)
+            blocks &= ~marks.bits[granule / WORD_BITS];
+        for (; blocks; blocks &= blocks - 1) {
+            const size_t offset = (granule - start + lowest_bit(blocks)) * GRANULE_BYTES;
+            const size_t index = class_slot_at(shape, offset + BLOCK_ALIGNMENT);
+            const uintptr_t slot = memory.start + index * slot_bytes;
+            if (!is_plain && !(sweep_condemns(slot) && foreign_restore(range_at(slot, slot_bytes))))
+                continue;
+            slot_set_state(slot, 0);
+            bits[index / WORD_BITS] |= bit_in_word(index);
+            reclaimed++;
+        }
     }
     heap.spans[first].swept_in = sweep_epoch();
     if (reclaimed) {

@@ -12,6 +12,9 @@ enum {
     ALWAYS_KEPT = UNITS(32 * MIB), /* idle units that only age sends back; also the longest run */
     PURGE_STEP = UNITS(4 * MIB),   /* bounds what one call spends on aged units */
     CALLS_PER_CLOCK_CHECK = 16,
+    HUGE_UNITS = UNITS(HUGE_PAGE_BYTES),
+    LEAST_FOR_HUGE_PAGES = UNITS(12 * MIB), /* in use, so that a half-used one adds little */
+    MOST_HUGE_RUNS = 1024,                  /* each takes two of the kernel's mappings */
 };
 #define AGE_LIMIT SECOND
 
@@ -23,6 +26,7 @@ static struct {
     bitmap_word *aged;       /* idle since before the last ageing */
     size_t hints[HINTS + 1]; /* no free run of n units starts below hints[n] */
     size_t used;
+    size_t huge_runs, huge_end;
     _Atomic size_t idle_count, expected_demand;
     uint64_t calls, aged_at;
 } units;
@@ -143,6 +147,32 @@ size_t units_take(size_t count, size_t alignment)
     lock_acquire(&units.lock);
     size_t first = first_fit(count + padding);
     first = unit_index(align_up(unit_range(first, 0).start, alignment));
+    if (!take(first, count))
+        first = 0;
+    lock_release(&units.lock);
+    return first;
+}
+
+/* A huge page costs one fault in place of 512, and spares the TLB. */
+static void fill_with_huge_page(size_t first)
+{
+    const size_t end = first + HUGE_UNITS;
+    if (end > unit_count() || bitmap_find(units.free, first, end, false) < end ||
+        bitmap_find(units.stale, first, end, true) < end || units.huge_runs == MOST_HUGE_RUNS)
+        return;
+    units.huge_runs += first > units.huge_end;
+    units.huge_end = max_size(units.huge_end, end);
+    os_fill_huge_page(unit_range(first, 0).start);
+}
+
+size_t units_take_dense(size_t count)
+{
+    lock_acquire(&units.lock);
+    size_t first = first_fit(count);
+    const size_t boundary = align_up(first, HUGE_UNITS);
+    if (units.used >= LEAST_FOR_HUGE_PAGES && boundary < first + count &&
+        (boundary + HUGE_UNITS <= unit_count() || grow_to(boundary + HUGE_UNITS)))
+        fill_with_huge_page(boundary);
     if (!take(first, count))
         first = 0;
     lock_release(&units.lock);

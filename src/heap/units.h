@@ -11,6 +11,9 @@ void units_init(void);
 /* Returns the first of `count` units at an address with that alignment, or 0. */
 size_t units_take(size_t count, size_t alignment);
 
+/* The same for units that will soon be written all over, and so may come in huge pages. */
+size_t units_take_dense(size_t count);
+
 /* Takes exactly these units, if they are free or the heap can grow over them. */
 bool units_take_at(size_t first, size_t count);
 

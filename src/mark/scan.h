@@ -19,19 +19,39 @@ typedef void (*candidate_visitor)(struct candidate candidate, void *data);
 /* Scans that meet must overlap by this much, for the word that lies across the edge. */
 enum { SCAN_OVERLAP = sizeof(uintptr_t) - 1 };
 
-static inline __attribute__((always_inline)) void scan_matches(struct range range, uintptr_t vector,
-                                                               uint64_t matches,
+enum { SCAN_LINE = PEEK_LINE };
+
+/* Visits the words whose signature bytes are at `vector` plus the set bits of `matches`. */
+static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector, uint64_t matches,
                                                                candidate_visitor visit, void *data)
 {
     for (; matches; matches &= matches - 1) {
         uintptr_t place = vector + lowest_bit(matches) - SIGNATURE_BYTE, word;
-        if (place < range.start || place + sizeof word > range.end || !os_peek_word(place, &word))
+        if (!os_peek_word(place, &word))
             continue;
-        if (place % sizeof word == 0)
+        if (LIKELY(place % sizeof word == 0))
             word &= ((uintptr_t)1 << ADDRESS_BITS) - 1;
-        if (heap_contains(word))
+        if (LIKELY(heap_contains(word)))
             visit((struct candidate){word}, data);
     }
+}
+
+/* Of the line at `vector`, the signature bytes of the words that lie wholly inside the range. */
+static inline uint64_t scan_mask(struct range range, uintptr_t vector)
+{
+    const uintptr_t first = range.start + SIGNATURE_BYTE;
+    const uintptr_t end = range.end - (SCAN_OVERLAP - SIGNATURE_BYTE);
+    uint64_t mask = end <= vector ? 0 : ~(uint64_t)0;
+    if (first > vector)
+        mask = first - vector < SCAN_LINE ? mask << (first - vector) : 0;
+    if (end > vector && end - vector < SCAN_LINE)
+        mask &= bit_in_word(end - vector) - 1;
+    return mask;
+}
+
+static inline uint8_t scan_signature(void)
+{
+    return (uint8_t)(heap.base >> (8 * SIGNATURE_BYTE));
 }
 
 /* Visits the candidates that lie wholly inside `range`, from `from` on. Returns the address in the
@@ -39,24 +59,32 @@ static inline __attribute__((always_inline)) void scan_matches(struct range rang
 static inline __attribute__((always_inline)) uintptr_t
 scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, void *data)
 {
-    enum { LINE = 4 * PEEK_VECTOR };
-    const uint8_t signature = (uint8_t)(heap.base >> (8 * SIGNATURE_BYTE));
-    uintptr_t next = align_down(from, PEEK_VECTOR);
-    while (next < range.end) {
-        uint64_t matches, second, third, fourth;
-        if (!os_peek_matches(next, signature, &matches))
+    const uint8_t signature = scan_signature();
+    uintptr_t line = align_down(from, SCAN_LINE);
+    for (; line < range.end; line += SCAN_LINE) {
+        uint64_t matches;
+        if (UNLIKELY(!os_peek_matches(line, SCAN_LINE, signature, &matches)))
             break;
-        uintptr_t vector = next;
-        next += PEEK_VECTOR;
-        if (vector + LINE <= range.end && os_peek_matches(vector + 16, signature, &second) &&
-            os_peek_matches(vector + 32, signature, &third) &&
-            os_peek_matches(vector + 48, signature, &fourth)) {
-            matches |= second << 16 | third << 32 | fourth << 48;
-            next = vector + LINE;
-        }
-        scan_matches(range, vector, matches, visit, data);
+        if (!matches)
+            continue;
+        if (line < range.start + SIGNATURE_BYTE || line + SCAN_LINE + SCAN_OVERLAP > range.end)
+            matches &= scan_mask(range, line);
+        scan_matches(line, matches, visit, data);
     }
-    return next;
+    return line;
+}
+
+/* The same for a slot of at most a line. Returns false, having visited none, if it cannot. */
+static inline __attribute__((always_inline)) bool
+scan_short_slot(struct range slot, candidate_visitor visit, void *data)
+{
+    uint64_t matches;
+    if (!os_peek_matches(slot.start, range_size(slot), scan_signature(), &matches))
+        return false;
+    const size_t end = range_size(slot) - (SCAN_OVERLAP - SIGNATURE_BYTE);
+    scan_matches(slot.start, matches & (bit_in_word(end) - bit_in_word(SIGNATURE_BYTE)), visit,
+                 data);
+    return true;
 }
 
 /* In a block this big, it pays to skip pages that were never touched. */

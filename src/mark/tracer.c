@@ -12,9 +12,6 @@ enum { ENTRY_CONTINUES = 1 };
 
 #define SLICE_BYTES (128 * KIB)
 
-/* A grey block waits in a short queue while its memory is fetched. */
-enum { PREFETCH_DEPTH = 8 };
-
 static void share_oldest(struct tracer *tracer, size_t count)
 {
     grey_put(tracer->grey, count);
@@ -30,35 +27,54 @@ static inline void push(struct tracer *tracer, uintptr_t entry)
 }
 
 /* Returns where the slot ends, or for a large block a lower address. */
-static inline uintptr_t shade_slot(struct tracer *tracer, uintptr_t address)
+static inline __attribute__((always_inline)) uintptr_t shade_slot(struct tracer *tracer,
+                                                                  uintptr_t address)
 {
     struct unit unit = unit_at(address);
     uintptr_t slot = slot_start(unit, address);
-    if (bitmap_claim(tracer->marks, granule_index(slot)))
+    if (bitmap_claim(tracer->marks, granule_index(slot))) {
+        __builtin_prefetch((const void *)slot);
+        __builtin_prefetch((const char *)slot + SCAN_LINE - 1);
+        __builtin_prefetch((const void *)&heap.states[granule_index(slot)]);
         push(tracer, slot);
+    }
     return slot + size_classes[unit.class].slot_bytes;
+}
+
+__attribute__((noinline)) void tracer_shade(struct tracer *tracer, uintptr_t block)
+{
+    shade_slot(tracer, block);
 }
 
 /* An address in a slot's slack, or at the very end of a span, is just past one block or else just
  * before the next: the way that an array numbered from 1 is kept. */
-static inline void shade(struct candidate candidate, void *tracer)
+static void shade_candidates(struct tracer *tracer)
 {
-    const uintptr_t end = shade_slot(tracer, candidate.address);
-    const uintptr_t next = candidate.address + BLOCK_SLACK;
-    if ((candidate.address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
-        heap_contains(next))
-        shade_slot(tracer, next);
+    const size_t count = tracer->candidate_count;
+    tracer->candidate_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uintptr_t address = tracer->candidates[i];
+        const uintptr_t end = shade_slot(tracer, address), next = address + BLOCK_SLACK;
+        if (UNLIKELY(address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
+            heap_contains(next))
+            tracer_shade(tracer, next);
+    }
 }
 
-void tracer_shade(struct tracer *tracer, uintptr_t block)
+static inline void add_candidate(struct candidate candidate, void *data)
 {
-    shade_slot(tracer, block);
+    struct tracer *tracer = data;
+    __builtin_prefetch((const void *)&tracer->marks[granule_index(candidate.address) / WORD_BITS]);
+    __builtin_prefetch((const void *)&heap.units[unit_index(candidate.address)]);
+    tracer->candidates[tracer->candidate_count++] = candidate.address;
+    if (UNLIKELY(tracer->candidate_count == TRACER_CANDIDATES))
+        shade_candidates(tracer);
 }
 
 static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, struct range range,
                                                      uintptr_t from)
 {
-    return scan_until_fault(range, from, shade, tracer);
+    return scan_until_fault(range, from, add_candidate, tracer);
 }
 
 /* What cannot be read while the program runs is a root or a foreign page, and is met again in the
@@ -67,6 +83,7 @@ static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_
 {
     while (fault < range.end) {
         struct range page = range_pages(range_at(fault, 1));
+        tracer->skipped_pages++;
         if (tracer->reads_sealed && os_peek_was_forbidden()) {
             if (os_protect(page, PROT_READ)) {
                 scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
@@ -91,6 +108,7 @@ void tracer_scan_root(struct tracer *tracer, struct range range)
 {
     if (!range_is_empty(range))
         scan(range, tracer);
+    shade_candidates(tracer);
 }
 
 /* Scans the part of a block that lies in `part`. */
@@ -108,8 +126,8 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
         scan(part, tracer);
 }
 
-/* Returns the work done, in bytes. */
-static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
+/* These two return the work done, in bytes. */
+static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintptr_t entry)
 {
     /* The upper half of a granule lies in whichever slot starts in it. */
     const struct range block = slot_around(entry | BLOCK_ALIGNMENT);
@@ -137,28 +155,63 @@ static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
     return range_size(part);
 }
 
+static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
+{
+    const size_t size = size_classes[unit_at(entry).class].slot_bytes;
+    if (UNLIKELY(slot_state(entry) != allocated_state(entry) || size == 0 || tracer->admit))
+        return blacken_any(tracer, entry);
+    const struct range block = {entry, entry + size};
+    marks_blacken_pages(block);
+    if (size > SCAN_LINE || UNLIKELY(!scan_short_slot(block, add_candidate, tracer)))
+        scan(block, tracer);
+    tracer->marked_bytes += size;
+    return size;
+}
+
+/* Returns the work done. What the budget leaves of the batch goes back on the stack. */
+static size_t blacken_batch(struct tracer *tracer, size_t budget)
+{
+    size_t left = min_size(tracer->depth, TRACER_BATCH), done = 0;
+    tracer->depth -= left;
+    for (size_t i = 0; i < left; i++) {
+        tracer->batch[i] = tracer->grey[tracer->depth + left - 1 - i];
+        __builtin_prefetch((const void *)tracer->batch[i]);
+    }
+    while (left && done < budget)
+        done += blacken(tracer, tracer->batch[--left]);
+    for (size_t i = 0; i < left; i++)
+        push(tracer, tracer->batch[left - 1 - i]);
+    shade_candidates(tracer);
+    return done;
+}
+
 bool tracer_step(struct tracer *tracer, size_t budget)
 {
-    uintptr_t queue[PREFETCH_DEPTH];
-    size_t head = 0, tail = 0, done = 0;
+    size_t done = 0;
     while (done < budget) {
-        if (tracer->depth == 0 && head == tail)
+        if (tracer->depth == 0)
             tracer->depth = grey_take(tracer->grey, TRACER_STACK / 4);
-        while (tracer->depth && tail - head < PREFETCH_DEPTH) {
-            uintptr_t entry = queue[tail++ % PREFETCH_DEPTH] = tracer->grey[--tracer->depth];
-            __builtin_prefetch((const void *)entry);
-            __builtin_prefetch((const char *)entry + 64);
-            __builtin_prefetch((const void *)&heap.states[granule_index(entry)]);
-        }
-        if (head == tail)
+        if (tracer->depth == 0)
             break;
-        done += blacken(tracer, queue[head++ % PREFETCH_DEPTH]);
+        done += blacken_batch(tracer, budget - done);
     }
-    while (head != tail)
-        push(tracer, queue[head++ % PREFETCH_DEPTH]);
     share_oldest(tracer, tracer->depth);
-    explicit_bzero(queue, sizeof queue); /* an assist's stack is a root */
     return done >= budget;
+}
+
+/* Neighbours that are all marked are scanned as one. */
+static void rescan_slots(struct tracer *tracer, struct unit unit, struct range part)
+{
+    const size_t size = size_classes[unit.class].slot_bytes;
+    uintptr_t slot = slot_start(unit, part.start), run = slot;
+    for (; slot < part.end; slot += size) {
+        if (slot_is_marked(slot) && slot_state(slot))
+            continue;
+        if (run < slot)
+            scan_part(tracer, (struct range){run, slot}, part);
+        run = slot + size;
+    }
+    scan_part(tracer, (struct range){run, slot}, part);
 }
 
 /* Unit by unit, so that a span which changes hands meanwhile cannot hide its neighbours. */
@@ -175,11 +228,9 @@ void tracer_rescan(struct tracer *tracer, struct range pages)
             if (slot_is_marked(first.start))
                 scan_part(tracer, first, part);
         } else if (unit.class != CLASS_FREE) {
-            const size_t size = size_classes[unit.class].slot_bytes;
-            for (uintptr_t slot = slot_start(unit, part.start); slot < part.end; slot += size)
-                if (slot_is_marked(slot) && slot_state(slot))
-                    scan_part(tracer, (struct range){slot, slot + size}, part);
+            rescan_slots(tracer, unit, part);
         }
         pages.start = part.end;
     }
+    shade_candidates(tracer);
 }

@@ -6,7 +6,7 @@
 #include "base/bitmap.h"
 #include "os/memory.h"
 
-enum { TRACER_STACK = 512 };
+enum { TRACER_STACK = 1024, TRACER_CANDIDATES = 64, TRACER_BATCH = 32 };
 
 /* It holds heap addresses, so it must not lie where it would be scanned as a root. */
 struct tracer {
@@ -19,8 +19,12 @@ struct tracer {
     bool reads_sealed;
     bool missed_a_page; /* that the kernel would not open */
 
-    size_t marked_bytes; /* of the blocks that it has blackened */
-    size_t depth;
+    size_t marked_bytes;  /* of the blocks that it has blackened */
+    size_t skipped_pages; /* that it could not read at the time */
+
+    /* Work goes in batches, so that the cache misses of each overlap. */
+    size_t depth, candidate_count;
+    uintptr_t candidates[TRACER_CANDIDATES], batch[TRACER_BATCH];
     uintptr_t grey[TRACER_STACK];
 };
 

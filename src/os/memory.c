@@ -42,6 +42,15 @@ bool os_discard(struct range range)
     return os_syscall(SYS_madvise, range.start, range_size(range), MADV_DONTNEED) == 0;
 }
 
+void os_fill_huge_page(uintptr_t start)
+{
+    enum { ADVICE_POPULATE_WRITE = 23 }; /* Linux 5.14 */
+    if (os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_HUGEPAGE) != 0)
+        return;
+    os_syscall(SYS_madvise, start, PAGE_BYTES, ADVICE_POPULATE_WRITE);
+    os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+}
+
 /* MS_ASYNC does nothing but check the range. */
 bool os_is_mapped(struct range range)
 {

@@ -82,6 +82,11 @@ bool os_protect(struct range range, int protection);
 /* Gives pages back to the kernel, after which they read as zero. Fails if they are locked. */
 bool os_discard(struct range range);
 
+/* Tries to put a huge page where nothing is resident. The kernel will not make others there later,
+ * which would undo os_discard. */
+#define HUGE_PAGE_BYTES (2 * MIB)
+void os_fill_huge_page(uintptr_t start);
+
 bool os_is_mapped(struct range range);
 
 /* Visits the parts of `range` that may hold anything but zeros or a file's own contents. */

@@ -17,7 +17,7 @@
     ".popsection\n"                        \
     ".pushsection gleaner_peeks, \"a\"\n"  \
     ".balign 4; .long 1b - ., 3b - .\n"    \
-    ".popsection"
+    ".popsection\n"
 
 static inline bool os_peek_word(uintptr_t address, uintptr_t *word)
 {
@@ -30,20 +30,38 @@ static inline bool os_peek_word(uintptr_t address, uintptr_t *word)
     return ok;
 }
 
-enum { PEEK_VECTOR = 16 };
+enum { PEEK_LINE = 64 };
 
-/* Sets bit i of `matches` if the low seven bits of byte i of the 16 at `address` equal `byte`. */
-static inline bool os_peek_matches(uintptr_t address, uint8_t byte, uint64_t *matches)
+static inline uint64_t peek_compare(__m128i bytes, uint8_t byte)
+{
+    const __m128i doubled = _mm_add_epi8(bytes, bytes);
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(doubled, _mm_set1_epi8((char)(2 * byte))));
+}
+
+/* Sets bit i of `matches` if the low seven bits of byte i at `address` equal `byte`. It reads 32,
+ * 48 or 64 `bytes`, and any higher bits mean nothing. */
+static inline bool os_peek_matches(uintptr_t address, size_t bytes, uint8_t byte, uint64_t *matches)
 {
     bool ok = true;
-    __m128i bytes;
-    __asm__ volatile(PEEK("movdqu (%[address]), %[bytes]")
-                     : [bytes] "=x"(bytes), [ok] "+q"(ok)
-                     : [address] "r"(address));
-    __m128i doubled = _mm_add_epi8(bytes, bytes);
-    *matches =
-        (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(doubled, _mm_set1_epi8((char)(2 * byte))));
+    __m128i a, b, c, d;
+    __asm__ volatile(
+        PEEK("movdqu (%[address]), %[a]") PEEK("movdqu 16(%[address]), %[b]")
+            PEEK("movdqu (%[address], %[third]), %[c]") PEEK("movdqu (%[address], %[last]), %[d]")
+        : [a] "=x"(a), [b] "=x"(b), [c] "=x"(c), [d] "=x"(d), [ok] "+&q"(ok)
+        : [address] "r"(address), [third] "r"(bytes > 32 ? (size_t)32 : 0), [last] "r"(bytes - 16));
+    *matches = peek_compare(a, byte) | peek_compare(b, byte) << 16 | peek_compare(c, byte) << 32 |
+               peek_compare(d, byte) << 48;
     return ok;
+}
+
+/* Bit i is the top bit of byte i of the line at `address`, which must be readable. */
+static inline uint64_t os_top_bits(const void *address)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < PEEK_LINE / sizeof(__m128i); i++)
+        bits |= (uint64_t)(unsigned)_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)address + i))
+                << (i * sizeof(__m128i));
+    return bits;
 }
 
 bool os_copy(void *target, const void *source, size_t size);
