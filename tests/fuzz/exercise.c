@@ -42,7 +42,9 @@ void exercise_report(struct report *report)
     free(again);
     free(json);
 
-    baseline_apply(copy, report->processes);
+    struct baseline *baseline = baseline_new(copy);
+    baseline_apply(baseline, report->processes);
+    baseline_free(baseline);
     g_assert_cmpuint(report_totals(report).leaked.blocks, ==, 0);
     report_free(copy);
 }

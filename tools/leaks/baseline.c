@@ -15,6 +15,10 @@ struct site {
     bool paired;
 };
 
+struct baseline {
+    GHashTable *sites, *shapes; /* see collect_sites */
+};
+
 /* Pairs are made from the surest likeness to the least. */
 enum likeness { SAME_LINES, SAME_BLOCK_SIZE, SAME_SHAPE };
 
@@ -28,12 +32,14 @@ static struct signature sign_stack(const struct stack *stack)
         const struct frame *frame = stack->frames[i];
         bool named = *frame->function && !frame_is_glibc(frame);
         const char *name = named ? frame->function : words_base(frame->module);
-        if (strcmp(name, previous) == 0)
-            continue;
+        bool repeats = strcmp(name, previous) == 0;
         previous = name;
-        g_string_append_printf(shape, "%s\n", name);
-        g_string_append_printf(site, "%s %" PRIu32 "\n", name, named ? frame->line : 0);
+        if (!repeats)
+            g_string_append_printf(shape, "%s\n", name);
+        if (!frame_is_glibc(frame) && !(repeats && named))
+            g_string_append_printf(site, "%" PRIu64 " ", frame->line ? frame->line : frame->offset);
     }
+    g_string_append(site, shape->str);
     return (struct signature){.shape = words_take(g_string_free(shape, false)),
                               .site = words_take(g_string_free(site, false))};
 }
@@ -107,17 +113,32 @@ static void pair_sites(const GPtrArray *earlier, const GPtrArray *present, enum 
     }
 }
 
-void baseline_apply(const struct report *baseline, const GPtrArray *processes)
+struct baseline *baseline_new(const struct report *report)
 {
-    g_autoptr(GHashTable) old_sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct baseline *baseline = g_new(struct baseline, 1);
+    baseline->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    baseline->shapes = collect_sites(report->processes, baseline->sites);
+    return baseline;
+}
+
+void baseline_free(struct baseline *baseline)
+{
+    g_hash_table_unref(baseline->shapes);
+    g_hash_table_unref(baseline->sites);
+    g_free(baseline);
+}
+
+void baseline_apply(struct baseline *baseline, const GPtrArray *processes)
+{
     g_autoptr(GHashTable) sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) old_shapes = collect_sites(baseline->processes, old_sites);
     g_autoptr(GHashTable) shapes = collect_sites(processes, sites);
 
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, shapes);
     for (void *shape, *present; g_hash_table_iter_next(&iterator, &shape, &present);) {
-        const GPtrArray *earlier = g_hash_table_lookup(old_shapes, shape);
+        const GPtrArray *earlier = g_hash_table_lookup(baseline->shapes, shape);
+        for (guint i = 0; earlier && i < earlier->len; i++)
+            ((struct site *)earlier->pdata[i])->paired = false;
         for (enum likeness likeness = SAME_LINES; earlier && likeness <= SAME_SHAPE; likeness++)
             pair_sites(earlier, present, likeness);
     }

@@ -26,7 +26,8 @@ static const struct {
 static struct {
     format_writer *format;
     const char *output;
-    struct report *baseline;
+    struct report *earlier; /* what the baseline is made from */
+    struct baseline *baseline;
     bool generate, verbose, strict;
 } chosen;
 
@@ -64,9 +65,9 @@ static void take_output(const char *value)
 
 static void take_baseline(const char *value)
 {
-    if (!chosen.baseline)
-        chosen.baseline = report_new();
-    saved_load(chosen.baseline, value);
+    if (!chosen.earlier)
+        chosen.earlier = report_new();
+    saved_load(chosen.earlier, value);
 }
 
 static void take_exit_code(const char *value)
@@ -149,6 +150,8 @@ void review_prepare(void)
     if (chosen.generate && chosen.format != format_suppressions && !chosen.output)
         die(EXIT_GLEANER_FAILED, "with this format --gen-suppressions writes to standard error, so "
                                  "the report needs --output");
+    if (chosen.earlier)
+        chosen.baseline = baseline_new(chosen.earlier);
     suppressions_load_from_environment();
     destination_check(chosen.output);
 }

@@ -177,6 +177,8 @@ const char *rules_parse(GArray *rules, const char *text, size_t length, const ch
     if (memchr(text, '\0', length))
         return words_take(g_strconcat(file, ": this is not UTF-8 text: it has a zero byte", NULL));
     g_autofree char *copy = g_strndup(text, length);
+    for (char *cursor = copy; (cursor = strchr(cursor, '\r')); cursor++)
+        *cursor = cursor[1] == '\n' ? ' ' : '\n';
     struct reader reader = {.rest = copy, .file = file};
     while (advance(&reader)) {
         struct rule rule = {.source = position(&reader), .kinds = KIND_DEFINITE | KIND_INDIRECT};
