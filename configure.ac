@@ -34,7 +34,7 @@ AC_SUBST([LIBELF_LIBS])
 
 AC_CHECK_PROG([PKG_CONFIG], [pkg-config], [pkg-config])
 AS_IF([test "x$PKG_CONFIG" = x], [AC_MSG_ERROR([building Gleaner needs pkg-config (package pkg-config)])])
-for need in libdw:libdw-dev jansson:libjansson-dev glib-2.0:libglib2.0-dev; do
+for need in libdw:libdw-dev 'jansson >= 2.11:libjansson-dev' 'glib-2.0 >= 2.68:libglib2.0-dev'; do
     $PKG_CONFIG --exists "${need%:*}" ||
         AC_MSG_ERROR([leak reports need ${need%:*} (package ${need@%:@*:})])
 done

@@ -1,6 +1,6 @@
-"""Usage: sender.py forge|stall|truncate COMMAND...
+"""Usage: sender.py forge|reuse|stall|truncate COMMAND...
 
-Sends a faulty record to the gleaner leaks that started it, and then runs the command.
+Sends faulty or confusing records to the gleaner leaks that started it, and then runs the command.
 """
 import os
 import re
@@ -24,6 +24,13 @@ def beginning(secret):
 
 if sys.argv[1] == "forge":
     send(beginning("0" * len(token)) + "end\n").close()
+elif sys.argv[1] == "reuse":
+    for lines in (
+        "event start\nprocess 50 1 98\ncommand stranger",
+        "event exit\nprocess 50 1 98\ncommand stranger",
+        "event spawn\nprocess 7 1 97\ncommand silent\nchild 50\npath /nowhere",
+    ):
+        send(f"gleaner-record 1\ntoken {token}\n{lines}\nend\n").close()
 elif sys.argv[1] == "truncate":
     send(beginning(token)).close()
 else:

@@ -60,7 +60,9 @@ static void take_format(const char *value)
 
 static void take_output(const char *value)
 {
-    chosen.output = value;
+    GString *path = g_string_new(value);
+    g_string_replace(path, "%p", formatted("%d", getpid()), 0);
+    chosen.output = g_string_free(path, false);
 }
 
 static void take_baseline(const char *value)
@@ -118,7 +120,7 @@ void review_print_help(void)
         "  --format=text|json|tap|dot|html  (default: the output's extension, or text)\n"
         "      how the report is written; 'gleaner report' reads JSON back\n"
         "  --output=FILE  (default: standard error)\n"
-        "      where the report goes; - is standard output\n"
+        "      where the report goes; - is standard output, and %p is the pid\n"
         "  --suppressions=FILE\n"
         "      hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be "
         "repeated\n"

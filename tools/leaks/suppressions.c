@@ -240,11 +240,15 @@ static bool hide(struct leak *leak, void *context)
 
 void suppressions_apply(struct report *report)
 {
+    bool any_chosen = !only_patterns;
     for (guint i = 0; i < report->processes->len; i++) {
         struct process *process = report->processes->pdata[i];
         const char *problem = compiled_set(process)->problem;
         if (problem)
             process_note(process, problem);
         process_drop_leaks(process, hide, &(struct pass){report, process});
+        any_chosen = any_chosen || is_named(only_patterns, process);
     }
+    if (!any_chosen)
+        warning("no program matches --only, so no leak can count");
 }

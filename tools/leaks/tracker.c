@@ -10,6 +10,12 @@
 #include "command/program.h"
 #include "words.h"
 
+/* A program as it was announced, or as it started. Pids are as the process sees them. */
+struct launch {
+    int pid, parent;
+    const char *path, *command;
+};
+
 /* One process, through all the programs that it runs. */
 struct entry {
     struct process *process;
@@ -17,33 +23,32 @@ struct entry {
     bool is_closed; /* by its last word */
     bool is_reaped;
     const char *problem; /* with a record of its */
-
-    /* The program that it is about to become, until that has started. */
-    const char *next_path, *next_command;
-};
-
-/* A child of posix_spawn, which its parent may announce before or after it has spoken itself. */
-struct spawn {
-    int pid; /* as its parent sees it */
-    int parent;
-    const char *path, *command;
+    struct launch next;  /* what it is about to become; without a path once that has started */
 };
 
 struct tracker {
     GPtrArray *entries;
     GHashTable *by_pid; /* the latest entry for each */
+
+    /* The parent of posix_spawn's child may announce it before or after it has started. */
     GArray *spawns;
-    GHashTable *newcomers; /* how many processes began with `start`, by the pid that they see */
-    GHashTable *reasons;   /* why a program did not start with the library, by path */
+    GHashTable *newcomers; /* from a pid to the launches that nobody had announced */
+
+    GHashTable *reasons; /* why a program did not start with the library, by path */
 };
+
+static void free_launches(void *launches)
+{
+    g_ptr_array_unref(launches);
+}
 
 struct tracker *tracker_new(void)
 {
     struct tracker *tracker = g_new(struct tracker, 1);
     tracker->entries = g_ptr_array_new_with_free_func(g_free);
     tracker->by_pid = g_hash_table_new(NULL, NULL);
-    tracker->spawns = g_array_new(false, false, sizeof(struct spawn));
-    tracker->newcomers = g_hash_table_new(NULL, NULL);
+    tracker->spawns = g_array_new(false, false, sizeof(struct launch));
+    tracker->newcomers = g_hash_table_new_full(NULL, NULL, NULL, free_launches);
     tracker->reasons = g_hash_table_new(NULL, NULL);
     return tracker;
 }
@@ -64,32 +69,58 @@ static struct entry *latest_entry(const struct tracker *tracker, int pid)
     return g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER(pid));
 }
 
-static int count_newcomer(struct tracker *tracker, int pid, int change)
+static struct launch launch_of(const struct record *record)
 {
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(tracker->newcomers, GINT_TO_POINTER(pid)));
-    g_hash_table_insert(tracker->newcomers, GINT_TO_POINTER(pid), GINT_TO_POINTER(count + change));
-    return count + change;
+    const struct process *process = record->process;
+    return (struct launch){process->pid, process->parent, record->path, process->command};
+}
+
+/* A long suite uses each pid many times. The parent may have ended meanwhile, and an interpreter
+ * puts its own name before a script's, so one likeness is enough. */
+static gboolean fulfils(const void *started, const void *announced)
+{
+    const struct launch *start = started, *promise = announced;
+    return start->parent == promise->parent || g_str_has_suffix(start->command, promise->command);
+}
+
+static void add_newcomer(struct tracker *tracker, struct launch start)
+{
+    void *key = GINT_TO_POINTER(start.pid);
+    if (!g_hash_table_contains(tracker->newcomers, key))
+        g_hash_table_insert(tracker->newcomers, key, g_ptr_array_new_with_free_func(g_free));
+    g_ptr_array_add(g_hash_table_lookup(tracker->newcomers, key), g_memdup2(&start, sizeof start));
+}
+
+static bool claim_newcomer(struct tracker *tracker, const struct launch *spawn)
+{
+    GPtrArray *starts = g_hash_table_lookup(tracker->newcomers, GINT_TO_POINTER(spawn->pid));
+    guint position = 0;
+    if (!starts || !g_ptr_array_find_with_equal_func(starts, spawn, fulfils, &position))
+        return false;
+    g_ptr_array_remove_index(starts, position);
+    return true;
 }
 
 void tracker_expect(struct tracker *tracker, int pid, const char *path, const char *command)
 {
-    struct entry *entry = add_entry(tracker, pid, getpid());
-    entry->next_path = words_intern(path);
-    entry->next_command = command;
+    add_entry(tracker, pid, getpid())->next =
+        (struct launch){pid, getpid(), words_intern(path), command};
 }
 
-/* Pids are used again, so a record may be from another process than the last with its pid. */
+/* Whether the record is from the last process that had its pid. */
 static bool continues(const struct entry *entry, const struct record *record)
 {
+    const struct launch launch = launch_of(record);
     if (!entry || entry->is_reaped || record->event == EVENT_FORK)
         return false;
-    if (record->event == EVENT_EXEC && (entry->is_closed || entry->next_path))
+    if (record->event == EVENT_EXEC && (entry->is_closed || entry->next.path))
         return false;
     if (record->event != EVENT_START)
         return entry->process->identity == record->process->identity;
+    if (entry->next.path)
+        return fulfils(&launch, &entry->next);
     /* An exec that bypasses libc is not announced. */
-    return entry->next_path ||
-           (!entry->is_closed && entry->process->parent == record->process->parent);
+    return entry->has_heap && !entry->is_closed && entry->process->parent == launch.parent;
 }
 
 static struct entry *entry_for(struct tracker *tracker, int sender, const struct record *record)
@@ -97,12 +128,12 @@ static struct entry *entry_for(struct tracker *tracker, int sender, const struct
     struct entry *entry = latest_entry(tracker, sender);
     if (!continues(entry, record)) {
         if (record->event == EVENT_START)
-            count_newcomer(tracker, record->process->pid, 1);
+            add_newcomer(tracker, launch_of(record));
         entry = add_entry(tracker, sender, record->process->parent);
     } else if (record->event == EVENT_START && entry->process->leaks->len) {
         /* What a check found in the program before stays under that program's name. */
         entry->is_closed = true;
-        entry->next_path = NULL;
+        entry->next.path = NULL;
         entry = add_entry(tracker, sender, record->process->parent);
     }
     entry->process->identity = record->process->identity;
@@ -124,7 +155,7 @@ static void take_check(struct entry *entry, struct process *news, bool is_last)
         process->unchecked = news->unchecked;
         process->signal = news->signal;
         entry->is_closed = true;
-        entry->next_path = NULL;
+        entry->next.path = NULL;
     }
 }
 
@@ -132,8 +163,7 @@ void tracker_add(struct tracker *tracker, int sender, struct record *record)
 {
     struct process *news = record->process;
     if (record->event == EVENT_SPAWN) {
-        struct spawn spawn = {
-            .pid = record->child, .parent = sender, .path = record->path, .command = news->command};
+        struct launch spawn = {record->child, news->pid, record->path, news->command};
         g_array_append_val(tracker->spawns, spawn);
         process_free(news);
         return;
@@ -141,16 +171,15 @@ void tracker_add(struct tracker *tracker, int sender, struct record *record)
 
     struct entry *entry = entry_for(tracker, sender, record);
     if (record->event == EVENT_EXEC) {
-        entry->next_path = record->path;
-        entry->next_command = news->command;
+        entry->next = launch_of(record);
     } else if (record->event == EVENT_EXEC_FAILED) {
-        entry->next_path = NULL;
+        entry->next.path = NULL;
     } else {
         entry->has_heap = true;
         if (*news->command)
             entry->process->command = news->command;
         if (record->event == EVENT_START)
-            entry->next_path = NULL;
+            entry->next.path = NULL;
         else if (record->event != EVENT_FORK)
             take_check(entry, news, record->event == EVENT_EXIT);
     }
@@ -209,8 +238,8 @@ static const char *explain(struct tracker *tracker, const struct entry *entry, b
 {
     if (entry->problem)
         return words_take(g_strconcat("its report was lost: ", entry->problem, NULL));
-    if (entry->next_path)
-        return explain_program(tracker, entry->next_path);
+    if (entry->next.path)
+        return explain_program(tracker, entry->next.path);
     if (entry->process->signal)
         return words_take(
             g_strconcat("it was killed by ", words_signal(entry->process->signal), NULL));
@@ -222,23 +251,20 @@ static const char *explain(struct tracker *tracker, const struct entry *entry, b
 struct report *tracker_finish(struct tracker *tracker, bool some_remain)
 {
     for (guint i = 0; i < tracker->spawns->len; i++) {
-        const struct spawn *spawn = &g_array_index(tracker->spawns, struct spawn, i);
-        if (count_newcomer(tracker, spawn->pid, -1) < 0) {
-            struct entry *entry = add_entry(tracker, spawn->pid, spawn->parent);
-            entry->next_path = spawn->path;
-            entry->next_command = spawn->command;
-        }
+        const struct launch *spawn = &g_array_index(tracker->spawns, struct launch, i);
+        if (!claim_newcomer(tracker, spawn))
+            add_entry(tracker, spawn->pid, spawn->parent)->next = *spawn;
     }
 
     struct report *report = report_new();
     for (guint i = 0; i < tracker->entries->len; i++) {
         struct entry *entry = tracker->entries->pdata[i];
-        if (!entry->has_heap && !entry->next_path) {
+        if (!entry->has_heap && !entry->next.path) {
             process_free(entry->process);
             continue;
         }
-        if (entry->next_path)
-            entry->process->command = entry->next_command;
+        if (entry->next.path)
+            entry->process->command = entry->next.command;
         if (!entry->is_closed)
             entry->process->unchecked = explain(tracker, entry, some_remain);
         g_ptr_array_add(report->processes, entry->process);
