@@ -40,7 +40,8 @@ src_libcollector_la_SOURCES = \
 	src/world/masks.c src/world/masks.h src/world/region.c src/world/region.h \
 	src/world/restart.c src/world/restart.h src/world/rings.c src/world/rings.h \
 	src/world/roots.c src/world/roots.h src/world/stacks.c src/world/stacks.h \
-	src/world/thread.c src/world/thread.h src/world/world.h \
+	src/world/thread.c src/world/thread.h src/world/watch.c src/world/watch.h \
+	src/world/world.h \
 	src/barrier/barrier.c src/barrier/barrier.h src/barrier/method.h src/barrier/mprotect.c \
 	src/barrier/mprotect.h src/barrier/outputs.c src/barrier/outputs.h src/barrier/uffd.c \
 	src/mark/grey.c src/mark/grey.h src/mark/scan.c src/mark/scan.h src/mark/tracer.c \
@@ -50,10 +51,11 @@ src_libcollector_la_SOURCES = \
 	src/leak/ledger.c src/leak/ledger.h src/leak/lost.c src/leak/lost.h src/leak/quarantine.c \
 	src/leak/quarantine.h src/leak/record.c src/leak/record.h src/leak/suspects.c \
 	src/leak/suspects.h \
-	src/cycle/collector.c src/cycle/collector.h src/cycle/cycle.c src/cycle/cycle.h \
-	src/cycle/errand.c src/cycle/errand.h src/cycle/facilities.c src/cycle/facilities.h \
-	src/cycle/pacer.c src/cycle/pacer.h src/cycle/stats.c src/cycle/stats.h \
-	src/cycle/throttle.c src/cycle/throttle.h src/cycle/verify.c src/cycle/verify.h \
+	src/cycle/collector.c src/cycle/collector.h src/cycle/crew.c src/cycle/crew.h \
+	src/cycle/cycle.c src/cycle/cycle.h src/cycle/dirty.c src/cycle/dirty.h src/cycle/errand.c \
+	src/cycle/errand.h src/cycle/facilities.c src/cycle/facilities.h src/cycle/pacer.c \
+	src/cycle/pacer.h src/cycle/stats.c src/cycle/stats.h src/cycle/throttle.c \
+	src/cycle/throttle.h src/cycle/verify.c src/cycle/verify.h \
 	src/runtime/allocate.c src/runtime/allocate.h src/runtime/calls.c src/runtime/calls.h \
 	src/runtime/calls_clone.c src/runtime/calls_events.c src/runtime/calls_memory.c \
 	src/runtime/calls_messages.c src/runtime/calls_requests.c src/runtime/confinement.c \

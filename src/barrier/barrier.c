@@ -69,6 +69,17 @@ void barrier_protect(struct window *window)
     method->protect(window);
 }
 
+bool barrier_is_crowded(void)
+{
+    return method == &mprotect_method && mprotect_is_crowded();
+}
+
+void barrier_lift(void)
+{
+    if (method == &mprotect_method)
+        mprotect_open_all();
+}
+
 void barrier_stop(void)
 {
     method->stop();

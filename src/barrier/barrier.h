@@ -36,6 +36,12 @@ void barrier_refresh(void);
 /* Protects the window's pages as far as it can, and leaves in it those that became clean. */
 void barrier_protect(struct window *window);
 
+/* Whether scattered faults have used up half of the mappings that the barrier may take. */
+bool barrier_is_crowded(void);
+
+/* Opens every page, until it is protected again. */
+void barrier_lift(void);
+
 /* Opens every page, and ends the barrier. */
 void barrier_stop(void);
 

@@ -9,7 +9,7 @@
 #include "world/world.h"
 
 /* Each run of protected pages takes two of the kernel's mappings. */
-enum { MOST_RUNS = 8192 };
+enum { MOST_RUNS = 16384 };
 
 /* One lock covers the clean bits, the pins and the calls to mprotect. A bit is set before its page
  * is protected and cleared after the page is opened, so the bits are enough for the child of a
@@ -20,7 +20,7 @@ static struct {
     atomic_bool enabled;
     _Atomic uint32_t lapses;
     uint64_t protections; /* counts the times that any page was protected */
-    long runs, run_budget;
+    _Atomic long runs, run_budget;
 } barrier;
 
 void mprotect_init(void)
@@ -88,8 +88,8 @@ void mprotect_open(struct run pages)
 /* The fewer mappings are left, the more a fault opens. */
 static struct run piece_around(size_t page)
 {
-    size_t width = barrier.runs < barrier.run_budget / 2       ? 1
-                   : barrier.runs < barrier.run_budget / 4 * 3 ? 16
+    size_t width = barrier.runs < barrier.run_budget / 4 * 3   ? 1
+                   : barrier.runs < barrier.run_budget / 8 * 7 ? 16
                                                                : 256;
     size_t first = align_down(page, width);
     return (struct run){first, min_size(first + width, page_count())};
@@ -253,12 +253,13 @@ static void protect(struct window *window)
     lock_release(&barrier.lock);
 }
 
-static void stop(void)
+bool mprotect_is_crowded(void)
 {
-    lock_acquire(&barrier.lock);
-    barrier.enabled = false;
-    barrier.run_budget = MOST_RUNS;
-    lock_release(&barrier.lock);
+    return barrier.runs > barrier.run_budget / 2;
+}
+
+void mprotect_open_all(void)
+{
     for (size_t first = 0; first < page_count(); first += WINDOW_PAGES) {
         lock_acquire_politely(&barrier.lock);
         struct run pages = {first, min_size(first + WINDOW_PAGES, page_count())};
@@ -266,6 +267,15 @@ static void stop(void)
             open_locked(pages);
         lock_release(&barrier.lock);
     }
+}
+
+static void stop(void)
+{
+    lock_acquire(&barrier.lock);
+    barrier.enabled = false;
+    barrier.run_budget = MOST_RUNS;
+    lock_release(&barrier.lock);
+    mprotect_open_all();
 }
 
 const struct barrier_method mprotect_method = {"mprotect", start, refresh, protect, stop};

@@ -18,6 +18,9 @@ void mprotect_enable(uint32_t lapses, size_t spare_mappings);
 /* Whether every call since mprotect_enable has been seen. */
 bool mprotect_is_enabled(void);
 
+bool mprotect_is_crowded(void);
+void mprotect_open_all(void);
+
 /* For a busy thread, or a signal handler. */
 
 /* Returns whether a write fault at `address` was the barrier's. If so the write can now succeed. */

@@ -18,6 +18,8 @@
 #include "cycle/cycle.h"
 
 #include "barrier/mprotect.h"
+#include "cycle/crew.h"
+#include "cycle/dirty.h"
 #include "cycle/facilities.h"
 #include "cycle/verify.h"
 #include "heap/marks.h"
@@ -27,20 +29,21 @@
 #include "mark/grey.h"
 #include "mark/tracer.h"
 #include "os/proc.h"
+#include "os/task.h"
 #include "world/actions.h"
 #include "world/handshake.h"
 #include "world/held.h"
 #include "world/mappings.h"
 #include "world/roots.h"
+#include "world/watch.h"
 #include "world/world.h"
 
 enum {
-    ASSISTANTS = 7,
     MOST_PRECLEANINGS = 12, /* before each attempt to finish */
     FINISH_ATTEMPTS = 6,
     VERIFY_ATTEMPTS = 3,
+    HARDEST_BRAKE = 6,
 };
-#define STEP_BYTES (256 * KIB)
 #define PAUSED_STEP_BYTES (32 * KIB)
 #define HANDSHAKE_TIMEOUT (2 * SECOND)
 #define FIRST_STOP_TIMEOUT (10 * MILLISECOND)
@@ -48,30 +51,32 @@ enum {
 /* What a dirty page takes of the pause budget, with room for the blocks that it leads to. */
 #define DIRTY_PAGE_COST (8 * MICROSECOND)
 
+/* Roots of this size would take a good part of the default budget. */
+#define LARGE_ROOTS MIB
+
 static const char unanswered[] = "a thread did not answer";
 static const char unknown_roots[] = "the roots could not be listed";
 
 static struct cycle_settings settings;
-static struct tracer *tracer; /* the marker's, followed by the assistants' */
+static struct tracer *tracer; /* the marker's */
 
 static struct {
     struct cycle_plan plan;
     struct cycle_record record;
     uint64_t began_at;
     size_t faults_before, reclaimed_before, in_use_when_marked;
-    _Alignas(64) atomic_bool marking;
-    _Atomic size_t marked_bytes;
-    _Atomic unsigned assisting; /* a bit for each assistant's tracer */
+    size_t scanned_root_bytes; /* in the last pass */
+    _Atomic unsigned brake;
 } cycle;
 
 bool cycle_init(const struct cycle_settings *given)
 {
-    static struct table table = {.capacity = (1 + ASSISTANTS) * sizeof *tracer};
     settings = *given;
     if (settings.verify)
         verify_init();
-    tracer = table_place(&table);
-    return table_grow(&table, table.capacity);
+    const bool has_tracers = crew_init(settings.markers);
+    tracer = crew_own_tracer();
+    return has_tracers;
 }
 
 struct tracer *cycle_tracer(void)
@@ -87,7 +92,7 @@ static bool hunts_leaks(void)
 static bool give_up(const char *reason)
 {
     cycle.record.given_up = reason;
-    cycle.marking = false;
+    crew_accept_help(false);
     return false;
 }
 
@@ -131,20 +136,6 @@ static bool arm(void)
     return true;
 }
 
-static void protect_pages_in_use(void)
-{
-    enum { UNIT_PAGES = UNIT_BYTES / PAGE_BYTES };
-    const size_t pages = heap.extent >> PAGE_SHIFT;
-    barrier_refresh();
-    for (size_t first = 0; first < pages; first += WINDOW_PAGES) {
-        struct window window = {.first_page = first};
-        for (size_t page = first; page < min_size(first + WINDOW_PAGES, pages); page += UNIT_PAGES)
-            if (unit_at(heap.base + (page << PAGE_SHIFT)).class != CLASS_FREE)
-                bitmap_fill(window.pages, page - first, page - first + UNIT_PAGES, true);
-        barrier_protect(&window);
-    }
-}
-
 static enum barrier_kind start_barrier(enum barrier_kind kind)
 {
     for (const char *obstacle; (obstacle = barrier_start(kind)); kind = facilities_barrier())
@@ -157,7 +148,6 @@ bool cycle_begin(const struct cycle_plan *plan)
     cycle.plan = *plan;
     cycle.began_at = os_now();
     cycle.faults_before = barrier_faults();
-    cycle.marked_bytes = 0;
     actions_claim(SIGSEGV);
     actions_claim(SIGBUS);
     actions_reroute();
@@ -176,11 +166,10 @@ bool cycle_begin(const struct cycle_plan *plan)
     held_review(living);
     sweep_finish(); /* a forked child inherits what its parent's marker had left */
     marks_begin_round();
-    grey_reset();
-    *tracer = (struct tracer){.marks = marks.bits};
+    crew_begin_round();
     if (cycle.record.barrier != BARRIER_NONE) {
-        protect_pages_in_use();
-        cycle.marking = true;
+        dirty_protect_pages_in_use();
+        crew_accept_help(true);
     }
     return true;
 }
@@ -188,113 +177,70 @@ bool cycle_begin(const struct cycle_plan *plan)
 static void scan_root(struct range range, void *unused)
 {
     (void)unused;
-    cycle.record.root_bytes += range_size(range);
+    const size_t skipped = tracer->skipped_pages;
+    cycle.scanned_root_bytes += range_is_empty(range) ? 0 : range_size(range);
     tracer_scan_root(tracer, range);
+    if (tracer->skipped_pages != skipped) {
+        lock_acquire(&mappings_lock);
+        watch_forget(range_pages(range));
+        lock_release(&mappings_lock);
+    }
 }
 
-static bool scan_roots(bool world_is_stopped)
+static bool scan_roots(unsigned flags)
 {
-    cycle.record.root_bytes = 0;
-    const enum root_scope scope = hunts_leaks() ? ROOTS_WITHOUT_DEAD_STACKS : ROOTS_ALL;
-    return roots_visit(scope, world_is_stopped, scan_root, NULL) || give_up(unknown_roots);
+    flags |= (hunts_leaks() ? ROOTS_WITHOUT_DEAD_STACKS : 0) |
+             (watch_has_started() ? ROOTS_WITHOUT_UNCHANGED : 0);
+    cycle.scanned_root_bytes = 0;
+    const bool are_known = roots_visit(flags, scan_root, NULL);
+    cycle.record.root_bytes = max_size(cycle.record.root_bytes, cycle.scanned_root_bytes);
+    return are_known || give_up(unknown_roots);
 }
 
 bool cycle_shade_roots(void)
 {
-    return scan_roots(false);
-}
-
-static bool step(struct tracer *stepping, size_t budget)
-{
-    bool more = tracer_step(stepping, budget);
-    cycle.marked_bytes += stepping->marked_bytes;
-    stepping->marked_bytes = 0;
-    return more;
+    return scan_roots(0);
 }
 
 bool cycle_mark(size_t budget)
 {
-    return step(tracer, budget);
-}
-
-bool cycle_assist(size_t budget)
-{
-    unsigned taken = cycle.assisting, own;
-    do {
-        own = ~taken & (taken + 1);
-        if (!cycle.marking || grey_is_empty() || own >> ASSISTANTS)
-            return false;
-    } while (!atomic_compare_exchange_weak(&cycle.assisting, &taken, taken | own));
-
-    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV)); /* for a sealed page, if a raw call blocked it */
-    struct tracer *assistant = tracer + 1 + lowest_bit(own);
-    assistant->marks = marks.bits;
-    assistant->depth = 0;
-    step(assistant, budget);
-    cycle.assisting &= ~own;
-    return true;
+    return crew_mark(budget);
 }
 
 size_t cycle_progress(void)
 {
-    return cycle.marking ? cycle.marked_bytes : SIZE_MAX;
+    return crew_accepts_help() ? crew_marked_bytes() : SIZE_MAX;
 }
 
-/* Fills in the pages that are black and open. Returns whether there are any. */
-static bool find_dirty_pages(struct window *window, size_t pages)
+unsigned cycle_brake(void)
 {
-    uint64_t any = 0;
-    for (size_t i = 0; i < WINDOW_WORDS && window->first_page + i * WORD_BITS < pages; i++) {
-        size_t word = window->first_page / WORD_BITS + i;
-        uint64_t dirty = marks.black_pages[word] & ~clean_pages[word];
-        atomic_init(&window->pages[i], dirty);
-        any |= dirty;
-    }
-    return any;
-}
-
-static size_t rescan(const struct window *window)
-{
-    for (struct run run = {0}; bitmap_next_run(window->pages, &run, WINDOW_PAGES, true);)
-        tracer_rescan(tracer, page_range((struct run){window->first_page + run.first,
-                                                      window->first_page + run.end}));
-    return bitmap_count(window->pages, 0, WINDOW_PAGES);
+    return cycle.brake;
 }
 
 size_t cycle_preclean(void)
 {
-    const size_t pages = heap.extent >> PAGE_SHIFT;
-    size_t cleaned = 0;
     cycle.record.precleanings++;
-    barrier_refresh();
-    for (size_t first = 0; first < pages; first += WINDOW_PAGES) {
-        struct window window = {.first_page = first};
-        if (find_dirty_pages(&window, pages)) {
-            barrier_protect(&window);
-            cleaned += rescan(&window);
-        }
-    }
-    return cleaned;
+    size_t pages = dirty_preclean(tracer);
+    if (cycle.record.root_bytes >= LARGE_ROOTS && facilities_have(FACILITY_WATCH) &&
+        task_has_own_descriptors() && watch_start() && scan_roots(ROOTS_WATCHED_ONLY))
+        pages += cycle.scanned_root_bytes / PAGE_BYTES;
+    return pages;
 }
 
 /* With the world stopped. The roots must be scanned however long they take, so what comes after
  * them always gets a part of the budget. */
 static enum finish complete_marking(uint64_t deadline)
 {
-    if ((!mprotect_is_enabled() && !survey() && !give_up(unknown_roots)) || !scan_roots(true))
+    if ((!mprotect_is_enabled() && !survey() && !give_up(unknown_roots)) ||
+        !scan_roots(ROOTS_STOPPED))
         return FINISH_GIVEN_UP;
     if (cycle.record.barrier == BARRIER_UFFD)
         barrier_refresh();
     deadline = max_size(deadline, os_now() + settings.pause_budget / 2);
-
-    const size_t pages = heap.extent >> PAGE_SHIFT;
-    for (size_t first = 0; first < pages; first += WINDOW_PAGES) {
-        struct window window = {.first_page = first};
-        if (find_dirty_pages(&window, pages) && rescan(&window) && os_now() > deadline)
-            return FINISH_OVER_BUDGET;
-    }
+    if (!dirty_rescan(tracer, deadline))
+        return FINISH_OVER_BUDGET;
     for (;;) {
-        while (cycle_mark(PAUSED_STEP_BYTES))
+        while (crew_mark(PAUSED_STEP_BYTES))
             if (os_now() > deadline)
                 return FINISH_OVER_BUDGET;
         if (!grey_take_overflow())
@@ -347,7 +293,8 @@ static void condemn_white_blocks(void)
     FOR_EACH_THREAD (thread)
         cache_mark(&thread->cache);
     quarantine_mark();
-    cycle.marking = false;
+    crew_accept_help(false);
+    cycle.brake = 0;
     cycle.in_use_when_marked = heap.in_use;
     cycle.reclaimed_before = sweep_reclaimed().bytes;
     sweep_begin(cycle.plan.purpose == PURPOSE_RECLAIM ? SWEEP_WHITE : SWEEP_SUSPECTING);
@@ -359,11 +306,11 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
     uint64_t stopped_at;
     if (!stop_world(&stopped_at))
         return FINISH_GIVEN_UP;
-    const size_t marked_before = cycle.marked_bytes;
+    const size_t marked_before = crew_marked_bytes();
     tracer->reads_sealed = true;
 
     enum finish result =
-        complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget);
+        complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget / 4 * 3);
     if (result == FINISH_DONE && is_first && world.threads_mid_stride)
         result = FINISH_UNCONFIRMED;
     if (result == FINISH_DONE && settings.verify && !hunts_leaks())
@@ -374,7 +321,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
         condemn_white_blocks();
 
     tracer->reads_sealed = false;
-    cycle.record.marked_paused += cycle.marked_bytes - marked_before;
+    cycle.record.marked_paused += crew_marked_bytes() - marked_before;
     world_resume();
     stats_add_pause(&cycle.record, os_now() - stopped_at);
     return result;
@@ -407,7 +354,9 @@ struct cycle_result cycle_end(void)
 {
     struct cycle_record *record = &cycle.record;
     size_t spared = 0;
+    cycle.brake = 0;
     barrier_stop();
+    watch_stop();
     if (record->given_up) {
         cycle.in_use_when_marked = heap.in_use;
     } else {
@@ -418,7 +367,7 @@ struct cycle_result cycle_end(void)
     if (atomic_exchange(&world.trap_wanted, false) && !record->given_up)
         world_handshake(FIRST_STOP_TIMEOUT);
 
-    record->marked_concurrent = cycle.marked_bytes - record->marked_paused;
+    record->marked_concurrent = crew_take_marked_bytes() - record->marked_paused;
     record->faults = barrier_faults() - cycle.faults_before;
     record->heap_after = heap.in_use;
     record->nanoseconds = os_now() - cycle.began_at;
@@ -433,33 +382,41 @@ struct cycle_result cycle_end(void)
          .growth_while_marking = peak - min_size(peak, record->heap_before)}};
 }
 
-/* An assistant may hold the last grey blocks, which may lead to most of the heap. */
-static void drain(void)
+/* A program that writes all over the heap would dirty every page anyway, a fault at a time. It runs
+ * free instead, and precleaning scans the black pages again in the order of their addresses. */
+static void lift_barrier_if_crowded(void)
 {
-    for (unsigned assisting = 1; assisting || !grey_is_empty();) {
-        while (cycle_mark(STEP_BYTES))
-            continue;
-        assisting = cycle.assisting;
-        if (assisting && grey_is_empty() && !os_spin(&cycle.assisting, assisting))
-            os_wait(&cycle.assisting, assisting, 50 * MICROSECOND);
-    }
+    if (barrier_is_crowded())
+        barrier_lift();
+}
+
+static void brake_harder(void)
+{
+    cycle.brake += cycle.brake < HARDEST_BRAKE;
 }
 
 /* Goes on while that helps. Returns false if the cycle was given up. */
-static bool converge(void)
+static bool converge(bool is_first)
 {
     if (!cycle_shade_roots())
         return false;
-    drain();
+    crew_drain(is_first ? lift_barrier_if_crowded : NULL);
     if (cycle.record.barrier == BARRIER_MPROTECT && !mprotect_is_enabled() && !arm())
         return false;
     size_t before = SIZE_MAX;
     for (int round = 0; round < MOST_PRECLEANINGS && !cycle.plan.must_hurry(); round++) {
-        size_t dirty = cycle_preclean();
-        drain();
-        if (dirty <= settings.pause_budget / DIRTY_PAGE_COST || dirty >= before)
+        const size_t marked_before = crew_marked_bytes();
+        size_t work = cycle_preclean();
+        if (cycle.record.given_up)
+            return false;
+        crew_drain(NULL);
+        work += (crew_marked_bytes() - marked_before) / PAGE_BYTES;
+        if (work <= settings.pause_budget / DIRTY_PAGE_COST ||
+            (work >= before && cycle.brake == HARDEST_BRAKE))
             break;
-        before = dirty;
+        if (work > before / 2)
+            brake_harder();
+        before = work;
     }
     return true;
 }
@@ -472,7 +429,7 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
         cycle_finish(true);
         return cycle_end();
     }
-    for (int attempt = 1; converge(); attempt++)
+    for (int attempt = 1; converge(attempt == 1); attempt++, brake_harder())
         if (cycle_finish(attempt == FINISH_ATTEMPTS || plan->must_hurry()) != FINISH_OVER_BUDGET)
             break;
     return cycle_end();
@@ -480,7 +437,7 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
 
 void cycle_reset(void)
 {
-    cycle.marking = false;
-    cycle.assisting = 0;
-    grey_reset();
+    cycle.brake = 0;
+    crew_reset();
+    watch_reset();
 }

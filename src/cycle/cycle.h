@@ -1,8 +1,8 @@
 /* One collection, phase by phase. cycle.c tells the story; cycle_run is the usual order.
  *
- * All but cycle_assist are for the marker: one thread at a time, which is either not the program's
- * or is in a safe region. A phase that returns false has given the cycle up; cycle_end follows
- * either way. */
+ * Unless it says otherwise, each is for the marker: one thread at a time, which is either not the
+ * program's or is in a safe region. A phase that returns false has given the cycle up; cycle_end
+ * follows either way. */
 #ifndef GLEANER_CYCLE_CYCLE_H
 #define GLEANER_CYCLE_CYCLE_H
 
@@ -11,6 +11,7 @@
 
 struct cycle_settings {
     uint64_t pause_budget; /* nanoseconds */
+    unsigned markers;
     bool verify;
 };
 
@@ -39,7 +40,8 @@ bool cycle_shade_roots(void);
 /* Blackens about `budget` bytes. Returns whether grey blocks may be left. */
 bool cycle_mark(size_t budget);
 
-/* Protects the dirty pages and scans them again. Returns how many there were. */
+/* Protects the dirty pages, of large roots too, and scans them again. Returns how many there were.
+ */
 size_t cycle_preclean(void);
 
 enum finish {
@@ -61,11 +63,12 @@ struct cycle_result cycle_run(const struct cycle_plan *plan);
 /* The marker's own, for marking more between cycles. */
 struct tracer *cycle_tracer(void);
 
-/* For a busy thread of the program, at any time. Returns false if there was nothing to mark. */
-bool cycle_assist(size_t budget);
-
 /* The bytes blackened so far, or SIZE_MAX unless the cycle is marking. For any thread. */
 size_t cycle_progress(void);
+
+/* How hard threads that allocate should hold back, so that precleaning can catch up with their
+ * stores: from 0, for not at all. For any thread. */
+unsigned cycle_brake(void);
 
 /* In the child of a fork, where the marker is gone. */
 void cycle_reset(void);

@@ -6,16 +6,27 @@
 #define LEAST_HEADROOM (16 * MIB)
 #define LEAST_HEADROOM_AT_LIMIT MIB
 
+/* A small heap may double, since its cycles come often. In a large one, memory is what matters. */
+#define SMALL_HEAP (256 * MIB)
+enum { LARGE_HEAP_GROWTH = 60 };
+
+static size_t growth_over(const struct pacer_settings *settings, size_t work)
+{
+    const size_t small = min_size(work, SMALL_HEAP);
+    return settings->growth ? work / 100 * settings->growth
+                            : small + (work - small) / 100 * LARGE_HEAP_GROWTH;
+}
+
 static size_t headroom_after(const struct pacer_settings *settings,
                              const struct cycle_outcome *last)
 {
     /* Roots count, because scanning them is part of what a cycle costs. */
     size_t work = last->survived - min_size(last->survived, last->suspected) + last->root_bytes;
-    size_t headroom = max_size(work / 100 * settings->growth, LEAST_HEADROOM);
+    size_t headroom = max_size(growth_over(settings, work), LEAST_HEADROOM);
 
     /* A cycle that found next to nothing pushes the next one further out. */
     if (last->reclaimed + last->suspected < last->survived / 32)
-        headroom += headroom / 2;
+        headroom += min_size(headroom, SMALL_HEAP) / 2;
 
     if (settings->limit) {
         size_t room = settings->limit - min_size(settings->limit, last->survived);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct pacer_settings {
-    size_t growth; /* percent */
+    size_t growth; /* percent; or 0 to suit the heap's size */
     size_t limit;  /* 0 for none */
 };
 

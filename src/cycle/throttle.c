@@ -1,5 +1,6 @@
 #include "cycle/throttle.h"
 
+#include "cycle/crew.h"
 #include "cycle/cycle.h"
 #include "heap/sweep.h"
 #include "heap/units.h"
@@ -14,6 +15,10 @@ enum { ASSIST_RATIO = 8 };
  * never hangs. */
 #define WAIT_PER_KIB (50 * MICROSECOND)
 #define LONGEST_WAIT SECOND
+
+/* Each notch of the cycle's brake doubles this wait. */
+#define BRAKE_PER_KIB (MICROSECOND / 2)
+#define LONGEST_BRAKING MILLISECOND
 
 static struct {
     struct pacer_settings pacer;
@@ -87,25 +92,32 @@ bool throttle_sweep(struct thread *self, size_t bytes)
     return swept;
 }
 
-static bool assist(struct thread *self, size_t bytes, size_t in_use)
+static bool help(struct thread *self, size_t due)
 {
-    const struct pace pace = {.goal = throttle.goal, .work = throttle.work};
-    if (!pacer_debt(&pace, throttle.start, in_use, cycle_progress()))
-        return false;
-    size_t due = max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST));
     bool helped = true;
     for (size_t done = 0; done < due && helped; done += LEAST_ASSIST) {
         thread_begin_busy(self);
-        helped = cycle_assist(LEAST_ASSIST);
+        helped = crew_assist(LEAST_ASSIST);
         thread_end_busy(self);
     }
     return helped;
+}
+
+static bool assist(struct thread *self, size_t bytes, size_t in_use)
+{
+    const struct pace pace = {.goal = throttle.goal, .work = throttle.work};
+    return pacer_debt(&pace, throttle.start, in_use, cycle_progress()) &&
+           help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
 }
 
 void throttle_keep_in_step(struct thread *self, size_t bytes)
 {
     const uint32_t ended = throttle.cycles_ended;
     const size_t in_use = heap.in_use;
+    const unsigned brake = cycle_brake();
+    if (brake && !help(self, LEAST_ASSIST))
+        region_wait(self, &throttle.cycles_ended, ended,
+                    min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
     if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= throttle.ceiling ||
         (sweep_is_pending() && units_idle_bytes() >= bytes + MIB))
         return;

@@ -38,7 +38,7 @@ uintptr_t verify_find_lost_block(struct tracer *tracer)
     tracer->marks = second_marks;
     tracer->admit = check;
 
-    roots_visit(ROOTS_ALL, true, scan_root, tracer);
+    roots_visit(ROOTS_STOPPED, scan_root, tracer);
     tracer_step(tracer, SIZE_MAX);
     grey_take_overflow(); /* that only makes the check less thorough */
 

@@ -1,5 +1,7 @@
 #include "heap/spans.h"
 
+#include <string.h>
+
 #include "heap/foreign.h"
 #include "heap/marks.h"
 #include "heap/sweep.h"
@@ -44,6 +46,13 @@ static void list_remove(struct pool *pool, size_t first)
         heap.spans[span->next].previous = span->previous;
 }
 
+static void set_all_free(const struct size_class *shape, size_t first)
+{
+    for (size_t slot = 0; slot < shape->slots; slot += WORD_BITS)
+        free_bits(first)[slot / WORD_BITS] =
+            shape->slots - slot < WORD_BITS ? bit_in_word(shape->slots) - 1 : ~(uint64_t)0;
+}
+
 static bool make_span(unsigned class)
 {
     const struct size_class *shape = &size_classes[class];
@@ -55,9 +64,7 @@ static bool make_span(unsigned class)
     span->units = shape->units;
     span->free_slots = shape->slots;
     span->swept_in = sweep_epoch();
-    for (size_t slot = 0; slot < shape->slots; slot += WORD_BITS)
-        free_bits(first)[slot / WORD_BITS] =
-            shape->slots - slot < WORD_BITS ? bit_in_word(shape->slots) - 1 : ~(uint64_t)0;
+    set_all_free(shape, first);
     list_add(&pools[class], first);
     heap_assign_units(first, shape->units, (struct unit){(uint32_t)first, class});
     marks_note_span(first, unit_range(first, shape->units));
@@ -80,6 +87,23 @@ static void add_free_slots(unsigned class, size_t first, size_t count)
     }
 }
 
+/* The usual fate of a young span. Returns how many blocks it freed. */
+static size_t sweep_if_all_white(const struct size_class *shape, size_t first)
+{
+    const struct range memory = unit_range(first, shape->units);
+    const size_t start = granule_index(memory.start), end = granule_index(memory.end);
+    if (bitmap_find(marks.bits, start, end, true) < end)
+        return 0;
+    size_t blocks = 0;
+    for (size_t granule = start; granule < end; granule += WORD_BITS)
+        blocks += (size_t)__builtin_popcountll(os_top_bits((const void *)&heap.states[granule]));
+    if (blocks + heap.spans[first].free_slots != shape->slots)
+        return 0;
+    memset((void *)&heap.states[start], 0, end - start);
+    set_all_free(shape, first);
+    return blocks;
+}
+
 /* Only the sweeper can touch a white block's state, since the program has no pointer to it. */
 static void sweep(unsigned class, size_t first)
 {
@@ -89,8 +113,8 @@ static void sweep(unsigned class, size_t first)
     const bool is_plain = sweep_frees_all_white() && !foreign_any(memory);
     const size_t start = granule_index(memory.start), end = granule_index(memory.end);
     uint64_t *const bits = free_bits(first);
-    size_t reclaimed = 0;
-    for (size_t granule = start; granule < end; granule += WORD_BITS) {
+    size_t reclaimed = is_plain ? sweep_if_all_white(shape, first) : 0;
+    for (size_t granule = reclaimed ? end : start; granule < end; granule += WORD_BITS) {
         uint64_t blocks = os_top_bits((const void *)&heap.states[granule]);
         if (is_plain)
             blocks &= ~marks.bits[granule / WORD_BITS];

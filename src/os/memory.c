@@ -44,7 +44,6 @@ bool os_discard(struct range range)
 
 void os_fill_huge_page(uintptr_t start)
 {
-    enum { ADVICE_POPULATE_WRITE = 23 }; /* Linux 5.14 */
     if (os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_HUGEPAGE) != 0)
         return;
     os_syscall(SYS_madvise, start, PAGE_BYTES, ADVICE_POPULATE_WRITE);

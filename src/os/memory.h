@@ -84,6 +84,7 @@ bool os_discard(struct range range);
 
 /* Tries to put a huge page where nothing is resident. The kernel will not make others there later,
  * which would undo os_discard. */
+enum { ADVICE_POPULATE_WRITE = 23 }; /* Linux 5.14 */
 #define HUGE_PAGE_BYTES (2 * MIB)
 void os_fill_huge_page(uintptr_t start);
 

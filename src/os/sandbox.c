@@ -3,20 +3,28 @@
 #include <linux/audit.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "os/bpf.h"
 #include "os/entry.h"
 
-enum { CALL_NUMBERS = 512 };
+enum { OTHER_ADVICE = 511, CALL_NUMBERS };
 
 THREAD_LOCAL const struct filter *thread_filters;
 const struct filter *_Atomic process_filters, *_Atomic all_filters;
 const struct filter no_filters;
 static atomic_bool forbidden_calls[CALL_NUMBERS];
 
-void sandbox_set_forbidden(long number, bool forbidden)
+/* Filters often allow the one kind of advice that libc gives. */
+static long number_of(const struct system_call *call)
 {
-    forbidden_calls[number] = forbidden;
+    return call->number == SYS_madvise && call->arguments[2] != MADV_DONTNEED ? OTHER_ADVICE
+                                                                              : call->number;
+}
+
+void sandbox_set_forbidden(const struct system_call *call, bool forbidden)
+{
+    forbidden_calls[number_of(call)] = forbidden;
 }
 
 static bool chain_allows(const struct filter *filter, bool of_all, const struct system_call *call)
@@ -36,7 +44,7 @@ static bool chain_allows(const struct filter *filter, bool of_all, const struct 
 bool sandbox_allows(const struct system_call *call)
 {
     const struct filter *own = thread_filters, *shared = process_filters, *all = all_filters;
-    if (forbidden_calls[call->number])
+    if (forbidden_calls[number_of(call)])
         return false;
     if (LIKELY(!all))
         return true;

@@ -23,7 +23,7 @@ extern const struct filter *_Atomic process_filters, *_Atomic all_filters;
 extern const struct filter no_filters;
 
 /* For a filter that was inherited, and so cannot be read: it is known by numbers alone. */
-void sandbox_set_forbidden(long number, bool forbidden);
+void sandbox_set_forbidden(const struct system_call *call, bool forbidden);
 
 bool sandbox_allows(const struct system_call *call);
 

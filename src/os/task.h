@@ -28,7 +28,7 @@ bool os_task_holds_robust_mutex(void);
  * with every signal blocked. */
 #define TASK_FLAGS                                                                      \
     (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | \
-     CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+     CLONE_UNTRACED | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
 struct task {
     _Atomic uint32_t running; /* the kernel clears this when the thread ends */

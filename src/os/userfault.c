@@ -7,7 +7,9 @@
 #include "os/syscall.h"
 
 /* The kernel's interface, which headers before 6.7 lack. */
-enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15, CATEGORY_WRITTEN = 1 << 1 };
+enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15 };
+enum { CATEGORY_WRITTEN = 1 << 1, CATEGORY_PRESENT = 1 << 3, CATEGORY_SWAPPED = 1 << 4 };
+enum { SCAN_PROTECTS_MATCHES = 1 };
 
 struct scan_region {
     uint64_t start, end, categories;
@@ -52,24 +54,36 @@ bool userfault_protect(const struct userfault *userfault, struct range range)
     return os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_WRITEPROTECT, &request) == 0;
 }
 
-bool userfault_visit_written(const struct userfault *userfault, struct range range,
-                             range_visitor visit, void *data)
+static bool scan(const struct userfault *userfault, struct range range, struct scan_request request,
+                 range_visitor visit, void *data)
 {
-    struct scan_region regions[256] = {0};
-    while (!range_is_empty(range)) {
-        struct scan_request request = {.size = sizeof request,
-                                       .start = range.start,
-                                       .end = range.end,
-                                       .regions = (uintptr_t)regions,
-                                       .region_count = COUNT_OF(regions),
-                                       .category_mask = CATEGORY_WRITTEN,
-                                       .return_mask = CATEGORY_WRITTEN};
+    struct scan_region regions[128] = {0};
+    request.size = sizeof request;
+    request.regions = (uintptr_t)regions;
+    request.region_count = COUNT_OF(regions);
+    request.category_mask = request.return_mask = CATEGORY_WRITTEN;
+    request.end = range.end;
+    for (request.start = range.start; request.start < range.end; request.start = request.walk_end) {
         long count = os_syscall(SYS_ioctl, userfault->pagemap, SCAN_PAGEMAP, &request);
         if (count < 0)
             return false;
         for (long i = 0; i < count; i++)
             visit((struct range){regions[i].start, regions[i].end}, data);
-        range.start = request.walk_end;
     }
     return true;
+}
+
+bool userfault_visit_written(const struct userfault *userfault, struct range range,
+                             range_visitor visit, void *data)
+{
+    return scan(userfault, range, (struct scan_request){0}, visit, data);
+}
+
+bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
+                             range_visitor visit, void *data)
+{
+    const struct scan_request request = {.flags = protects ? SCAN_PROTECTS_MATCHES : 0,
+                                         .category_anyof_mask =
+                                             CATEGORY_PRESENT | CATEGORY_SWAPPED};
+    return scan(userfault, range, request, visit, data);
 }

@@ -32,4 +32,9 @@ bool userfault_protect(const struct userfault *userfault, struct range range);
 bool userfault_visit_written(const struct userfault *userfault, struct range range,
                              range_visitor visit, void *data);
 
+/* The same for those that hold anything. If it `protects`, that comes before each visit, and it
+ * passes over what is not registered. */
+bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
+                             range_visitor visit, void *data);
+
 #endif

@@ -189,6 +189,9 @@ long calls_make(const struct request *request)
     case SYS_unshare:
     case SYS_setns:
         return run_alone(request);
+    case SYS_userfaultfd: /* a mapping can be registered with only one */
+        calls_give_up(request->self, FACILITY_WATCH, "");
+        return request_run(request);
     case SYS_seccomp:
         return confinement_install(request);
     case SYS_setrlimit:

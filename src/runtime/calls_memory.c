@@ -4,10 +4,12 @@
 #include <sys/sysmacros.h>
 
 #include "barrier/barrier.h"
+#include "cycle/collector.h"
 #include "heap/foreign.h"
 #include "runtime/calls.h"
 #include "world/mappings.h"
 #include "world/rings.h"
+#include "world/watch.h"
 
 enum { ADVICE_GUARD_INSTALL = 102 }; /* Linux 6.13 */
 
@@ -65,6 +67,8 @@ static long map(const struct request *request)
     if (kind == MAPPING_ROOT && (flags & MAP_SHARED) && !(flags & MAP_ANONYMOUS))
         kind = kind_of_writable_file((int)call.arguments[4]);
     note(request, pages_at((uintptr_t)result, size), kind);
+    if (kind == MAPPING_ROOT && (flags & MAP_TYPE) == MAP_PRIVATE)
+        watch_note_private(pages_at((uintptr_t)result, size));
     return result;
 }
 
@@ -117,13 +121,10 @@ static bool is_lasting(int advice)
     return advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == ADVICE_GUARD_INSTALL;
 }
 
-long calls_change_memory(const struct request *request)
+static long change(const struct request *request)
 {
     const struct system_call *call = &request->call;
     const struct range range = pages_at(call->arguments[0], call->arguments[1]);
-    if (call->number == SYS_madvise && !is_lasting((int)call->arguments[2]))
-        return request_run(request);
-
     thread_begin_busy(request->self);
     lock_acquire(&mappings_lock);
     long result;
@@ -141,5 +142,21 @@ long calls_change_memory(const struct request *request)
     }
     lock_release(&mappings_lock);
     thread_end_busy(request->self);
+    return result;
+}
+
+long calls_change_memory(const struct request *request)
+{
+    const struct system_call *call = &request->call;
+    if (call->number == SYS_madvise && !is_lasting((int)call->arguments[2]))
+        return request_run(request);
+    long result = change(request);
+    if (call->number == SYS_mremap && result == -EFAULT) {
+        /* It takes one mapping, which a cycle may have cut in two by protecting or watching a part.
+         */
+        collector_hold(request->self);
+        result = change(request);
+        collector_release();
+    }
     return result;
 }

@@ -61,6 +61,9 @@ static const struct trial {
     {{SYS_ioctl, {BAD, SCAN_PAGEMAP}}, NEED_NOTHING, false},
     {{SYS_madvise, {0, 0, MADV_DONTNEED}}, NEED_NOTHING, true},
     {{SYS_madvise, {0, 0, MADV_WIPEONFORK}}, NEED_NOTHING, false},
+    {{SYS_madvise, {0, 0, MADV_HUGEPAGE}}, NEED_NOTHING, false},
+    {{SYS_madvise, {0, 0, MADV_NOHUGEPAGE}}, NEED_NOTHING, false},
+    {{SYS_madvise, {0, 0, ADVICE_POPULATE_WRITE}}, NEED_NOTHING, false},
     {{SYS_mincore, {0}}, NEED_NOTHING, false},
     {{SYS_sysinfo, {0}}, NEED_NOTHING, false},
     {{SYS_getrandom, {0}}, NEED_NOTHING, false},
@@ -68,6 +71,7 @@ static const struct trial {
     {{SYS_getdents64, {BAD}}, NEED_NOTHING, false},
     {{SYS_readlinkat, {BAD}}, NEED_NOTHING, false},
     {{SYS_getsockopt, {BAD}}, NEED_NOTHING, false},
+    {{SYS_faccessat, {BAD, BAD}}, NEED_NOTHING, false},
     {{SYS_fstat, {BAD}}, NEED_NOTHING, false},
     {{SYS_kill, {INT32_MAX}}, NEED_NOTHING, false},
     {{SYS_dup2, {BAD}}, NEED_NOTHING, false},
@@ -80,7 +84,7 @@ static void forbid_all_but_plain_calls(bool forbidden)
 {
     for (size_t i = 0; i < COUNT_OF(trials); i++)
         if (!trials[i].plain)
-            sandbox_set_forbidden(trials[i].call.number, forbidden);
+            sandbox_set_forbidden(&trials[i].call, forbidden);
 }
 
 void confinement_init(void)
@@ -152,7 +156,7 @@ static void probe(void)
         forbid_all_but_plain_calls(false);
         for (size_t i = 0; i < COUNT_OF(trials); i++)
             if (!findings->passed[i])
-                sandbox_set_forbidden(trials[i].call.number, true);
+                sandbox_set_forbidden(&trials[i].call, true);
     }
     os_sigmask(SIG_SETMASK, mask);
     os_syscall(SYS_munmap, page, PAGE_BYTES);

@@ -55,7 +55,7 @@ static void name_suppressions(char path[PATH_MAX])
 {
     environment_make_absolute(path);
     const long result = os_syscall(SYS_faccessat, AT_FDCWD, path, R_OK);
-    if (result != 0) {
+    if (result != 0 && result != -EPERM) { /* seccomp may keep us from asking */
         report_file_error("read the suppressions", result, path);
         os_syscall(SYS_exit_group, EXIT_GLEANER_FAILED);
     }

@@ -98,17 +98,19 @@ static void start(void)
                                        .trapped = calls_make_raw};
     facilities_init((enum barrier_kind)options.barrier,
                     options.reclaim != OPTION_RECLAIM_OFF || runtime_may_hunt_leaks());
-    collector_init(&(struct collector_settings){
-        .pacer = {.growth = options.growth, .limit = options.limit},
-        .cycle = {.pause_budget = options.pause * MICROSECOND, .verify = options.verify},
-        .purpose = purpose_of_cycles(),
-        .stress = options.stress,
-        .markers = (unsigned)options.markers,
-        .prepare_cycle = prepare_cycle,
-        .has_caller = options.control ? control_has_caller : NULL,
-        .serve = options.control ? control_serve : NULL,
-        .log = *options.log ? output_log : NULL,
-        .log_needs_standard_error = output_logs_to_standard_error()});
+    collector_init(
+        &(struct collector_settings){.pacer = {.growth = options.growth, .limit = options.limit},
+                                     .cycle = {.pause_budget = options.pause * MICROSECOND,
+                                               .markers = (unsigned)options.markers,
+                                               .verify = options.verify},
+                                     .purpose = purpose_of_cycles(),
+                                     .stress = options.stress,
+                                     .markers = (unsigned)options.markers,
+                                     .prepare_cycle = prepare_cycle,
+                                     .has_caller = options.control ? control_has_caller : NULL,
+                                     .serve = options.control ? control_serve : NULL,
+                                     .log = *options.log ? output_log : NULL,
+                                     .log_needs_standard_error = output_logs_to_standard_error()});
 }
 
 struct thread *runtime_enter_slowly(void)

@@ -6,6 +6,7 @@
 #include "heap/heap.h"
 #include "os/proc.h"
 #include "world/rings.h"
+#include "world/watch.h"
 
 /* Asking which pages of a range were touched takes time in proportion to its size. */
 #define LARGEST_SEALED_MAPPING (64 * MIB)
@@ -43,6 +44,7 @@ static void put(struct ranges *set, struct range range, bool member)
 
 void mappings_note(struct range range, enum mapping_kind kind)
 {
+    watch_forget(range);
     put(&roots, range, kind == MAPPING_ROOT || kind == MAPPING_PASSING);
     if (kind != MAPPING_PASSING)
         put(&declared, range, kind == MAPPING_ROOT);
@@ -100,6 +102,8 @@ static void add_mapping(const struct mapping *mapping, void *data)
     if (can_hold_pointers(mapping)) {
         lock_acquire(&mappings_lock);
         put(&roots, mapping->range, true);
+        if (!mapping->shared && (mapping->protection & PROT_WRITE))
+            watch_note_private(mapping->range);
         lock_release(&mappings_lock);
     }
 }

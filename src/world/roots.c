@@ -3,10 +3,12 @@
 #include "world/held.h"
 #include "world/mappings.h"
 #include "world/stacks.h"
+#include "world/watch.h"
 
 static struct ranges left_out;
 
 struct visitor {
+    unsigned flags;
     range_visitor visit;
     void *data;
 };
@@ -14,8 +16,13 @@ struct visitor {
 static void visit_touched_pages(struct range range, void *data)
 {
     const struct visitor *visitor = data;
-    if (range_size(range) <= 4 * PAGE_BYTES)
+    if (visitor->flags & ROOTS_WATCHED_ONLY)
+        watch_visit(range, WATCH_REVISIT, visitor->visit, visitor->data);
+    else if (range_size(range) <= 4 * PAGE_BYTES)
         visitor->visit(range, visitor->data);
+    else if (visitor->flags & ROOTS_WITHOUT_UNCHANGED)
+        watch_visit(range, visitor->flags & ROOTS_STOPPED ? WATCH_STOPPED : WATCH_ALL,
+                    visitor->visit, visitor->data);
     else
         os_visit_touched(range, visitor->visit, visitor->data);
 }
@@ -42,14 +49,16 @@ static void visit_thread(const struct thread *thread, range_visitor visit, void 
     visit(range_at((uintptr_t)&thread->roots, sizeof thread->roots), data);
 }
 
-bool roots_visit(enum root_scope scope, bool world_is_stopped, range_visitor visit, void *data)
+bool roots_visit(unsigned flags, range_visitor visit, void *data)
 {
+    const bool world_is_stopped = flags & ROOTS_STOPPED;
     left_out.count = 0;
-    if (scope == ROOTS_WITHOUT_DEAD_STACKS)
+    if (flags & ROOTS_WITHOUT_DEAD_STACKS)
         stacks_find_dead(&left_out, world_is_stopped);
     if (world_is_stopped)
         FOR_EACH_THREAD (thread)
             visit_thread(thread, visit, data);
-    return mappings_visit_roots(visit_what_is_not_left_out, &(struct visitor){visit, data}) &&
-           held_visit(visit, data);
+    return mappings_visit_roots(visit_what_is_not_left_out,
+                                &(struct visitor){flags, visit, data}) &&
+           ((flags & ROOTS_WATCHED_ONLY) || held_visit(visit, data));
 }

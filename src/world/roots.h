@@ -8,10 +8,14 @@
 
 #include "os/memory.h"
 
-enum root_scope { ROOTS_ALL, ROOTS_WITHOUT_DEAD_STACKS };
+enum root_flag {
+    ROOTS_STOPPED = 1, /* the world is: registers count too, and no root vanishes meanwhile */
+    ROOTS_WITHOUT_DEAD_STACKS = 2,
+    ROOTS_WITHOUT_UNCHANGED = 4, /* by the watch, which has started */
+    ROOTS_WATCHED_ONLY = 8,
+};
 
-/* Visits the roots, which may vanish meanwhile unless the world is stopped. The threads' registers
- * are among them only if it is. Returns false if some roots are not known. */
-bool roots_visit(enum root_scope scope, bool world_is_stopped, range_visitor visit, void *data);
+/* Returns false if some roots are not known. */
+bool roots_visit(unsigned flags, range_visitor visit, void *data);
 
 #endif

@@ -230,6 +230,16 @@ CASE(first_child_of_a_pid_namespace)
     CHECK(wait_status(child) == 0);
 }
 
+CASE(freed_memory_goes_back)
+{
+    enum { PAGES = 16384 };
+    static unsigned char resident[PAGES];
+    char *volatile block = valloc(PAGES * PAGE);
+    CHECK(block);
+    free(memset(block, 1, PAGES * PAGE));
+    CHECK(mincore(block, PAGES * PAGE, resident) != 0 || !(resident[PAGES / 2] & 1));
+}
+
 static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 
 static void emulate_dispatched_call(int number, siginfo_t *info, void *context)

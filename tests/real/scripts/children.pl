@@ -7,13 +7,15 @@ use Time::HiRes qw(ualarm);
 
 my @lines = <STDIN>;
 my ($ticks, %index) = (0);
-$SIG{ALRM} = sub { $ticks++ };
-ualarm(1000, 1000);
+# Each signal asks for the next, since perl dies if 120 come during one operation.
+$SIG{ALRM} = sub { $ticks++; ualarm(1000) };
+ualarm(1000);
 for (@lines) {
     my ($group, $rest, $number) = /^(w.)(\w*) (\d+)$/ or die "bad line: $_";
     push @{ $index{$group}{$rest} }, $number;
 }
 my $copy = dclone(\%index);
+$SIG{ALRM} = 'IGNORE';
 ualarm(0);
 die "no signal came" unless $ticks;
 

@@ -1,0 +1,152 @@
+#include "cycle/crew.h"
+
+#include "heap/marks.h"
+#include "mark/grey.h"
+#include "os/task.h"
+#include "world/thread.h"
+
+enum { HELPERS = MOST_MARKERS + 8, STEPS_BEFORE_HIRING = 4 };
+#define STEP_BYTES (256 * KIB)
+#define IDLE_WAIT (50 * MICROSECOND)
+
+static struct tracer *tracers; /* the marker's, and then one for each helper */
+
+static struct {
+    unsigned markers;
+    struct task tasks[MOST_MARKERS - 1];
+    struct table task_memory;
+    _Atomic uint32_t is_dismissed;
+    _Alignas(64) atomic_bool accepts_help;
+    _Atomic size_t marked_bytes;
+    _Atomic unsigned helping; /* a bit for each helper's tracer */
+} crew;
+
+bool crew_init(unsigned markers)
+{
+    static struct table table = {.capacity = (1 + HELPERS) * sizeof *tracers};
+    crew.markers = markers;
+    tracers = table_place(&table);
+    return table_grow(&table, table.capacity);
+}
+
+struct tracer *crew_own_tracer(void)
+{
+    return tracers;
+}
+
+void crew_begin_round(void)
+{
+    grey_reset();
+    *tracers = (struct tracer){.marks = marks.bits};
+    crew.marked_bytes = 0;
+}
+
+void crew_accept_help(bool accepts)
+{
+    crew.accepts_help = accepts;
+}
+
+bool crew_accepts_help(void)
+{
+    return crew.accepts_help;
+}
+
+size_t crew_marked_bytes(void)
+{
+    return crew.marked_bytes;
+}
+
+size_t crew_take_marked_bytes(void)
+{
+    return atomic_exchange(&crew.marked_bytes, 0);
+}
+
+static bool step(struct tracer *tracer, size_t budget)
+{
+    const bool more = tracer_step(tracer, budget);
+    crew.marked_bytes += tracer->marked_bytes;
+    tracer->marked_bytes = 0;
+    return more;
+}
+
+bool crew_mark(size_t budget)
+{
+    return step(tracers, budget);
+}
+
+bool crew_assist(size_t budget)
+{
+    unsigned taken = crew.helping, own;
+    do {
+        own = ~taken & (taken + 1);
+        if (!crew.accepts_help || grey_is_empty() || own >> HELPERS)
+            return false;
+    } while (!atomic_compare_exchange_weak(&crew.helping, &taken, taken | own));
+
+    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV)); /* for a sealed page, if a raw call blocked it */
+    struct tracer *tracer = tracers + 1 + lowest_bit(own);
+    tracer->marks = marks.bits;
+    tracer->depth = tracer->candidate_count = 0; /* a fork may have cut its last step short */
+    step(tracer, budget);
+    crew.helping &= ~own;
+    return true;
+}
+
+static void further_marker_main(void)
+{
+    is_marker_thread = true;
+    os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
+    while (!crew.is_dismissed)
+        if (!crew_assist(STEP_BYTES))
+            os_wait(&crew.is_dismissed, false, IDLE_WAIT);
+}
+
+static void hire(void)
+{
+    const size_t count = crew.markers - 1, size = task_memory_size();
+    crew.is_dismissed = false;
+    crew.task_memory.capacity = count * size;
+    if (!table_grow(&crew.task_memory, count * size))
+        return;
+    for (size_t i = 0; i < count; i++)
+        task_start(&crew.tasks[i], range_at((uintptr_t)crew.task_memory.base + i * size, size),
+                   further_marker_main);
+}
+
+static void dismiss(void)
+{
+    crew.is_dismissed = true;
+    os_wake_all(&crew.is_dismissed);
+    for (size_t i = 0; i < crew.markers - 1; i++)
+        task_wait_until_gone(&crew.tasks[i]);
+}
+
+/* A helper may hold the last grey blocks, which may lead to most of the heap. */
+void crew_drain(void (*between_steps)(void))
+{
+    const size_t hiring_step =
+        crew.markers > 1 && is_marker_thread ? STEPS_BEFORE_HIRING : SIZE_MAX;
+    size_t steps = 0;
+    for (unsigned helping = 1; helping || !grey_is_empty();) {
+        while (crew_mark(STEP_BYTES)) {
+            if (++steps == hiring_step)
+                hire();
+            if (between_steps)
+                between_steps();
+        }
+        helping = crew.helping;
+        if (helping && grey_is_empty() && !os_spin(&crew.helping, helping))
+            os_wait(&crew.helping, helping, IDLE_WAIT);
+    }
+    if (steps >= hiring_step)
+        dismiss();
+}
+
+void crew_reset(void)
+{
+    crew.accepts_help = false;
+    crew.helping = 0;
+    for (size_t i = 0; i < COUNT_OF(crew.tasks); i++)
+        crew.tasks[i] = (struct task){0};
+    grey_reset();
+}

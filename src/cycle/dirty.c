@@ -1,0 +1,96 @@
+#include "cycle/dirty.h"
+
+#include "barrier/barrier.h"
+#include "heap/marks.h"
+
+enum {
+    UNIT_PAGES = UNIT_BYTES / PAGE_BYTES,
+    PAGES_PER_CLOCK_CHECK = 32,
+    LEAST_ADVANCE = 8 * WINDOW_PAGES, /* between two times of going back, so that a round ends */
+};
+
+static size_t page_count(void)
+{
+    return heap.extent >> PAGE_SHIFT;
+}
+
+void dirty_protect_pages_in_use(void)
+{
+    const size_t pages = page_count();
+    barrier_refresh();
+    for (size_t first = 0; first < pages && !barrier_is_crowded(); first += WINDOW_PAGES) {
+        struct window window = {.first_page = first};
+        for (size_t page = first; page < min_size(first + WINDOW_PAGES, pages); page += UNIT_PAGES)
+            if (unit_at(heap.base + (page << PAGE_SHIFT)).class != CLASS_FREE)
+                bitmap_fill(window.pages, page - first, page - first + UNIT_PAGES, true);
+        barrier_protect(&window);
+    }
+}
+
+/* Fills the window in. Returns whether there are any. */
+static bool find_dirty_pages(struct window *window, size_t pages)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < WINDOW_WORDS && window->first_page + i * WORD_BITS < pages; i++) {
+        size_t word = window->first_page / WORD_BITS + i;
+        uint64_t dirty = marks.black_pages[word] & ~clean_pages[word];
+        atomic_init(&window->pages[i], dirty);
+        any |= dirty;
+    }
+    return any;
+}
+
+static void rescan(struct tracer *tracer, const struct window *window, struct run run)
+{
+    tracer_rescan(tracer, page_range((struct run){window->first_page + run.first,
+                                                  window->first_page + run.end}));
+}
+
+static size_t clean_window(struct tracer *tracer, size_t first, size_t pages)
+{
+    struct window window = {.first_page = first};
+    if (!find_dirty_pages(&window, pages))
+        return 0;
+    barrier_protect(&window);
+    for (struct run run = {0}; bitmap_next_run(window.pages, &run, WINDOW_PAGES, true);)
+        rescan(tracer, &window, run);
+    return bitmap_count(window.pages, 0, WINDOW_PAGES);
+}
+
+/* In a long round the program scatters new dirty pages behind the marker. Before those use up the
+ * barrier's mappings, and each fault has to open many pages, it goes back for them. */
+size_t dirty_preclean(struct tracer *tracer)
+{
+    const size_t pages = page_count();
+    size_t cleaned = 0, cleaned_at_return = 0;
+    barrier_refresh();
+    for (size_t first = 0; first < pages; first += WINDOW_PAGES) {
+        cleaned += clean_window(tracer, first, pages);
+        if (cleaned - cleaned_at_return < LEAST_ADVANCE || !barrier_is_crowded())
+            continue;
+        for (size_t behind = 0; behind < first; behind += WINDOW_PAGES)
+            clean_window(tracer, behind, pages);
+        cleaned_at_return = cleaned;
+    }
+    return cleaned;
+}
+
+bool dirty_rescan(struct tracer *tracer, uint64_t deadline)
+{
+    const size_t pages = page_count();
+    size_t unchecked = 0;
+    for (size_t first = 0; first < pages; first += WINDOW_PAGES) {
+        struct window window = {.first_page = first};
+        if (!find_dirty_pages(&window, pages))
+            continue;
+        for (struct run run = {0}; bitmap_next_run(window.pages, &run, WINDOW_PAGES, true);) {
+            if (deadline != FOREVER)
+                run.end = min_size(run.end, run.first + PAGES_PER_CLOCK_CHECK);
+            rescan(tracer, &window, run);
+            unchecked += run.end - run.first;
+            if (unchecked >= PAGES_PER_CLOCK_CHECK && (unchecked = 0, os_now() > deadline))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,113 @@
+#include "world/watch.h"
+
+#include "base/ranges.h"
+#include "os/userfault.h"
+#include "world/mappings.h"
+
+/* Smaller ones are scanned faster than they are asked about. */
+#define LEAST_WATCHED (8 * PAGE_BYTES)
+
+/* Under mappings_lock. */
+static struct ranges private, watched;
+static atomic_bool has_started;
+static struct userfault userfault;
+
+bool watch_start(void)
+{
+    if (!has_started)
+        has_started = !userfault_open(&userfault);
+    return has_started;
+}
+
+bool watch_has_started(void)
+{
+    return has_started;
+}
+
+void watch_reset(void)
+{
+    has_started = false;
+    private.count = watched.count = 0;
+}
+
+void watch_stop(void)
+{
+    if (has_started)
+        userfault_close(&userfault);
+    lock_acquire(&mappings_lock);
+    watch_reset();
+    lock_release(&mappings_lock);
+}
+
+void watch_note_private(struct range range)
+{
+    if (range_size(range) >= LEAST_WATCHED)
+        ranges_add(&private, range);
+}
+
+void watch_forget(struct range range)
+{
+    if (!ranges_remove(&private, range))
+    private.count = 0;
+    if (!ranges_remove(&watched, range))
+        watched.count = 0;
+}
+
+/* Cuts the range short where it enters or leaves the set. Returns whether it is inside. */
+static bool cut_at_edge(struct range *range, const struct ranges *set)
+{
+    const struct range next = ranges_next(set, range->start);
+    if (range_is_empty(next))
+        return false;
+    const bool is_inside = next.start <= range->start;
+    range->end = min_size(range->end, is_inside ? next.end : next.start);
+    return is_inside;
+}
+
+struct visitor {
+    struct range root;
+    range_visitor visit;
+    void *data;
+};
+
+/* With the words that lie across the edges. */
+static void visit_pages(struct range pages, void *data)
+{
+    const struct visitor *visitor = data;
+    const struct range wider = {pages.start - sizeof(uintptr_t), pages.end + sizeof(uintptr_t)};
+    visitor->visit(range_intersect(wider, visitor->root), visitor->data);
+}
+
+static void ignore(struct range pages, void *unused)
+{
+    (void)pages, (void)unused;
+}
+
+/* Returns where the part that it dealt with ends. */
+static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struct visitor *visitor)
+{
+    lock_acquire(&mappings_lock);
+    const bool was_watched = cut_at_edge(&part, &watched);
+    const bool is_new = !was_watched && cut_at_edge(&part, &private) && pass != WATCH_STOPPED &&
+                        userfault_register(&userfault, part) && ranges_add(&watched, part);
+    lock_release(&mappings_lock);
+
+    const bool protects = pass != WATCH_STOPPED;
+    if (was_watched && userfault_visit_changed(&userfault, part, protects, visit_pages, visitor))
+        return part.end;
+    if (was_watched || (is_new && !userfault_visit_changed(&userfault, part, true, ignore, NULL))) {
+        lock_acquire(&mappings_lock);
+        watch_forget(part);
+        lock_release(&mappings_lock);
+    }
+    if (is_new || pass != WATCH_REVISIT)
+        os_visit_touched(part, visit_pages, visitor);
+    return part.end;
+}
+
+void watch_visit(struct range range, enum watch_pass pass, range_visitor visit, void *data)
+{
+    struct visitor visitor = {range, visit, data};
+    for (struct range rest = range_pages(range); !range_is_empty(range) && !range_is_empty(rest);)
+        rest.start = visit_first_part(rest, pass, &visitor);
+}
