@@ -13,7 +13,7 @@ noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = README.md docs
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs
 
 # What `make lint` needs beyond AM_CPPFLAGS to parse every source file.
 LINT_CPPFLAGS =
@@ -25,12 +25,14 @@ include tools/leaks/local.mk
 include tools/boehm/local.mk
 include tools/compare/local.mk
 include tools/bench/local.mk
+include tools/package/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
 include tests/leaks/local.mk
 include tests/model/local.mk
+include tests/packages/local.mk
 include tests/real/local.mk
 include tests/reports/local.mk
 include tests/fuzz/local.mk

@@ -4,17 +4,22 @@ AC_CONFIG_SRCDIR([src/runtime/options.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
+m4_ifndef([LT_INIT], [m4_fatal([Gleaner needs Libtool (package libtool)])])
 AC_CANONICAL_HOST
 AS_CASE([$host], [x86_64-*-linux-gnu], [],
         [AC_MSG_ERROR([Gleaner needs Linux on x86-64 with glibc, and this is $host])])
 
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
+AS_IF([! ${MAKE-make} --version 2>/dev/null | grep GNU >/dev/null],
+      [AC_MSG_ERROR([building Gleaner needs GNU make (package make)])])
+
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+AC_CHECK_PROGS([CC], [gcc cc clang])
+AS_IF([test "x$CC" = x], [AC_MSG_ERROR([building Gleaner needs a C compiler (package gcc)])])
 AC_PROG_CC
 AC_PROG_AWK
 AM_PROG_AS
 AM_PROG_AR
-LT_INIT([disable-static])
 
 AC_CHECK_FUNC([_Fork], [], [AC_MSG_ERROR([Gleaner needs glibc 2.34 or later (package libc6-dev)])])
 
@@ -56,6 +61,9 @@ AM_CONDITIONAL([HAVE_LIBGC], [test "x$have_libgc" = xyes])
 AC_ARG_ENABLE([werror],
               [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+dnl Last, since it is slow, and whoever lacks a package should hear so at once.
+LT_INIT([disable-static])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -12,7 +12,8 @@ AM_TESTS_ENVIRONMENT = \
 	export GLEANER_LIBRARY="$${GLEANER_LIBRARY-$(abs_top_builddir)/.libs/libgleaner.so}"; \
 	export GLEANER='$(abs_top_builddir)/tools/gleaner';
 
-EXTRA_DIST += tests/tap.sh tests/packages.txt
+EXTRA_DIST += tests/tap.sh tests/packages.txt tests/leaks/.clang-tidy tests/programs/.clang-tidy \
+	tests/workloads/.clang-tidy
 
 include tests/programs/local.mk
 include tests/workloads/local.mk

@@ -33,7 +33,8 @@ tools/command/gleaner-library.$(OBJEXT): Makefile
 
 noinst_PROGRAMS += tools/demo/leaky
 
-EXTRA_DIST += .ci/run .clang-format .clang-tidy tools/install-packages tools/lint tools/quickstart
+EXTRA_DIST += .ci/run .clang-format .clang-tidy tools/check-layers tools/install-packages \
+	tools/lint tools/quickstart
 
 .PHONY: lint
 lint:

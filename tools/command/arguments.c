@@ -21,7 +21,7 @@ static void add_own(struct table *table, const struct command_option *list)
         table->own[table->count] = list;
         table->options[table->count] =
             (struct option){.name = list->name,
-                            .has_arg = list->has_value ? required_argument : no_argument,
+                            .has_arg = list->values ? required_argument : no_argument,
                             .val = FIRST_OWN + table->count};
     }
 }
@@ -40,6 +40,31 @@ static struct table make_table(const struct command *command, size_t spec_count)
             .val = FIRST_SPEC + (int)i};
     *next = (struct option){.name = "help", .val = 'h'};
     return table;
+}
+
+static void print_options(const char *heading, const struct command_option *list)
+{
+    if (list)
+        printf("\n%s:\n", heading);
+    for (; list && list->name; list++) {
+        printf("  --%s", list->name);
+        if (list->values)
+            printf("=%s", list->values);
+        if (list->initial)
+            printf("  (default: %s)", list->initial);
+        printf("\n      %s\n", list->help);
+    }
+}
+
+static void print_help(const struct command *command, bool has_settings)
+{
+    printf("Usage: gleaner %s %s\n%s\n", command->name, command->arguments, command->description);
+    print_options("Options", command->options);
+    print_options("Report options", command->shared_options);
+    if (has_settings) {
+        putchar('\n');
+        settings_print_help();
+    }
 }
 
 void arguments_reject(const struct command *command, const char *problem)
@@ -65,8 +90,7 @@ char **arguments_parse(const struct command *command, int argc, char **argv,
             *next++ = optarg;
             break;
         case 'h':
-            printf("Usage: gleaner %s %s\n", command->name, command->arguments);
-            command->print_help();
+            print_help(command, settings != NULL);
             finish(EXIT_SUCCESS);
         case ':':
             arguments_reject(command, formatted("option '%s' needs a value", argument));

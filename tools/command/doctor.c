@@ -14,13 +14,10 @@
 
 enum { USUAL_MAPPING_LIMIT = 65530 };
 
-static void print_help(void)
-{
-    puts("Show which facilities this machine has, and so which barrier Gleaner will use with\n"
-         "these options. For PROGRAM, also show whether preloading can work; it is not run.\n"
-         "The status is 1 if Gleaner cannot collect here or in PROGRAM, and otherwise 0.\n");
-    settings_print_help();
-}
+static const char description[] =
+    "Show which facilities this machine has, and so which barrier Gleaner will use with\n"
+    "these options. For PROGRAM, also show whether preloading can work; it is not run.\n"
+    "The status is 1 if Gleaner cannot collect here or in PROGRAM, and otherwise 0.";
 
 static void print_row(const char *label, const char *value)
 {
@@ -120,5 +117,5 @@ const struct command doctor_command = {.name = "doctor",
                                        .arguments = "[OPTIONS] [--] [PROGRAM]",
                                        .summary =
                                            "show what works on this machine, and for this program",
-                                       .print_help = print_help,
+                                       .description = description,
                                        .execute = execute};

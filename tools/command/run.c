@@ -1,19 +1,14 @@
 /* gleaner run: becomes the program, with the library preloaded. */
-#include <stdio.h>
-
 #include "arguments.h"
 #include "diagnosis.h"
 #include "library.h"
 #include "message.h"
 #include "program.h"
 
-static void print_help(void)
-{
-    puts("Run PROGRAM, and the programs that it starts, with the collector as their malloc.\n"
-         "PROGRAM keeps this pid and its own exit status. Where preloading cannot work, a\n"
-         "warning says why and PROGRAM still runs.\n");
-    settings_print_help();
-}
+static const char description[] =
+    "Run PROGRAM, and the programs that it starts, with the collector as their malloc.\n"
+    "PROGRAM keeps this pid and its own exit status. Where preloading cannot work, a\n"
+    "warning says why and PROGRAM still runs.";
 
 static int execute(int argc, char **argv)
 {
@@ -42,5 +37,5 @@ static int execute(int argc, char **argv)
 const struct command run_command = {.name = "run",
                                     .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
                                     .summary = "run a program under the collector",
-                                    .print_help = print_help,
+                                    .description = description,
                                     .execute = execute};

@@ -139,7 +139,7 @@ void settings_export(const struct settings *settings)
 
 void settings_print_help(void)
 {
-    puts("Options (--name=value here is name=value in " OPTIONS_VARIABLE "):");
+    puts("Library options (--name=value here is name=value in " OPTIONS_VARIABLE "):");
     for (size_t i = 0; i < option_spec_count; i++) {
         const struct option_spec *spec = &option_specs[i];
         if (is_internal(spec))

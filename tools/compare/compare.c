@@ -12,7 +12,9 @@
 #include "formats.h"
 #include "leaks/destination.h"
 
-enum { USUAL_RUNS = 3, USUAL_TIMEOUT = 600, LONGEST_TIMEOUT = 1000000 };
+#define USUAL_RUNS 3
+#define USUAL_TIMEOUT 600
+enum { LONGEST_TIMEOUT = 1000000 };
 
 struct document {
     const char *path; /* NULL if it is not wanted; "-" for standard output */
@@ -24,24 +26,11 @@ static struct document json = {.write = comparison_write_json};
 static struct document html = {.write = comparison_write_html};
 static const char *contender_list;
 
-static void print_help(void)
-{
-    printf(
-        "Run PROGRAM under each allocator in turn, several times and with the same standard\n"
-        "input, and show time, memory, pauses and whether the output was the same.\n"
-        "A crash or a timeout is a result: the exit status is still 0.\n\n"
-        "  --runs=N  (default: %d)\n      runs under each allocator, at most %d\n"
-        "  --with=LIST  (default: glibc,boehm,gleaner)\n"
-        "      any of glibc, boehm, boehm-incremental, gleaner, gleaner-uffd, and paths of\n"
-        "      other malloc libraries, with commas between\n"
-        "  --timeout=SECONDS  (default: %d)\n      end a run that takes longer; 0 for never\n"
-        "  --json=FILE\n      write every figure there; - is standard output, without the table\n"
-        "  --html=FILE\n      write a page with charts there; - likewise\n"
-        "  --keep-output=DIR\n      keep what each run printed there\n\n"
-        "The rest apply to Gleaner's rows.\n",
-        USUAL_RUNS, MOST_RUNS, USUAL_TIMEOUT);
-    settings_print_help();
-}
+static const char description[] =
+    "Run PROGRAM under each allocator in turn, several times and with the same standard\n"
+    "input, and show time, memory, pauses and whether the output was the same.\n"
+    "A crash or a timeout is a result: the exit status is still 0.\n"
+    "The library's options apply to Gleaner's rows.";
 
 static void take_runs(const char *value)
 {
@@ -81,13 +70,20 @@ static void take_keep_output(const char *value)
     comparison.kept_directory = value;
 }
 
-static const struct command_option options[] = {{"runs", true, take_runs},
-                                                {"with", true, take_with},
-                                                {"timeout", true, take_timeout},
-                                                {"json", true, take_json},
-                                                {"html", true, take_html},
-                                                {"keep-output", true, take_keep_output},
-                                                {0}};
+static const struct command_option options[] = {
+    {"runs", "N", G_STRINGIFY(USUAL_RUNS),
+     "runs under each allocator, at most " G_STRINGIFY(MOST_RUNS), take_runs},
+    {"with", "LIST", "glibc,boehm,gleaner",
+     "any of glibc, boehm, boehm-incremental, gleaner, gleaner-uffd, and paths of\n"
+     "      other malloc libraries, with commas between",
+     take_with},
+    {"timeout", "SECONDS", G_STRINGIFY(USUAL_TIMEOUT), "end a run that takes longer; 0 for never",
+     take_timeout},
+    {"json", "FILE", NULL, "write every figure there; - is standard output, without the table",
+     take_json},
+    {"html", "FILE", NULL, "write a page with charts there; - likewise", take_html},
+    {"keep-output", "DIRECTORY", NULL, "keep what each run printed there", take_keep_output},
+    {0}};
 
 static bool takes_standard_output(const struct document *document)
 {
@@ -184,6 +180,6 @@ static int execute(int argc, char **argv)
 const struct command compare_command = {.name = "compare",
                                         .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
                                         .summary = "glibc, Boehm and Gleaner side by side",
-                                        .print_help = print_help,
+                                        .description = description,
                                         .options = options,
                                         .execute = execute};

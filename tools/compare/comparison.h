@@ -6,7 +6,7 @@
 #include "contender.h"
 #include "meter.h"
 
-enum { MOST_RUNS = 1000 };
+#define MOST_RUNS 1000
 
 struct run {
     struct measurement *measurement;

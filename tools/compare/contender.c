@@ -101,9 +101,7 @@ static void set_variable(const char *name, const char *value, bool overwrite)
 
 static void set_option(struct settings *settings, const char *name, const char *value)
 {
-    for (size_t i = 0; i < option_spec_count; i++)
-        if (strcmp(option_specs[i].name, name) == 0)
-            settings_add(settings, &option_specs[i], value);
+    settings_set(settings, name, value);
     set_variable(OPTIONS_VARIABLE, settings->text, true);
 }
 

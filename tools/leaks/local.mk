@@ -12,7 +12,7 @@ REPORT_FILES = \
 	tools/leaks/html_flame.c tools/leaks/html_ring.c
 
 tools_gleaner_SOURCES += $(REPORT_FILES) \
-	tools/command/ctl.c tools/command/leaks.c tools/command/report.c \
+	tools/leaks/ctl.c tools/leaks/leaks.c tools/leaks/report.c \
 	tools/leaks/debuginfo.c tools/leaks/debuginfo.h tools/leaks/extents.c tools/leaks/extents.h \
 	tools/leaks/symbols.c tools/leaks/symbols.h tools/leaks/destination.c \
 	tools/leaks/destination.h tools/leaks/review.c tools/leaks/review.h tools/leaks/listener.c \

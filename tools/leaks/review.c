@@ -100,47 +100,30 @@ static void take_strict(const char *value G_GNUC_UNUSED)
     chosen.strict = true;
 }
 
-const struct command_option review_options[] = {{"format", true, take_format},
-                                                {"output", true, take_output},
-                                                {"suppressions", true, suppressions_load},
-                                                {"only", true, suppressions_only},
-                                                {"skip", true, suppressions_skip},
-                                                {"gen-suppressions", false, take_generate},
-                                                {"baseline", true, take_baseline},
-                                                {"exit-code", true, take_exit_code},
-                                                {"fail-unchecked", false, take_strict},
-                                                {"debug-dir", true, take_debug_directory},
-                                                {"verbose", false, take_verbose},
-                                                {0}};
-
-void review_print_help(void)
-{
-    puts(
-        "Report options:\n"
-        "  --format=text|json|tap|dot|html  (default: the output's extension, or text)\n"
-        "      how the report is written; 'gleaner report' reads JSON back\n"
-        "  --output=FILE  (default: standard error)\n"
-        "      where the report goes; - is standard output, and %p is the pid\n"
-        "  --suppressions=FILE\n"
-        "      hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be "
-        "repeated\n"
-        "  --only=PATTERN\n"
-        "      hide the leaks of programs with other names, such as the compiler; may be repeated\n"
-        "  --skip=PATTERN\n"
-        "      hide the leaks of programs with such names; may be repeated\n"
-        "  --gen-suppressions\n"
-        "      write suppressions for the leaks in place of the text report\n"
-        "  --baseline=REPORT.json\n"
-        "      show and fail on only the leaks that this report lacks\n"
-        "  --exit-code=N  (default: 23)\n"
-        "      the status for leaks\n"
-        "  --fail-unchecked\n"
-        "      give that status also if a process could not be checked\n"
-        "  --debug-dir=DIRECTORY\n"
-        "      look there for separate debug files, before /usr/lib/debug\n"
-        "  --verbose\n"
-        "      leave no leak, frame or command out of the text report");
-}
+const struct command_option review_options[] = {
+    {"format", "text|json|tap|dot|html", "the output's extension, or text",
+     "how the report is written; 'gleaner report' reads JSON back", take_format},
+    {"output", "FILE", "standard error",
+     "where the report goes; - is standard output, and %p is the pid", take_output},
+    {"suppressions", "FILE", NULL,
+     "hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be repeated",
+     suppressions_load},
+    {"only", "PATTERN", NULL,
+     "hide the leaks of programs with other names, such as the compiler; may be repeated",
+     suppressions_only},
+    {"skip", "PATTERN", NULL, "hide the leaks of programs with such names; may be repeated",
+     suppressions_skip},
+    {"gen-suppressions", NULL, NULL, "write suppressions for the leaks in place of the text report",
+     take_generate},
+    {"baseline", "REPORT.json", NULL, "show and fail on only the leaks that this report lacks",
+     take_baseline},
+    {"exit-code", "N", "23", "the status for leaks", take_exit_code},
+    {"fail-unchecked", NULL, NULL, "give that status also if a process could not be checked",
+     take_strict},
+    {"debug-dir", "DIRECTORY", NULL, "look there for separate debug files, before /usr/lib/debug",
+     take_debug_directory},
+    {"verbose", NULL, NULL, "leave no leak, frame or command out of the text report", take_verbose},
+    {0}};
 
 void review_prepare(void)
 {

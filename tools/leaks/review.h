@@ -9,7 +9,6 @@
 enum { EXIT_LEAKS = 23 };
 
 extern const struct command_option review_options[];
-void review_print_help(void);
 
 /* Returns the value of an option that takes a whole number, or ends the command. */
 int review_number(const char *option, const char *value, int most);

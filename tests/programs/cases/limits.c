@@ -20,7 +20,7 @@ static void work_with_threads_and_mappings(void)
 static void lower_in_mid_run(int resource)
 {
     leak_bytes(48 * MIB);
-    CHECK(setrlimit(resource, &(struct rlimit){1200 * MIB, 1200 * MIB}) == 0);
+    CHECK(setrlimit((unsigned)resource, &(struct rlimit){1200 * MIB, 1200 * MIB}) == 0);
     work_with_threads_and_mappings();
 }
 

@@ -112,7 +112,7 @@ void restart_with_limit(int resource, rlim_t value)
 {
     if (getenv("RESTARTED"))
         return;
-    if (setrlimit(resource, &(struct rlimit){value, value}) != 0)
+    if (setrlimit((unsigned)resource, &(struct rlimit){value, value}) != 0)
         skip("the hard limit is too low");
     CHECK(setenv("RESTARTED", "1", 1) == 0);
     CHECK(execv("/proc/self/exe", arguments) == 0);

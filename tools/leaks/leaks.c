@@ -1,33 +1,25 @@
 /* gleaner leaks: runs a process tree with the library looking for leaks, and makes one report. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "arguments.h"
-#include "diagnosis.h"
-#include "leaks/inherited.h"
-#include "leaks/review.h"
-#include "leaks/supervisor.h"
-#include "leaks/suppressions.h"
-#include "leaks/symbols.h"
-#include "library.h"
-#include "message.h"
-#include "program.h"
+#include "command/arguments.h"
+#include "command/diagnosis.h"
+#include "command/library.h"
+#include "command/message.h"
+#include "command/program.h"
+#include "inherited.h"
+#include "review.h"
+#include "supervisor.h"
+#include "suppressions.h"
+#include "symbols.h"
 
 enum { MOST_WAIT_SECONDS = 86400 };
 
 static int wait_seconds = 2;
 
-static void print_help(void)
-{
-    puts("Run PROGRAM, check it and every process that it starts for leaks as they end, and write\n"
-         "one report. A PROGRAM that fails keeps its own status; otherwise leaks give 23.\n\n"
-         "  --wait=SECONDS  (default: 2)\n"
-         "      how long to wait for processes that outlive PROGRAM\n");
-    review_print_help();
-    putchar('\n');
-    settings_print_help();
-}
+static const char description[] =
+    "Run PROGRAM, check it and every process that it starts for leaks as they end, and write\n"
+    "one report. A PROGRAM that fails keeps its own status; otherwise leaks give 23.";
 
 static void take_wait(const char *value)
 {
@@ -63,6 +55,10 @@ static char **read_options(int argc, char **argv, struct settings *settings)
         suppressions_load(settings->parsed.suppressions);
     return operands;
 }
+
+static const struct command_option options[] = {
+    {"wait", "SECONDS", "2", "how long to wait for processes that outlive PROGRAM", take_wait},
+    {0}};
 
 static int execute(int argc, char **argv)
 {
@@ -100,7 +96,7 @@ const struct command leaks_command = {
     .name = "leaks",
     .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
     .summary = "write one leak report for a program and all that it starts",
-    .print_help = print_help,
-    .options = (const struct command_option[]){{"wait", true, take_wait}, {0}},
+    .description = description,
+    .options = options,
     .shared_options = review_options,
     .execute = execute};

@@ -10,27 +10,22 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "arguments.h"
-#include "leaks/input.h"
-#include "leaks/review.h"
-#include "leaks/suppressions.h"
-#include "leaks/symbols.h"
-#include "message.h"
+#include "command/arguments.h"
+#include "command/message.h"
+#include "input.h"
+#include "review.h"
+#include "suppressions.h"
+#include "symbols.h"
 
 enum { MOST_TIMEOUT_SECONDS = 86400 };
 
 static int timeout_seconds = 60;
 
-static void print_help(void)
-{
-    puts("Ask a program that was started with --control, by this user unless you are root.\n\n"
-         "  stats    print its statistics, as JSON\n"
-         "  collect  run a cycle, and then print them\n"
-         "  leaks    report its leaks so far; with stacks if it was also started with --leaks\n\n"
-         "  --timeout=SECONDS  (default: 60)\n"
-         "      how long to wait for the answer; 0 is for ever\n");
-    review_print_help();
-}
+static const char description[] =
+    "Ask a program that was started with --control, by this user unless you are root.\n\n"
+    "  stats    print its statistics, as JSON\n"
+    "  collect  run a cycle, and then print them\n"
+    "  leaks    report its leaks so far; with stacks if it was also started with --leaks";
 
 static void take_timeout(const char *value)
 {
@@ -121,6 +116,10 @@ static int show_leaks(int pid)
     return review_finish(report, false);
 }
 
+static const struct command_option options[] = {
+    {"timeout", "SECONDS", "60", "how long to wait for the answer; 0 is for ever", take_timeout},
+    {0}};
+
 static int execute(int argc, char **argv)
 {
     char **operands = arguments_parse(&ctl_command, argc, argv, NULL);
@@ -137,11 +136,11 @@ static int execute(int argc, char **argv)
     return show_statistics((int)pid, request);
 }
 
-const struct command ctl_command = {
-    .name = "ctl",
-    .arguments = "[OPTIONS] PID stats|collect|leaks",
-    .summary = "ask a running program that was started with --control",
-    .print_help = print_help,
-    .options = (const struct command_option[]){{"timeout", true, take_timeout}, {0}},
-    .shared_options = review_options,
-    .execute = execute};
+const struct command ctl_command = {.name = "ctl",
+                                    .arguments = "[OPTIONS] PID stats|collect|leaks",
+                                    .summary =
+                                        "ask a running program that was started with --control",
+                                    .description = description,
+                                    .options = options,
+                                    .shared_options = review_options,
+                                    .execute = execute};

@@ -1,25 +1,19 @@
 /* gleaner report: shows saved reports as one, or the raw record of a process that reports alone. */
-#include <stdio.h>
 #include <unistd.h>
 
-#include "arguments.h"
-#include "leaks/inherited.h"
-#include "leaks/input.h"
-#include "leaks/review.h"
-#include "leaks/saved.h"
-#include "leaks/symbols.h"
-#include "message.h"
+#include "command/arguments.h"
+#include "command/message.h"
+#include "inherited.h"
+#include "input.h"
+#include "review.h"
+#include "saved.h"
+#include "symbols.h"
 
 static bool is_raw;
 
-static void print_help(void)
-{
-    puts("Merge reports that were saved with --format=json, and show them in any format.\n"
-         "Leaks give the status 23.\n\n"
-         "  --raw\n"
-         "      read the library's raw record from standard input, in place of reports\n");
-    review_print_help();
-}
+static const char description[] =
+    "Merge reports that were saved with --format=json, and show them in any format.\n"
+    "Leaks give the status 23.";
 
 static void take_raw(const char *value G_GNUC_UNUSED)
 {
@@ -37,6 +31,11 @@ static struct process *read_record(void)
     return record.process;
 }
 
+static const struct command_option options[] = {
+    {"raw", NULL, NULL, "read the library's raw record from standard input, in place of reports",
+     take_raw},
+    {0}};
+
 static int execute(int argc, char **argv)
 {
     char **operands = arguments_parse(&report_command, argc, argv, NULL);
@@ -52,11 +51,11 @@ static int execute(int argc, char **argv)
     return review_finish(report, is_raw);
 }
 
-const struct command report_command = {
-    .name = "report",
-    .arguments = "[OPTIONS] REPORT.json...",
-    .summary = "merge saved leak reports, and show them in any format",
-    .print_help = print_help,
-    .options = (const struct command_option[]){{"raw", false, take_raw}, {0}},
-    .shared_options = review_options,
-    .execute = execute};
+const struct command report_command = {.name = "report",
+                                       .arguments = "[OPTIONS] REPORT.json...",
+                                       .summary =
+                                           "merge saved leak reports, and show them in any format",
+                                       .description = description,
+                                       .options = options,
+                                       .shared_options = review_options,
+                                       .execute = execute};
