@@ -20,6 +20,7 @@ UNIT_TESTS = \
 	tests/unit/race \
 	tests/unit/ranges \
 	tests/unit/roots \
+	tests/unit/scarcity \
 	tests/unit/scanner
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -37,4 +38,8 @@ tests_unit_pointers_LDADD = tests/unit/libunit.la
 tests_unit_race_LDADD = tests/unit/libunit.la
 tests_unit_ranges_LDADD = tests/unit/libunit.la
 tests_unit_roots_LDADD = tests/unit/libunit.la
+tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
+
+TESTS += tests/unit/sanitized.test
+EXTRA_DIST += tests/unit/sanitized.mk tests/unit/sanitized.test tests/unit/support/sanitizers.c

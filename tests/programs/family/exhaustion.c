@@ -1,5 +1,6 @@
 /* Requests that cannot be met give NULL and ENOMEM, and harm nothing. */
 #include <malloc.h>
+#include <threads.h>
 
 #include "../support/leak.h"
 #include "../support/system.h"
@@ -114,4 +115,30 @@ CASE(collection_comes_before_failure)
     for (size_t i = 0; i < count / 2; i++)
         if (!(hoard[i] = malloc(MIB)))
             exit(EXIT_UNBOUNDED);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static int succeed(void *unused)
+{
+    return unused != NULL;
+}
+
+CASE(threads_cannot_start_in_a_full_heap)
+{
+    restart_with_limit(RLIMIT_AS, LIMIT_MIB * MIB);
+    size_t count = exhaust(MIB);
+    static void *volatile crumbs;
+    for (size_t size = 256; size >= sizeof crumbs; size -= sizeof crumbs)
+        for (void **crumb; (crumb = malloc(size)); crumbs = crumb)
+            *crumb = crumbs;
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == EAGAIN);
+    CHECK(thrd_create(&thread, succeed, NULL) != thrd_success);
+    while (count--)
+        free(hoard[count]);
+    CHECK(malloc(16 * MIB));
 }

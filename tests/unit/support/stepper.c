@@ -102,6 +102,11 @@ const struct step_result *step_unscrubbed(enum phase phase)
     return &marker.result;
 }
 
+bool cycle_is_given_up(void)
+{
+    return !try_step(WHOLE_CYCLE) && marker.result.record.given_up;
+}
+
 struct thread *start_collector(const char *settings)
 {
     char all[128];

@@ -29,6 +29,9 @@ struct step_result {
 #define STEP(phase) (scrub(), step_unscrubbed(phase))
 const struct step_result *step_unscrubbed(enum phase phase);
 
+/* Runs a whole cycle, which need not succeed. */
+bool cycle_is_given_up(void);
+
 /* Of the slot that starts there, whether or not it holds a block. For short grey lists. */
 enum colour { WHITE, GREY, BLACK };
 enum colour colour_of(struct handle slot);
