@@ -29,7 +29,11 @@ static int dispatch(int argc, char **argv)
 {
     if (argc == 0)
         die(EXIT_GLEANER_FAILED, "no command given; try 'gleaner --help'");
-    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+    const bool wants_help = strcmp(argv[0], "help") == 0;
+    if (wants_help && argc > 1) {
+        argv[0] = argv[1];
+        argv[1] = formatted("--help");
+    } else if (wants_help || strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
         print_help();
         return EXIT_SUCCESS;
     }
