@@ -8,8 +8,6 @@
 #include "world/actions.h"
 #include "world/masks.h"
 
-#define LIBC_SIGNALS (SIGNAL_BIT(SIGNAL_CANCEL) | SIGNAL_BIT(SIGNAL_SETXID))
-
 static struct os_action to_kernel(const struct sigaction *action)
 {
     return (struct os_action){.disposition = action->sa_handler,
@@ -53,6 +51,10 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
     struct thread *self = runtime_enter_alone();
     if (!self)
         return NEXT(pthread_sigmask)(how, set, previous);
+    /* That is libunwind. Signals wait for a busy thread anyway, and putting the mask back would
+     * unblock libc's own, on which the thread behind timer_create depends. */
+    if (self->busy && options.leaks)
+        return 0;
     const os_sigset change = set ? set->__val[0] & ~LIBC_SIGNALS : 0;
     return (int)-signals_exchange_mask(self, how, set ? &change : NULL,
                                        previous ? previous->__val : NULL);

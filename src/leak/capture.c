@@ -53,10 +53,10 @@ static struct {
     struct depot_frame found[MOST_KEPT_FRAMES];
 } capture;
 
-void capture_init(size_t frames)
+void capture_init(size_t frames, struct range own_code)
 {
     capture.frames = min_size(frames, MOST_KEPT_FRAMES);
-    capture.own_code = module_of_library();
+    capture.own_code = own_code;
 }
 
 void capture_prepare(void)

@@ -11,7 +11,8 @@
 
 enum { MOST_KEPT_FRAMES = 256 };
 
-void capture_init(size_t frames);
+/* Frames in `own_code` are left out. */
+void capture_init(size_t frames, struct range own_code);
 
 /* Loads libunwind unless that has been tried, and so may allocate. Until it has succeeded a stack
  * is its innermost frame alone. For a thread that is not busy. */
@@ -20,7 +21,7 @@ bool capture_unwinds(void);
 
 /* The rest are for a busy thread. */
 
-/* `caller` is where the library was called from. Frames of the library's own are left out. */
+/* `caller` is where the library was called from. */
 stack_id capture_stack(const struct thread *self, uintptr_t caller);
 
 /* Puts the module around an address in the depot now, while its path can be found. */

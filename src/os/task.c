@@ -17,7 +17,7 @@
 static THREAD_LOCAL char tls_landmark;
 enum {
     LIBRARY_TLS_BYTES = 256 /* a test holds the library to this */,
-    DESCRIPTOR_BYTES = 256,
+    DESCRIPTOR_BYTES = 4096 /* a debugger reads as much of it as glibc's own has */,
     STACK_BYTES = 128 * 1024
 };
 

@@ -12,6 +12,7 @@
 #include "leak/capture.h"
 #include "leak/findings.h"
 #include "leak/ledger.h"
+#include "os/symbols.h"
 #include "os/task.h"
 #include "runtime/environment.h"
 #include "runtime/reporter.h"
@@ -25,12 +26,9 @@
 /* Above the descriptors that a program expects, and below the usual limit. */
 enum { SAVED_ERROR_DESCRIPTOR = 512 };
 
-/* LeakSanitizer's hooks, which a program may define. */
-const char *default_suppressions(void) __asm__("__lsan_default_suppressions") __attribute__((weak));
-int is_turned_off(void) __asm__("__lsan_is_turned_off") __attribute__((weak));
-
 static struct {
     const char *suppressions;
+    int (*is_turned_off)(void);
     struct way_out way_out;
     struct ranges roots; /* under the lock of the mappings */
     int error_descriptor;
@@ -67,6 +65,23 @@ void leaks_announce(const char *event, const char *path, char *const *command, p
     reporter_close(&delivery, false);
 }
 
+/* LeakSanitizer's hooks, which a program may define. Only one that is linked with -rdynamic exports
+ * them. */
+const char *exported_suppressions(void) __asm__("__lsan_default_suppressions")
+    __attribute__((weak));
+int exported_turned_off(void) __asm__("__lsan_is_turned_off") __attribute__((weak));
+
+static void find_hooks(void)
+{
+    struct wanted_function hooks[] = {
+        {"__lsan_default_suppressions", (void *)exported_suppressions},
+        {"__lsan_is_turned_off", (void *)exported_turned_off}};
+    symbols_find_functions(hooks, COUNT_OF(hooks));
+    const char *(*default_suppressions)(void) = hooks[0].address;
+    leaks.suppressions = default_suppressions ? default_suppressions() : NULL;
+    leaks.is_turned_off = hooks[1].address;
+}
+
 static void learn_way_out(void *(*find_in_libc)(const char *name))
 {
     static const char *const names[COUNT_OF(leaks.way_out.functions)] = {
@@ -88,8 +103,7 @@ void leaks_start(struct thread *self, void *(*find_in_libc)(const char *name))
     capture_prepare();
     learn_way_out(find_in_libc);
     actions_watch_fatal_signals();
-    if (default_suppressions)
-        leaks.suppressions = default_suppressions();
+    find_hooks();
 
     thread_begin_busy(self);
     capture_note_module(getauxval(AT_ENTRY));
@@ -240,7 +254,7 @@ static bool check_now(struct thread *self, struct check check)
 {
     if (!options.leaks || !self || self->busy || self->lent || self->tid != os_tid())
         return false;
-    check.is_turned_off = !check.signal && is_turned_off && is_turned_off();
+    check.is_turned_off = !check.signal && leaks.is_turned_off && leaks.is_turned_off();
     thread_begin_busy(self);
     /* A signal may find a pointer in any register, and in the red zone. */
     self->roots.frontier = capture_frontier(&leaks.way_out, !check.signal);

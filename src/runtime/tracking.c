@@ -14,7 +14,7 @@ static struct range loader;
 void tracking_init(size_t frames)
 {
     loader = module_of_loader();
-    capture_init(frames);
+    capture_init(frames, module_of_library());
     actions_claim(SIGSEGV); /* for a bad stack, or a block that the program has sealed */
 }
 

@@ -28,13 +28,13 @@ static inline void actions_claim_once(int number)
         actions_claim(number);
 }
 
-/* The signals that end a process by default, and that a handler can take, less the real-time ones.
- */
+#define LIBC_SIGNALS (SIGNAL_BIT(SIGNAL_CANCEL) | SIGNAL_BIT(SIGNAL_SETXID))
+
+/* The signals that end a process by default, and that a handler can take, less libc's own two. */
 #define FATAL_SIGNALS                                                                          \
-    ((SIGNAL_BIT(SIGSYS + 1) - 1) &                                                            \
-     ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGSTOP) | \
+    (~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGSTOP) | \
        SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU) | SIGNAL_BIT(SIGURG) |  \
-       SIGNAL_BIT(SIGWINCH)))
+       SIGNAL_BIT(SIGWINCH) | LIBC_SIGNALS))
 
 /* From now on those reach the entry point even while their action is the default. */
 void actions_watch_fatal_signals(void);

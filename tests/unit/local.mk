@@ -9,6 +9,8 @@ tests_unit_libunit_la_SOURCES = \
 UNIT_TESTS = \
 	tests/unit/bitmap \
 	tests/unit/bpf \
+	tests/unit/capture \
+	tests/unit/causes \
 	tests/unit/classes \
 	tests/unit/decode \
 	tests/unit/graphs \
@@ -21,12 +23,15 @@ UNIT_TESTS = \
 	tests/unit/ranges \
 	tests/unit/roots \
 	tests/unit/scarcity \
-	tests/unit/scanner
+	tests/unit/scanner \
+	tests/unit/suspects
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
 tests_unit_bitmap_LDADD = tests/unit/libunit.la
 tests_unit_bpf_LDADD = tests/unit/libunit.la
+tests_unit_capture_LDADD = tests/unit/libunit.la
+tests_unit_causes_LDADD = tests/unit/libunit.la
 tests_unit_classes_LDADD = tests/unit/libunit.la
 tests_unit_decode_LDADD = tests/unit/libunit.la
 tests_unit_graphs_LDADD = tests/unit/libunit.la
@@ -40,6 +45,7 @@ tests_unit_ranges_LDADD = tests/unit/libunit.la
 tests_unit_roots_LDADD = tests/unit/libunit.la
 tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
+tests_unit_suspects_LDADD = tests/unit/libunit.la
 
 TESTS += tests/unit/sanitized.test
 EXTRA_DIST += tests/unit/sanitized.mk tests/unit/sanitized.test tests/unit/support/sanitizers.c

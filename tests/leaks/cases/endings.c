@@ -161,6 +161,12 @@ ENDING_CASE(one_shot_handler, KILLED_BY(SIGHUP), "direct 60/1")
     raise(SIGHUP);
 }
 
+ENDING_CASE(real_time_signal, KILLED_BY(40), "direct 60/1")
+{
+    lose(60);
+    raise(40);
+}
+
 CASE(ignored_signal, "direct 60/1")
 {
     signal(SIGTERM, SIG_IGN);
@@ -230,6 +236,13 @@ CASE(other_programs, "direct 100/1 in simple; direct 100/1 in simple; direct 100
     setenv("PROGRAM", program, true);
     REQUIRE(system("exec \"$PROGRAM\" simple") == 0);
     REQUIRE(pclose(popen("exec \"$PROGRAM\" simple", "r")) == 0);
+}
+
+CASE(output_not_flushed, "direct 60/1")
+{
+    fputs("to standard output", stdout);
+    fputs("to a file", fopen("written", "w"));
+    lose(60);
 }
 
 CASE(all_descriptors_closed, "direct 60/1")

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/syscall.h>
 #include <threads.h>
+#include <time.h>
 
 #include "case.h"
 
@@ -190,6 +191,26 @@ CASE(many_finished_threads, "direct 2304/64 in lose_36")
         REQUIRE(thrd_create(&threads[i], lose_36, NULL) == thrd_success);
     for (size_t i = 0; i < 64; i++)
         thrd_join(threads[i], NULL);
+}
+
+static void on_timer(union sigval value)
+{
+    memset(value.sival_ptr, 1, 41);
+    announce();
+}
+
+/* libc's thread behind these allocates, and waits for a signal that must stay blocked. */
+CASE(threads_of_a_timer, "")
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                             .sigev_notify_function = on_timer,
+                             .sigev_value.sival_ptr = make(41)};
+    REQUIRE(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    for (int i = 0; i < 200; i++) {
+        REQUIRE(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) == 0);
+        await_announcement();
+    }
 }
 
 static void *lose_and_exit(void *unused)

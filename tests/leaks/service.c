@@ -1,0 +1,87 @@
+/* A program to ask questions of. It obeys one word a line, and answers each with its pid. */
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((noinline))
+
+enum { NOBODY = 65534 };
+
+static void *volatile sink, *volatile list;
+static volatile uintptr_t disguised;
+
+static NOINLINE void lose(void)
+{
+    sink = malloc(100);
+    sink = NULL;
+}
+
+static NOINLINE void grow(void)
+{
+    for (int i = 0; i < 32768; i++) {
+        void **node = malloc(1000);
+        *node = list;
+        list = node;
+    }
+}
+
+static NOINLINE void hide(void)
+{
+    void **block = malloc(200);
+    block[1] = malloc(201);
+    disguised = ~(uintptr_t)block;
+}
+
+static NOINLINE void show(void)
+{
+    sink = (void *)~disguised;
+}
+
+static NOINLINE void count_in_hiding(void)
+{
+    ++*(volatile long *)~disguised;
+}
+
+/* The block is in use, though hardly ever in sight. */
+static void *use_hidden_block(void *unused)
+{
+    for (;;) {
+        count_in_hiding();
+        usleep(500);
+    }
+    return unused;
+}
+
+/* The child takes over. */
+static void hand_over(void)
+{
+    if (fork() != 0)
+        _exit(wait(NULL) < 0);
+}
+
+int main(void)
+{
+    for (char word[16]; scanf("%15s", word) == 1;) {
+        if (strcmp(word, "lose") == 0)
+            lose();
+        if (strcmp(word, "grow") == 0)
+            grow();
+        if (strcmp(word, "hide") == 0)
+            hide();
+        if (strcmp(word, "show") == 0)
+            show();
+        if (strcmp(word, "use") == 0)
+            pthread_create(&(pthread_t){0}, NULL, use_hidden_block, NULL);
+        if (strcmp(word, "fork") == 0)
+            hand_over();
+        if (strcmp(word, "drop") == 0 && setuid(NOBODY) != 0)
+            return 1;
+        printf("%d\n", getpid());
+        fflush(stdout);
+    }
+    return 0;
+}
