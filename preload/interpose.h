@@ -2,6 +2,7 @@
 #ifndef GLEANER_PRELOAD_INTERPOSE_H
 #define GLEANER_PRELOAD_INTERPOSE_H
 
+#include "os/wipe.h"
 #include "runtime/calls.h"
 #include "runtime/startup.h"
 
@@ -45,19 +46,25 @@ long forward(void *function, const struct system_call *call, const sigset_t *wai
 /* Makes a system call as syscall() does. */
 long forward_raw(const struct system_call *call);
 
+#define SIX_WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
+
 /* Defines `name` to go through `forward`, as system call `number`. It takes `count` arguments, all
  * integers or pointers, and so can be declared with six. MASK is a letter from a to f, or 0. */
 #define FORWARD_MASKED(name, number, count, MASK)                                                 \
-    EXPORT long forward_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,   \
-                               uintptr_t f) __asm__(#name);                                       \
-    long forward_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,          \
-                        uintptr_t f)                                                              \
+    static __attribute__((noinline)) long make_##name(SIX_WORDS)                                  \
     {                                                                                             \
         return forward(NEXT_ADDRESS(#name),                                                       \
                        SYSTEM_CALL(SYS_##number, (count) > 0 ? a : 0, (count) > 1 ? b : 0,        \
                                    (count) > 2 ? c : 0, (count) > 3 ? d : 0, (count) > 4 ? e : 0, \
                                    (count) > 5 ? f : 0),                                          \
                        (const sigset_t *)(MASK));                                                 \
+    }                                                                                             \
+    EXPORT long forward_##name(SIX_WORDS) __asm__(#name);                                         \
+    long forward_##name(SIX_WORDS)                                                                \
+    {                                                                                             \
+        if (UNLIKELY(options.leaks))                                                              \
+            os_wipe_before_call();                                                                \
+        return make_##name(a, b, c, d, e, f);                                                     \
     }                                                                                             \
     _Static_assert((count) <= SYSTEM_CALL_ARGUMENTS, #name)
 #define FORWARD(name, number, count) FORWARD_MASKED(name, number, count, 0)

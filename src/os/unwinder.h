@@ -44,7 +44,7 @@ bool unwinder_step(struct frame *frame);
 /* The code that lies between the program's last call and a leak check. */
 struct way_out {
     struct range own_code, libc;
-    uintptr_t functions[6]; /* of libc: those that end a process, and keep nothing that matters */
+    uintptr_t functions[7]; /* of libc: those that end a process, and keep nothing that matters */
 };
 
 /* Goes up the calling thread's stack while it is in that code, and finds the caller of the

@@ -1,32 +1,43 @@
 /* See wipe.h. */
 
-/* As deep as a call of malloc, realloc or free goes while it has a block's address. */
-#define DEPTH 512
+.macro function name
+    .p2align 4
+    .type \name, @function
+    .globl \name
+    .hidden \name
+\name:
+    .cfi_startproc
+.endm
+
+.macro wipe_and_end name, depth
+    pxor %xmm0, %xmm0
+    sub $\depth + 8, %rsp
+    .cfi_adjust_cfa_offset \depth + 8
+    .set .Lplace, 0
+    .rept \depth / 16
+    movups %xmm0, .Lplace(%rsp)
+    .set .Lplace, .Lplace + 16
+    .endr
+    movq %xmm0, \depth(%rsp)
+    add $\depth + 8, %rsp
+    .cfi_adjust_cfa_offset -(\depth + 8)
+    ret
+    .cfi_endproc
+    .size \name, . - \name
+.endm
 
     .text
-    .p2align 4
-    .type os_wipe_traces, @function
-    .globl os_wipe_traces
-    .hidden os_wipe_traces
-os_wipe_traces:
-    .cfi_startproc
+
+/* As deep as malloc, realloc and free go while they have a block's address. */
+function os_wipe_traces
     mov %rdi, %rax
     .irp name, ecx, edx, esi, edi, r8d, r9d, r10d, r11d
     xor %\name, %\name
     .endr
-    pxor %xmm0, %xmm0
-    sub $DEPTH + 8, %rsp
-    .cfi_adjust_cfa_offset DEPTH + 8
-    .set .Lplace, 0
-    .rept DEPTH / 16
-    movups %xmm0, .Lplace(%rsp)
-    .set .Lplace, .Lplace + 16
-    .endr
-    mov %rcx, DEPTH(%rsp)
-    add $DEPTH + 8, %rsp
-    .cfi_adjust_cfa_offset -(DEPTH + 8)
-    ret
-    .cfi_endproc
-    .size os_wipe_traces, . - os_wipe_traces
+    wipe_and_end os_wipe_traces, 512
+
+/* As deep as a wrapper and libc go in a call that waits, with the red zone. */
+function os_wipe_stack
+    wipe_and_end os_wipe_stack, 1024
 
     .section .note.GNU-stack, "", @progbits

@@ -1,11 +1,17 @@
-/* Our own work leaves copies of a block's address in dead frames and scratch registers. A later
- * frame that covers them without writing would hide the block's loss. */
+/* Dead frames and scratch registers keep copies of a block's address. A later frame that covers one
+ * without writing to it would hide the block's loss. So we leave no copies, and cover none. */
 #ifndef GLEANER_OS_WIPE_H
 #define GLEANER_OS_WIPE_H
 
 /* Clears the scratch registers and the stack just below the caller's frame, and returns `result`.
  * As a tail call it clears that frame too. */
 __attribute__((visibility("hidden"))) void *os_wipe_traces(void *result);
+
+/* Clears the stack alone, and needs no frame. For a function that only goes on to a tail call. */
+static inline __attribute__((always_inline)) void os_wipe_before_call(void)
+{
+    __asm__ volatile("call os_wipe_stack" : : : "xmm0", "cc", "memory");
+}
 
 /* Makes the calling function save its callers' registers itself, and pass none of them further
  * down. For a function that has a frame pointer. */

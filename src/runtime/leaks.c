@@ -18,6 +18,7 @@
 #include "runtime/reporter.h"
 #include "runtime/startup.h"
 #include "world/actions.h"
+#include "world/held.h"
 #include "world/mappings.h"
 
 /* How long a pointer may be hidden from a running program's check, at least. */
@@ -85,7 +86,7 @@ static void find_hooks(void)
 static void learn_way_out(void *(*find_in_libc)(const char *name))
 {
     static const char *const names[COUNT_OF(leaks.way_out.functions)] = {
-        "exit", "quick_exit", "raise", "abort", "__assert_fail", "__assert_perror_fail"};
+        "exit", "quick_exit", "raise", "kill", "abort", "__assert_fail", "__assert_perror_fail"};
     struct way_out *way = &leaks.way_out;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         way->functions[i] = (uintptr_t)find_in_libc(names[i]);
@@ -222,6 +223,12 @@ static enum verdict deliver(const struct check *check, const char *obstacle, str
     return reporter_close(&delivery, totals.blocks || !check->is_last);
 }
 
+static const char *find_suspects(void)
+{
+    held_doubt_all();
+    return collector_run_cycle(BARRIER_NONE, PURPOSE_SUSPECT);
+}
+
 static void run_check(bool may_run_cycles, void *data)
 {
     struct check *check = data;
@@ -236,7 +243,7 @@ static void run_check(bool may_run_cycles, void *data)
     else if (!may_run_cycles)
         obstacle = "a task that shares its memory is unknown to libc";
     else
-        obstacle = collector_run_cycle(BARRIER_NONE, PURPOSE_SUSPECT);
+        obstacle = find_suspects();
     if (!obstacle)
         obstacle = gather(&totals);
     if (obstacle)

@@ -137,10 +137,11 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
         struct os_action action = actions_take(number);
         if (signal_is_fault(info) && (mask & SIGNAL_BIT(number)))
             action.disposition = SIG_DFL;
-        if (is_fatal(&action, info) && !self->busy)
+        const bool ends_process = is_fatal(&action, info);
+        if (ends_process && !self->busy)
             world.hooks.dying(self, number);
         if (!needs_handler(&action, info)) {
-            if (signal_is_fault(info))
+            if (ends_process) /* sigsuspend and its kin may have unblocked it only for their wait */
                 *context_mask(context) &= ~SIGNAL_BIT(number);
             return;
         }

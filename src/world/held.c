@@ -66,6 +66,32 @@ static void keep_if_reviewed(uintptr_t word, void *unused)
     lock_release(&lock);
 }
 
+static void doubt_if_watched(uintptr_t key, uintptr_t word, void *timers)
+{
+    if ((intptr_t)key < 0)
+        put(timers, key, word);
+    else
+        put(&doubtful.under_review, word, 0);
+}
+
+static void doubt_again(uintptr_t word, uintptr_t unused, void *data)
+{
+    (void)unused, (void)data;
+    put(&doubtful.under_review, word, 0);
+}
+
+void held_doubt_all(void)
+{
+    static struct map timers;
+    lock_acquire(&lock);
+    map_visit(&doubtful.words, doubt_again, NULL);
+    map_clear(&doubtful.words);
+    map_clear(&timers);
+    map_visit(&words, doubt_if_watched, &timers);
+    map_move(&words, &timers);
+    lock_release(&lock);
+}
+
 /* The kernel lists an epoll's entries under its lock, so this waits for enough to be worth it. */
 void held_review(pid_t tid)
 {

@@ -17,6 +17,10 @@ uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word);
  * `tid` is one of the program's threads. */
 void held_review(pid_t tid);
 
+/* Makes the next review ask about every entry. It may then miss one that is being added, and so
+ * this is for a cycle that reclaims nothing. */
+void held_doubt_all(void);
+
 /* For a request that the kernel completes in its own time, unseen: its address stays a root. */
 void held_for_good(uintptr_t word);
 

@@ -3,6 +3,8 @@
 #include <locale.h>
 #include <malloc.h>
 #include <pwd.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <time.h>
 
 #include "case.h"
@@ -146,6 +148,22 @@ CASE(arena_unmapped, "direct 10/1")
     void **page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *page = make(10);
     REQUIRE(munmap(page, 4096) == 0);
+}
+
+static NOINLINE int watch(int epoll, size_t size)
+{
+    const int event = eventfd(0, 0);
+    struct epoll_event entry = {.data.ptr = make(size)};
+    REQUIRE(epoll_ctl(epoll, EPOLL_CTL_ADD, event, &entry) == 0);
+    return event;
+}
+
+CASE(epoll_has_let_go, "direct 13/1; direct 14/1; direct 15/1")
+{
+    const int epoll = epoll_create1(0), other = epoll_create1(0);
+    const int events[] = {watch(epoll, 13), watch(epoll, 14), watch(other, 15), watch(epoll, 16)};
+    REQUIRE(epoll_ctl(epoll, EPOLL_CTL_DEL, events[0], NULL) == 0 && dup(events[3]) >= 0);
+    REQUIRE(close(events[1]) == 0 && close(other) == 0 && close(events[3]) == 0);
 }
 
 CASE(held_by_libc, "")

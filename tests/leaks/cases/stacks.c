@@ -27,6 +27,10 @@ static void lose_in_copies(void)
     copies[0] = make(51);
     for (int i = 1; i < 256; i++)
         copies[i] = copies[0];
+    __asm__ volatile("xor %%eax, %%eax; xor %%ecx, %%ecx; xor %%edx, %%edx"
+                     :
+                     :
+                     : "rax", "rcx", "rdx");
 }
 
 CASE(fifty_frames_down, "direct 50/1")
@@ -121,6 +125,24 @@ CASE(free_leaves_no_trace, "direct 57/1 freeing in free_leaves_no_trace")
     *owner = malloc(57);
     free((void *)owner);
     exit_over_dead_frames();
+}
+
+/* Our wrapper's frames lie over the dead one. */
+ENDING_CASE(killed_while_waiting_over_a_dead_frame, KILLED_BY(SIGALRM), "direct 51/1")
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    sigemptyset(&signals);
+    raise(SIGALRM);
+    lose_in_copies();
+    sigsuspend(&signals);
+}
+
+ENDING_CASE(killed_over_a_dead_frame, KILLED_BY(SIGTERM), "direct 51/1")
+{
+    lose_in_copies();
+    kill(getpid(), SIGTERM);
 }
 #endif
 
