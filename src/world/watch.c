@@ -8,7 +8,7 @@
 #define LEAST_WATCHED (8 * PAGE_BYTES)
 
 /* Under mappings_lock. */
-static struct ranges private, watched;
+static struct ranges unshared, watched;
 static atomic_bool has_started;
 static struct userfault userfault;
 
@@ -27,7 +27,7 @@ bool watch_has_started(void)
 void watch_reset(void)
 {
     has_started = false;
-    private.count = watched.count = 0;
+    unshared.count = watched.count = 0;
 }
 
 void watch_stop(void)
@@ -42,13 +42,13 @@ void watch_stop(void)
 void watch_note_private(struct range range)
 {
     if (range_size(range) >= LEAST_WATCHED)
-        ranges_add(&private, range);
+        ranges_add(&unshared, range);
 }
 
 void watch_forget(struct range range)
 {
-    if (!ranges_remove(&private, range))
-    private.count = 0;
+    if (!ranges_remove(&unshared, range))
+        unshared.count = 0;
     if (!ranges_remove(&watched, range))
         watched.count = 0;
 }
@@ -88,7 +88,7 @@ static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struc
 {
     lock_acquire(&mappings_lock);
     const bool was_watched = cut_at_edge(&part, &watched);
-    const bool is_new = !was_watched && cut_at_edge(&part, &private) && pass != WATCH_STOPPED &&
+    const bool is_new = !was_watched && cut_at_edge(&part, &unshared) && pass != WATCH_STOPPED &&
                         userfault_register(&userfault, part) && ranges_add(&watched, part);
     lock_release(&mappings_lock);
 

@@ -196,10 +196,10 @@ CASE(one_huge_read)
 {
     const long bytes = 24 * MIB;
     int zero = open_zero(), file = memfd_create("zeros", 0);
-    char *buffer = malloc(bytes);
+    char *buffer = malloc((size_t)bytes);
     CHECK(buffer && ftruncate(file, bytes) == 0);
     WHILE_LEAKING {
-        CHECK(read(zero, buffer, bytes) == bytes);
+        CHECK(read(zero, buffer, (size_t)bytes) == bytes);
         CHECK(raw_syscall(SYS_pread64, file, (long)buffer, bytes, 0) == bytes);
     }
 }

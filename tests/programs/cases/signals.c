@@ -186,3 +186,35 @@ CASE(on_stack_flag_without_a_stack)
         CHECK(raise(SIGUSR1) == 0 && interrupts == 1 && usleep(1000) == 0);
     }
 }
+
+static volatile sig_atomic_t deliveries;
+
+static void count_delivery(int number)
+{
+    (void)number;
+    deliveries++;
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* SIGSYS is one of those that are blocked only in appearance. */
+CASE(bsd_and_system_v_functions)
+{
+    const int bit = 1 << (SIGSYS - 1);
+    struct sigaction action;
+    leak_bytes(64 * MIB);
+    CHECK(sigset(SIGSYS, count_delivery) == SIG_DFL && sighold(SIGSYS) == 0);
+    CHECK(raise(SIGSYS) == 0 && deliveries == 0 && sigblock(0) & bit);
+    CHECK(sigrelse(SIGSYS) == 0 && deliveries == 1);
+    CHECK(sigset(SIGSYS, SIG_HOLD) == count_delivery && sigset(SIGSYS, SIG_HOLD) == SIG_HOLD);
+    CHECK(sigsetmask(0) & bit && !(sigblock(0) & bit));
+
+    CHECK(sysv_signal(SIGSYS, count_delivery) == count_delivery && raise(SIGSYS) == 0);
+    CHECK(deliveries == 2 && signal(SIGSYS, count_delivery) == SIG_DFL);
+    CHECK(sigignore(SIGSYS) == 0 && raise(SIGSYS) == 0 && deliveries == 2);
+
+    CHECK(siginterrupt(SIGUSR1, 1) == 0 && signal(SIGUSR1, count_delivery) == SIG_DFL);
+    CHECK(sigaction(SIGUSR1, NULL, &action) == 0 && !(action.sa_flags & SA_RESTART));
+    CHECK(signal(SIGUSR1, SIG_ERR) == SIG_ERR && errno == EINVAL);
+    CHECK(sighold(0) == -1 && sigignore(SIGKILL) == -1 && sigset(0, SIG_DFL) == SIG_ERR);
+}
