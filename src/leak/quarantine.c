@@ -17,6 +17,13 @@ struct queues {
 /* By thread number. It grows under the lock of the list of threads. */
 static struct table table = {.capacity = MAX_THREADS * sizeof(struct queues)};
 
+/* The first small slots that are freed wait for good. What a program tears down as it starts leaves
+ * the dangling pointers that last longest. */
+static struct {
+    _Atomic size_t count;
+    uintptr_t slots[8192];
+} earliest;
+
 static struct queues *queues_of(const struct thread *self)
 {
     const size_t number = thread_number(self), bytes = (number + 1) * sizeof(struct queues);
@@ -48,6 +55,16 @@ static uintptr_t exchange_large(struct queues *queues, uintptr_t block)
     return released;
 }
 
+static uintptr_t *place_for_small(struct queues *queues)
+{
+    if (UNLIKELY(earliest.count < COUNT_OF(earliest.slots))) {
+        const size_t index = earliest.count++;
+        if (index < COUNT_OF(earliest.slots))
+            return &earliest.slots[index];
+    }
+    return &queues->small[queues->small_count++ % SMALL_QUEUE];
+}
+
 uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block)
 {
     struct queues *queues = queues_of(self);
@@ -57,7 +74,7 @@ uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block)
     if (class == CLASS_LARGE)
         return exchange_large(queues, block);
     return exchange(size_classes[class].slot_bytes <= SMALL_SLOT
-                        ? &queues->small[queues->small_count++ % SMALL_QUEUE]
+                        ? place_for_small(queues)
                         : &queues->big[queues->big_count++ % BIG_QUEUE],
                     block);
 }
@@ -71,6 +88,7 @@ static void mark_all(const uintptr_t *slots, size_t count)
 void quarantine_mark(void)
 {
     const struct queues *all = table.base;
+    mark_all(earliest.slots, COUNT_OF(earliest.slots));
     for (size_t i = 0; i < table.mapped / sizeof *all; i++) {
         mark_all(all[i].small, SMALL_QUEUE);
         mark_all(all[i].big, BIG_QUEUE);

@@ -110,6 +110,23 @@ CASE(behind_a_dangling_pointer, "direct 100/1")
     lose(100);
 }
 
+CASE(behind_a_dangling_pointer_from_the_start, "direct 2000000/20000")
+{
+    free(kept = make(100));
+    for (int i = 0; i < 20000; i++) {
+        free(make(100));
+        lose(100);
+    }
+}
+
+CASE(behind_a_dangling_pointer_from_later_on, "direct 100/1")
+{
+    for (int i = 0; i < 20000; i++)
+        free(make(10));
+    free(kept = make(100));
+    lose(100);
+}
+
 CASE(behind_a_dangling_pointer_to_a_large_block, "direct 300000/1")
 {
     free(kept = make(LARGE));

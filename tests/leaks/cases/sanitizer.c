@@ -15,6 +15,8 @@ CASE(ignored_with_what_it_holds, "direct 80/1")
 
 CASE(ignoring_ends_with_the_block, "direct 810000/10000")
 {
+    for (int i = 0; i < 20000; i++) /* the first slots that are freed are never used again */
+        free(make(1));
     void *block = make(81);
     LSAN(ignore_object, void *)(block);
     free(block);
