@@ -30,6 +30,8 @@ TESTS += $(UNIT_TESTS)
 
 tests_unit_bitmap_LDADD = tests/unit/libunit.la
 tests_unit_bpf_LDADD = tests/unit/libunit.la
+# One of its frames takes the frame pointer for data, also at -O0.
+tests_unit_capture_CFLAGS = $(AM_CFLAGS) -fomit-frame-pointer
 tests_unit_capture_LDADD = tests/unit/libunit.la
 tests_unit_causes_LDADD = tests/unit/libunit.la
 tests_unit_classes_LDADD = tests/unit/libunit.la
