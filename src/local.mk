@@ -24,10 +24,9 @@ src_libcollector_la_SOURCES = \
 	src/os/lock.c src/os/lock.h src/os/memory.c src/os/memory.h src/os/module.c \
 	src/os/module.h src/os/peek.c src/os/peek.h src/os/proc.c src/os/proc.h src/os/sandbox.c \
 	src/os/sandbox.h src/os/signal.c src/os/signal.h src/os/socket.c src/os/socket.h \
-	src/os/spill.c src/os/spill.h src/os/syscall.c src/os/syscall.h src/os/task.c \
-	src/os/task.h src/os/unwinder.c src/os/unwinder.h src/os/userfault.c src/os/userfault.h \
-	src/os/symbols.c src/os/symbols.h \
-	src/os/wipe.S src/os/wipe.h \
+	src/os/spill.c src/os/spill.h src/os/symbols.c src/os/symbols.h src/os/syscall.c \
+	src/os/syscall.h src/os/task.c src/os/task.h src/os/unwinder.c src/os/unwinder.h \
+	src/os/userfault.c src/os/userfault.h src/os/wipe.S src/os/wipe.h \
 	src/base/arena.c src/base/arena.h src/base/bitmap.c src/base/bitmap.h src/base/hash.h \
 	src/base/map.c src/base/map.h src/base/ranges.c src/base/ranges.h src/base/report.c \
 	src/base/report.h \

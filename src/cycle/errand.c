@@ -40,7 +40,7 @@ static long start_and_wait(const struct system_call *call, void *unused)
 void errand_run(struct thread *self, const struct errand *errand, bool may_start_thread)
 {
     const os_sigset mask =
-        os_sigmask(SIG_BLOCK, ~(PEEK_SIGNALS | RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)));
+        os_sigmask(SIG_BLOCK, ~(SIGNAL_BIT(SIGBUS) | RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)));
     os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGNAL_SETXID));
     while (!lock_try(&current.turn, LOCK_ANYONE))
         region_wait(self, &current.turn.holder, LOCK_ANYONE, MILLISECOND);

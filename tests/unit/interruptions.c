@@ -114,6 +114,44 @@ static void call_meets_pause(void)
     CHECK_EQUAL(signals_taken, disturbance != NO_SIGNAL);
 }
 
+static long published_call(const struct system_call *call, void *unused)
+{
+    (void)call, (void)unused;
+    return current_thread->region.stack ? current_thread->region.call.number : -1;
+}
+
+static struct thread *_Atomic entering;
+
+static void *enter_while_asked(void *result)
+{
+    struct thread *self = runtime_enter();
+    self->state |= THREAD_ASKED | THREAD_SENDING;
+    entering = self;
+    waiter = os_tid();
+    *(long *)result = region_run(self, SYSTEM_CALL(SYS_read), NULL, published_call, NULL);
+    return NULL;
+}
+
+/* The test is the marker, held up between asking and sending. The barrier pins what is published.
+ */
+static void region_survives_the_signal_it_waits_for(void)
+{
+    start_collector("");
+    wait = &(struct wait){.number = SYS_futex};
+    long result = 0;
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, enter_while_asked, &result) == 0);
+    while (!entering || !is_blocked_in_call())
+        sched_yield();
+    os_signal_thread(waiter, &(siginfo_t){.si_signo = SIGNAL_SETXID, .si_code = SI_QUEUE});
+    while (!entering->handling)
+        sched_yield();
+    entering->state &= ~(uint32_t)THREAD_SENDING;
+    os_wake_all(&entering->state);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK_EQUAL(result, SYS_read);
+}
+
 int main(void)
 {
     static const char *const names[] = {[NO_SIGNAL] = "alone",
@@ -122,5 +160,6 @@ int main(void)
     for (wait = waits; wait < waits + COUNT_OF(waits); wait++)
         for (disturbance = NO_SIGNAL; disturbance < COUNT_OF(names); disturbance++)
             test(call_meets_pause, "%s meets a pause %s", wait->name, names[disturbance]);
+    test(region_survives_the_signal_it_waits_for, "a region survives the signal that it waits for");
     return tests_done();
 }
