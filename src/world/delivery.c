@@ -86,8 +86,7 @@ static void answer_handshake(struct thread *self, ucontext_t *context)
         region_park(self);
     else
         answer_mid_stride(self);
-    /* On the way into a region the call is a wait of our own, which must not take the region over.
-     */
+    /* On the way into a region the call is our own wait, which must not take the region over. */
     if (!self->roots.deferred.info.si_signo && !self->region.stack)
         restart_call(self, context);
 }

@@ -143,6 +143,7 @@ static void region_survives_the_signal_it_waits_for(void)
     CHECK(pthread_create(&thread, NULL, enter_while_asked, &result) == 0);
     while (!entering || !is_blocked_in_call())
         sched_yield();
+    actions_claim(SIGNAL_SETXID); /* from the first pthread_create */
     os_signal_thread(waiter, &(siginfo_t){.si_signo = SIGNAL_SETXID, .si_code = SI_QUEUE});
     while (!entering->handling)
         sched_yield();
