@@ -199,9 +199,8 @@ static const char *parse_setting(struct options *options, const char *cursor, st
 
 void options_set_defaults(struct options *options)
 {
-    memset(options, 0, sizeof *options);
     for (size_t i = 0; i < option_spec_count; i++)
-        if (option_specs[i].initial)
+        if (option_specs[i].initial && option_specs[i].type == OPTION_NUMBER)
             assign(options, &option_specs[i], option_specs[i].initial);
 }
 

@@ -15,7 +15,7 @@
 /* The exit status of Gleaner's own failures, in the command and in the library. */
 enum { EXIT_GLEANER_FAILED = 125 };
 
-/* A choice is stored as its position in the option's list of values. */
+/* A choice is stored as its position in the option's list of values, whose first is the default. */
 enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
 enum { OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
 enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
@@ -61,6 +61,7 @@ struct option_spec {
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 
+/* For options that are all zero, which is the default of all but the numbers. */
 void options_set_defaults(struct options *options);
 
 /* Applies `name=value` settings separated by colons, commas or white space; a later one wins.

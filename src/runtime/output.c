@@ -42,6 +42,11 @@ static void report_if_failed(long result, const char *action, const char *patter
     report_file_error(action, result, path.bytes);
 }
 
+bool output_has_log(void)
+{
+    return *log_path;
+}
+
 bool output_logs_to_standard_error(void)
 {
     return strcmp(log_path, "stderr") == 0;

@@ -8,6 +8,7 @@
 /* Ties relative paths to the current directory, and reports a log that cannot be written. */
 void output_init(struct options *options);
 
+bool output_has_log(void);
 bool output_logs_to_standard_error(void);
 
 /* For the marker. */

@@ -30,7 +30,8 @@ _Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
 
 struct options options;
 
-static void read_options(void)
+/* Returns whether there are any. */
+static bool read_options(void)
 {
     options_set_defaults(&options);
     const char *settings = getauxval(AT_SECURE) ? NULL : environment_find(OPTIONS_VARIABLE);
@@ -40,6 +41,7 @@ static void read_options(void)
         report(error.bytes);
         os_syscall(SYS_exit_group, EXIT_GLEANER_FAILED);
     }
+    return settings;
 }
 
 static void lose_trap(void)
@@ -82,8 +84,8 @@ static void start_leak_hunting(void)
 static void start(void)
 {
     confinement_init();
-    read_options();
-    output_init(&options);
+    if (read_options()) /* or the pages of the paths stay untouched, which short programs notice */
+        output_init(&options);
     arena_init();
     heap_init(barrier_open);
     barrier_init();
@@ -109,7 +111,7 @@ static void start(void)
                                      .prepare_cycle = prepare_cycle,
                                      .has_caller = options.control ? control_has_caller : NULL,
                                      .serve = options.control ? control_serve : NULL,
-                                     .log = *options.log ? output_log : NULL,
+                                     .log = output_has_log() ? output_log : NULL,
                                      .log_needs_standard_error = output_logs_to_standard_error()});
 }
 

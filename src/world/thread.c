@@ -43,7 +43,11 @@ bool thread_is_known(pid_t tid)
 
 static void set_known(pid_t tid, bool known)
 {
-    bitmap_fill(known_tids.base, (size_t)tid, (size_t)tid + 1, known);
+    bitmap_word *word = (bitmap_word *)known_tids.base + tid / WORD_BITS;
+    if (known)
+        *word |= bit_in_word((size_t)tid);
+    else
+        *word &= ~bit_in_word((size_t)tid);
 }
 
 static void retire(struct thread *thread)
@@ -86,7 +90,7 @@ static struct thread *find_unused_record(void)
 /* The kernel may have given the tid of a dead thread that we still list to this one. */
 static void take_tid(struct thread *self, pid_t tid)
 {
-    if (thread_is_known(tid))
+    if (record_count > 1 && thread_is_known(tid))
         FOR_EACH_THREAD (thread)
             if (thread->tid == tid)
                 retire(thread);

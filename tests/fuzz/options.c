@@ -9,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *settings = g_strndup((const char *)data, size);
     struct options options;
     struct text error = TEXT(256);
+    options = (struct options){0};
     options_set_defaults(&options);
     bool accepted = options_parse(&options, settings, &error);
     g_assert_true(accepted == (error.length == 0));

@@ -101,6 +101,7 @@ void settings_inherit(struct settings *settings)
 {
     const char *inherited = getenv(OPTIONS_VARIABLE);
     settings->text = formatted("%s", inherited ? inherited : "");
+    settings->parsed = (struct options){0};
     options_set_defaults(&settings->parsed);
     parse(settings, settings->text, OPTIONS_VARIABLE ": ");
     for (size_t i = 0; i < option_spec_count; i++) {
