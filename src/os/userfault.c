@@ -61,14 +61,20 @@ static bool scan(const struct userfault *userfault, struct range range, struct s
     request.size = sizeof request;
     request.regions = (uintptr_t)regions;
     request.region_count = COUNT_OF(regions);
-    request.category_mask = request.return_mask = CATEGORY_WRITTEN;
+    request.return_mask = CATEGORY_WRITTEN;
+    uintptr_t last_end = 0;
     request.end = range.end;
     for (request.start = range.start; request.start < range.end; request.start = request.walk_end) {
         long count = os_syscall(SYS_ioctl, userfault->pagemap, SCAN_PAGEMAP, &request);
         if (count < 0)
             return false;
-        for (long i = 0; i < count; i++)
-            visit((struct range){regions[i].start, regions[i].end}, data);
+        for (const struct scan_region *region = regions; region < regions + count; region++) {
+            if (region->start == last_end && !request.category_mask)
+                visit(range_at(last_end - sizeof last_end, 2 * sizeof last_end), data);
+            if (region->categories & CATEGORY_WRITTEN)
+                visit((struct range){region->start, region->end}, data);
+            last_end = region->end;
+        }
     }
     return true;
 }
@@ -76,7 +82,8 @@ static bool scan(const struct userfault *userfault, struct range range, struct s
 bool userfault_visit_written(const struct userfault *userfault, struct range range,
                              range_visitor visit, void *data)
 {
-    return scan(userfault, range, (struct scan_request){0}, visit, data);
+    return scan(userfault, range, (struct scan_request){.category_mask = CATEGORY_WRITTEN}, visit,
+                data);
 }
 
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,

@@ -32,8 +32,8 @@ bool userfault_protect(const struct userfault *userfault, struct range range);
 bool userfault_visit_written(const struct userfault *userfault, struct range range,
                              range_visitor visit, void *data);
 
-/* The same for those that hold anything. If it `protects`, that comes before each visit, and it
- * passes over what is not registered. */
+/* The same for those that hold anything, and for the words across their edges with others that do.
+ * If it `protects`, that comes before each visit, and it passes over what is not registered. */
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data);
 

@@ -70,12 +70,10 @@ struct visitor {
     void *data;
 };
 
-/* With the words that lie across the edges. */
 static void visit_pages(struct range pages, void *data)
 {
     const struct visitor *visitor = data;
-    const struct range wider = {pages.start - sizeof(uintptr_t), pages.end + sizeof(uintptr_t)};
-    visitor->visit(range_intersect(wider, visitor->root), visitor->data);
+    visitor->visit(range_intersect(pages, visitor->root), visitor->data);
 }
 
 static void ignore(struct range pages, void *unused)
@@ -100,8 +98,9 @@ static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struc
         watch_forget(part);
         lock_release(&mappings_lock);
     }
+    const struct range with_edges = {part.start - sizeof part.start, part.end + sizeof part.end};
     if (is_new || pass != WATCH_REVISIT)
-        os_visit_touched(part, visit_pages, visitor);
+        os_visit_touched(range_intersect(with_edges, visitor->root), visit_pages, visitor);
     return part.end;
 }
 

@@ -1,4 +1,5 @@
-check_PROGRAMS += tests/workloads/handoff tests/workloads/server tests/workloads/trees
+check_PROGRAMS += tests/workloads/handoff tests/workloads/roots tests/workloads/server \
+	tests/workloads/trees
 
 WORKLOAD_TESTS = tests/workloads/leaky.test tests/workloads/list.test tests/workloads/bounded.test
 TESTS += $(WORKLOAD_TESTS)

@@ -4,7 +4,7 @@ EXTRA_DIST += tools/bench/bench tools/bench/tables.jq
 .PHONY: bench
 bench:
 	@$(MAKE) $(AM_MAKEFLAGS) all tests/workloads/handoff tests/workloads/server \
-		tests/workloads/trees >&2
+		tests/workloads/roots tests/workloads/trees >&2
 	@$(top_srcdir)/tools/bench/bench $(BENCH)
 
 .PHONY: clean-bench

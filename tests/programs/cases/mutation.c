@@ -188,6 +188,36 @@ CASE(across_page_boundaries)
         CHECK(parcel_intact(holders[i].parcel, holders[i].tag));
 }
 
+/* Roots this large are watched, and the pause scans only the pages that have changed. */
+CASE(within_large_roots)
+{
+    enum { HOLDERS = 2048 };
+    typedef volatile struct __attribute__((packed)) {
+        char before[PAGE - 3];
+        struct parcel *parcel;
+        uint64_t tag;
+        char after[PAGE - 13];
+    } holder;
+    holder *holders = mmap(NULL, HOLDERS * sizeof *holders, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(holders != MAP_FAILED);
+    for (size_t i = 0; i < HOLDERS; i++)
+        holders[i].parcel = parcel_new(i), holders[i].tag = i;
+    add_ballast(8 * MIB);
+    uint64_t random = 1;
+    WHILE_LEAKING {
+        const size_t index = next_random(&random) % HOLDERS;
+        holder *a = &holders[index], *b = &holders[(index + 7) % HOLDERS];
+        CHECK(parcel_intact(a->parcel, a->tag));
+        a->parcel = parcel_new(a->tag);
+        if (index % 64 == 0)
+            CHECK(mprotect((void *)b, PAGE, PROT_NONE) == 0 &&
+                  mprotect((void *)b, PAGE, PROT_READ | PROT_WRITE) == 0);
+    }
+    for (size_t i = 0; i < HOLDERS; i++)
+        CHECK(parcel_intact(holders[i].parcel, i));
+}
+
 /* As a generic sort swaps them: for much of the time neither pointer is whole. */
 CASE(swapped_byte_by_byte)
 {
