@@ -28,6 +28,7 @@ include tools/bench/local.mk
 include tools/package/local.mk
 include tests/local.mk
 include tests/unit/local.mk
+include tests/api/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
 include tests/leaks/local.mk

@@ -65,5 +65,5 @@ AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 dnl Last, since it is slow, and whoever lacks a package should hear so at once.
 LT_INIT([disable-static])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile src/gleaner.pc])
 AC_OUTPUT

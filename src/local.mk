@@ -1,3 +1,7 @@
+include_HEADERS = src/gleaner.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = src/gleaner.pc
+
 # The option table and its parser, which the library and the command share.
 noinst_LTLIBRARIES += src/liboptions.la
 src_liboptions_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
@@ -55,7 +59,8 @@ src_libcollector_la_SOURCES = \
 	src/cycle/cycle.c src/cycle/cycle.h src/cycle/dirty.c src/cycle/dirty.h src/cycle/errand.c \
 	src/cycle/errand.h src/cycle/facilities.c src/cycle/facilities.h src/cycle/pacer.c \
 	src/cycle/pacer.h src/cycle/stats.c src/cycle/stats.h src/cycle/throttle.c \
-	src/cycle/throttle.h src/cycle/verify.c src/cycle/verify.h \
+	src/cycle/throttle.h src/cycle/tracked.c src/cycle/tracked.h src/cycle/verify.c \
+	src/cycle/verify.h \
 	src/runtime/allocate.c src/runtime/allocate.h src/runtime/calls.c src/runtime/calls.h \
 	src/runtime/calls_clone.c src/runtime/calls_events.c src/runtime/calls_memory.c \
 	src/runtime/calls_messages.c src/runtime/calls_requests.c src/runtime/confinement.c \

@@ -257,6 +257,17 @@ void collector_pace(struct thread *self, size_t bytes)
         start_cycle(self);
 }
 
+bool collector_step(struct thread *self, size_t bytes)
+{
+    if (self->busy)
+        return false;
+    if (collector.active)
+        throttle_help(self, bytes);
+    else if (throttle_heap_has_grown() && can_start())
+        start_cycle(self);
+    return collector.active && !settings.stress; /* or a loop of steps would never end */
+}
+
 void collector_collect(struct thread *self)
 {
     const uint32_t wanted = collector.begun + 1;

@@ -33,6 +33,9 @@ void collector_init(const struct collector_settings *settings);
  * proportion. */
 void collector_pace(struct thread *self, size_t bytes);
 
+/* As gleaner_step. */
+bool collector_step(struct thread *self, size_t bytes);
+
 /* Returns after a whole cycle that began after the call, if one can run. */
 void collector_collect(struct thread *self);
 

@@ -21,6 +21,7 @@
 #include "cycle/crew.h"
 #include "cycle/dirty.h"
 #include "cycle/facilities.h"
+#include "cycle/tracked.h"
 #include "cycle/verify.h"
 #include "heap/marks.h"
 #include "heap/sweep.h"
@@ -146,6 +147,7 @@ static enum barrier_kind start_barrier(enum barrier_kind kind)
 bool cycle_begin(const struct cycle_plan *plan)
 {
     cycle.plan = *plan;
+    tracked_need_barriers = true;
     cycle.began_at = os_now();
     cycle.faults_before = barrier_faults();
     actions_claim(SIGSEGV);
@@ -167,10 +169,9 @@ bool cycle_begin(const struct cycle_plan *plan)
     sweep_finish(); /* a forked child inherits what its parent's marker had left */
     marks_begin_round();
     crew_begin_round();
-    if (cycle.record.barrier != BARRIER_NONE) {
+    if (cycle.record.barrier != BARRIER_NONE)
         dirty_protect_pages_in_use();
-        crew_accept_help(true);
-    }
+    crew_accept_help(true);
     return true;
 }
 
@@ -236,6 +237,8 @@ static enum finish complete_marking(uint64_t deadline)
         return FINISH_GIVEN_UP;
     if (cycle.record.barrier == BARRIER_UFFD)
         barrier_refresh();
+    if (world.threads_mid_stride)
+        tracked_touch_all();
     deadline = max_size(deadline, os_now() + settings.pause_budget / 2);
     if (!dirty_rescan(tracer, deadline))
         return FINISH_OVER_BUDGET;
@@ -355,6 +358,7 @@ struct cycle_result cycle_end(void)
     struct cycle_record *record = &cycle.record;
     size_t spared = 0;
     cycle.brake = 0;
+    tracked_need_barriers = false;
     barrier_stop();
     watch_stop();
     if (record->given_up) {
@@ -438,6 +442,7 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
 void cycle_reset(void)
 {
     cycle.brake = 0;
+    tracked_need_barriers = false;
     crew_reset();
     watch_reset();
 }

@@ -1,6 +1,7 @@
 #include "cycle/dirty.h"
 
 #include "barrier/barrier.h"
+#include "cycle/tracked.h"
 #include "heap/marks.h"
 
 enum {
@@ -14,6 +15,11 @@ static size_t page_count(void)
     return heap.extent >> PAGE_SHIFT;
 }
 
+static bool is_to_be_protected(uintptr_t address)
+{
+    return unit_at(address).class != CLASS_FREE && kind_at(address) == KIND_PLAIN;
+}
+
 void dirty_protect_pages_in_use(void)
 {
     const size_t pages = page_count();
@@ -21,7 +27,7 @@ void dirty_protect_pages_in_use(void)
     for (size_t first = 0; first < pages && !barrier_is_crowded(); first += WINDOW_PAGES) {
         struct window window = {.first_page = first};
         for (size_t page = first; page < min_size(first + WINDOW_PAGES, pages); page += UNIT_PAGES)
-            if (unit_at(heap.base + (page << PAGE_SHIFT)).class != CLASS_FREE)
+            if (is_to_be_protected(heap.base + (page << PAGE_SHIFT)))
                 bitmap_fill(window.pages, page - first, page - first + UNIT_PAGES, true);
         barrier_protect(&window);
     }
@@ -46,15 +52,30 @@ static void rescan(struct tracer *tracer, const struct window *window, struct ru
                                                   window->first_page + run.end}));
 }
 
+/* Takes them out of the window. Returns how many there were. */
+static size_t clean_tracked_pages(struct tracer *tracer, struct window *window)
+{
+    size_t count = 0;
+    for (size_t page = 0;
+         (page = bitmap_find(window->pages, page, WINDOW_PAGES, true)) < WINDOW_PAGES; page++)
+        if (tracked_clean_page(window->first_page + page)) {
+            bitmap_fill(window->pages, page, page + 1, false);
+            rescan(tracer, window, (struct run){page, page + 1});
+            count++;
+        }
+    return count;
+}
+
 static size_t clean_window(struct tracer *tracer, size_t first, size_t pages)
 {
     struct window window = {.first_page = first};
     if (!find_dirty_pages(&window, pages))
         return 0;
+    const size_t tracked = heap.has_tracked_blocks ? clean_tracked_pages(tracer, &window) : 0;
     barrier_protect(&window);
     for (struct run run = {0}; bitmap_next_run(window.pages, &run, WINDOW_PAGES, true);)
         rescan(tracer, &window, run);
-    return bitmap_count(window.pages, 0, WINDOW_PAGES);
+    return tracked + bitmap_count(window.pages, 0, WINDOW_PAGES);
 }
 
 /* In a long round the program scatters new dirty pages behind the marker. Before those use up the

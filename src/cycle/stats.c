@@ -135,25 +135,53 @@ static void add_pause_histogram(struct text *json)
     text_add(json, "]");
 }
 
-void stats_describe_as_json(struct text *json)
+void stats_read(struct gleaner_stats *stats)
 {
     const struct reclaimed reclaimed = sweep_reclaimed();
+    *stats = (struct gleaner_stats){
+        .cycles = totals.cycles,
+        .cycles_given_up = totals.cycles_given_up,
+        .reclaimed_bytes = reclaimed.bytes - totals.reclaimed_before.bytes,
+        .reclaimed_blocks = reclaimed.blocks - totals.reclaimed_before.blocks,
+        .live_bytes = totals.live_bytes,
+        .heap_bytes = heap.extent,
+        .barrier_faults = barrier_faults() - totals.faults_before,
+        .pauses = totals.pauses,
+        .pause_total_us = totals.pause_total / MICROSECOND,
+        .pause_max_us = totals.pause_longest / MICROSECOND,
+        .pause_p50_us = pause_percentile(50),
+        .pause_p99_us = pause_percentile(99),
+        .marked_bytes_concurrent = totals.marked_concurrent,
+        .marked_bytes_paused = totals.marked_paused,
+        .barrier = barrier_name(facilities_barrier()),
+    };
+}
+
+#define FIGURE(name)      \
+    {                     \
+#name, stats.name \
+    }
+
+void stats_describe_as_json(struct text *json)
+{
+    struct gleaner_stats stats;
+    stats_read(&stats);
     const struct figure figures[] = {
         {"version", 1},
-        {"cycles", totals.cycles},
-        {"cycles_given_up", totals.cycles_given_up},
-        {"reclaimed_bytes", reclaimed.bytes - totals.reclaimed_before.bytes},
-        {"reclaimed_blocks", reclaimed.blocks - totals.reclaimed_before.blocks},
-        {"live_bytes", totals.live_bytes},
-        {"heap_bytes", heap.extent},
-        {"barrier_faults", barrier_faults() - totals.faults_before},
-        {"pauses", totals.pauses},
-        {"pause_total_us", totals.pause_total / MICROSECOND},
-        {"pause_max_us", totals.pause_longest / MICROSECOND},
-        {"pause_p50_us", pause_percentile(50)},
-        {"pause_p99_us", pause_percentile(99)},
-        {"marked_bytes_concurrent", totals.marked_concurrent},
-        {"marked_bytes_paused", totals.marked_paused},
+        FIGURE(cycles),
+        FIGURE(cycles_given_up),
+        FIGURE(reclaimed_bytes),
+        FIGURE(reclaimed_blocks),
+        FIGURE(live_bytes),
+        FIGURE(heap_bytes),
+        FIGURE(barrier_faults),
+        FIGURE(pauses),
+        FIGURE(pause_total_us),
+        FIGURE(pause_max_us),
+        FIGURE(pause_p50_us),
+        FIGURE(pause_p99_us),
+        FIGURE(marked_bytes_concurrent),
+        FIGURE(marked_bytes_paused),
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         add_member(json, figures[i].name, NULL);
@@ -163,7 +191,7 @@ void stats_describe_as_json(struct text *json)
     const char *given_up = totals.given_up, *postponed = totals.postponed;
     add_member(json, "given_up_reason", given_up ? given_up : "");
     add_member(json, "postponed_reason", postponed ? postponed : "");
-    add_member(json, "barrier", barrier_name(facilities_barrier()));
+    add_member(json, "barrier", stats.barrier);
     add_member(json, "barrier_reason", facilities_reason());
     add_member(json, "collecting", NULL);
     text_add(json, facilities_have(FACILITY_COLLECTION) ? "true\n}\n" : "false\n}\n");

@@ -4,6 +4,7 @@
 
 #include "barrier/barrier.h"
 #include "base/text.h"
+#include "gleaner.h"
 
 struct cycle_record {
     enum barrier_kind barrier;
@@ -25,6 +26,7 @@ void stats_add_postponement(const char *reason);
 enum { STATS_JSON_BYTES = 16 * KIB };
 
 /* For any thread. While a cycle ends, some figures may include it and others not yet. */
+void stats_read(struct gleaner_stats *stats);
 void stats_describe_as_json(struct text *json);
 
 /* In the child of a fork, which counts for itself. */

@@ -26,7 +26,7 @@ static struct {
 
     /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
      */
-    _Atomic size_t trigger, goal, ceiling, work, start;
+    _Atomic size_t trigger, goal, ceiling, work, start, survived;
 
     _Atomic uint32_t cycles_ended; /* a futex */
     _Atomic uint32_t waiting;      /* threads that have met the ceiling in this cycle */
@@ -41,6 +41,7 @@ static void plan(const struct cycle_outcome *outcome)
     throttle.goal = pace.goal;
     throttle.ceiling = pace.ceiling;
     throttle.work = pace.work;
+    throttle.survived = outcome->survived;
     if (outcome->reclaimed)
         units_expect_demand(pace.goal - outcome->survived);
 }
@@ -72,6 +73,11 @@ bool throttle_cycle_is_due(size_t bytes)
     return heap.in_use + bytes >= throttle.trigger;
 }
 
+bool throttle_heap_has_grown(void)
+{
+    return throttle.reclaims && heap.in_use > throttle.survived;
+}
+
 bool throttle_is_overrun(void)
 {
     const size_t ceiling = throttle.ceiling;
@@ -92,12 +98,12 @@ bool throttle_sweep(struct thread *self, size_t bytes)
     return swept;
 }
 
-static bool help(struct thread *self, size_t due)
+bool throttle_help(struct thread *self, size_t due)
 {
     bool helped = true;
     for (size_t done = 0; done < due && helped; done += LEAST_ASSIST) {
         thread_begin_busy(self);
-        helped = crew_assist(LEAST_ASSIST);
+        helped = crew_assist(min_size(due - done, LEAST_ASSIST));
         thread_end_busy(self);
     }
     return helped;
@@ -107,7 +113,7 @@ static bool assist(struct thread *self, size_t bytes, size_t in_use)
 {
     const struct pace pace = {.goal = throttle.goal, .work = throttle.work};
     return pacer_debt(&pace, throttle.start, in_use, cycle_progress()) &&
-           help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
+           throttle_help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
 }
 
 void throttle_keep_in_step(struct thread *self, size_t bytes)
@@ -115,7 +121,7 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     const uint32_t ended = throttle.cycles_ended;
     const size_t in_use = heap.in_use;
     const unsigned brake = cycle_brake();
-    if (brake && !help(self, LEAST_ASSIST))
+    if (brake && !throttle_help(self, LEAST_ASSIST))
         region_wait(self, &throttle.cycles_ended, ended,
                     min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
     if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= throttle.ceiling ||

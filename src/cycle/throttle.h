@@ -14,6 +14,10 @@ void throttle_begin_cycle(void);
 void throttle_end_cycle(const struct cycle_outcome *outcome);
 
 bool throttle_cycle_is_due(size_t bytes);
+bool throttle_heap_has_grown(void);
+
+/* Marks about that much. Returns false if there was less to mark. */
+bool throttle_help(struct thread *self, size_t due);
 
 /* Whether the heap has gone so far past the plan that the cycle must end, whatever the pause. */
 bool throttle_is_overrun(void);

@@ -11,7 +11,7 @@
 #include "heap/heap.h"
 #include "os/syscall.h"
 
-enum { CACHE_SLOTS = 4096 };
+enum { CACHE_SLOTS = 6400 };
 
 /* All zero, a bin is both empty and full, so either fast path fails on it. */
 struct bin {

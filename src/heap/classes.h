@@ -1,5 +1,5 @@
-/* Size classes: steps of 16 bytes up to 256, then eight steps to each doubling. Constant after
- * classes_init. */
+/* Size classes: steps of 16 bytes up to 256, then eight steps to each doubling. The C API's
+ * kinds of block have classes of their own, two to each doubling. Constant after classes_init. */
 #ifndef GLEANER_HEAP_CLASSES_H
 #define GLEANER_HEAP_CLASSES_H
 
@@ -18,17 +18,26 @@ enum {
 
     CLASS_FREE = 0, /* of a unit that is in no span */
     FIRST_SMALL_CLASS = 1,
-    CLASS_LARGE = 72, /* of a span that is one block */
+    FIRST_LEAF_CLASS = 72,
+    CLASSES_PER_KIND = 21,
+    CLASS_LARGE = FIRST_LEAF_CLASS + 2 * CLASSES_PER_KIND, /* of a span that is one block */
     CLASS_COUNT,
 
     RECIPROCAL_SHIFT = 40,
+};
+
+enum block_kind {
+    KIND_PLAIN,
+    KIND_LEAF,    /* never scanned */
+    KIND_TRACKED, /* never protected: the program reports its stores */
 };
 
 struct size_class {
     uint64_t reciprocal; /* divides an offset in the span by slot_bytes; 0 unless small */
     uint32_t slot_bytes;
     uint16_t slots; /* in a span */
-    uint16_t units;
+    uint8_t units;
+    uint8_t kind;
 };
 
 extern struct size_class size_classes[CLASS_COUNT];
@@ -44,6 +53,9 @@ static inline unsigned class_for(size_t size)
 
 /* The smallest class whose blocks all have that alignment, a power of two; or CLASS_LARGE. */
 unsigned class_for_aligned(size_t size, size_t alignment);
+
+/* For a kind that is not plain; or CLASS_LARGE. */
+unsigned class_for_kind(enum block_kind kind, size_t size);
 
 static inline size_t class_slot_at(const struct size_class *class, size_t offset_in_span)
 {

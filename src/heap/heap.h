@@ -37,8 +37,9 @@ struct span {
     _Atomic uint32_t units;
     uint32_t next, previous; /* among its class's spans that have free slots; 0 ends the list */
     uint32_t free_slots;
-    uint32_t swept_in; /* the sweep epoch in which it was last swept, or made */
-    uint32_t made_in;  /* the marking round in which it was made, or last grew */
+    uint32_t swept_in;    /* the sweep epoch in which it was last swept, or made */
+    uint32_t made_in;     /* the marking round in which it was made, or last grew */
+    enum block_kind kind; /* of a large block */
 };
 
 struct heap {
@@ -50,6 +51,8 @@ struct heap {
 
     /* Told of memory that is about to be written, which spares the barrier a fault a page. */
     void (*before_use)(struct range range);
+
+    atomic_bool has_tracked_blocks; /* ever */
 
     /* Bytes in blocks and in thread caches. */
     _Alignas(64) _Atomic size_t in_use;
@@ -113,6 +116,12 @@ static inline struct range page_range(struct run pages)
 static inline struct unit unit_at(uintptr_t address)
 {
     return heap.units[unit_index(address)];
+}
+
+static inline enum block_kind kind_at(uintptr_t address)
+{
+    const struct unit unit = unit_at(address);
+    return unit.class == CLASS_LARGE ? heap.spans[unit.first].kind : size_classes[unit.class].kind;
 }
 
 static inline uint8_t allocated_state(uintptr_t slot)

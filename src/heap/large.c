@@ -22,7 +22,7 @@ static void extend(size_t first, size_t old_count, size_t count)
     heap.in_use += range_size(added);
 }
 
-uintptr_t large_allocate(size_t size, size_t alignment)
+uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
 {
     size_t count = units_for(size), first = units_take(count, alignment);
     if (!first)
@@ -30,6 +30,7 @@ uintptr_t large_allocate(size_t size, size_t alignment)
     struct range block = unit_range(first, count);
     lock_acquire(&lock);
     heap.spans[first].swept_in = sweep_epoch();
+    heap.spans[first].kind = kind;
     slot_set_state(block.start, allocated_state(block.start));
     extend(first, 0, count);
     lock_release(&lock);

@@ -3,11 +3,12 @@
 #ifndef GLEANER_HEAP_LARGE_H
 #define GLEANER_HEAP_LARGE_H
 
+#include "heap/classes.h"
 #include "os/lock.h"
 #include "os/memory.h"
 
 /* Returns 0 when there is no memory. The caller zeroes the block, with units_zero. */
-uintptr_t large_allocate(size_t size, size_t alignment);
+uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind);
 
 /* Resizes a block where it stands, if it can. The caller zeroes what was added. */
 bool large_resize(uintptr_t block, size_t size);

@@ -84,6 +84,8 @@ static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_
     while (fault < range.end) {
         struct range page = range_pages(range_at(fault, 1));
         tracer->skipped_pages++;
+        if (heap_contains(page.start)) /* even in a tracked block */
+            marks_blacken_pages(page);
         if (tracer->reads_sealed && os_peek_was_forbidden()) {
             if (os_protect(page, PROT_READ)) {
                 scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
@@ -117,7 +119,11 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
     part = range_intersect(block, part);
     if (range_is_empty(part))
         return;
-    marks_blacken_pages(part);
+    const enum block_kind kind = kind_at(part.start);
+    if (kind == KIND_LEAF)
+        return;
+    if (kind == KIND_PLAIN)
+        marks_blacken_pages(part);
     part =
         range_intersect(block, (struct range){part.start - SCAN_OVERLAP, part.end + SCAN_OVERLAP});
     if (range_size(block) >= SPARSE_BYTES && range_size(part) >= SLICE_BYTES)
@@ -157,8 +163,10 @@ static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintp
 
 static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
 {
-    const size_t size = size_classes[unit_at(entry).class].slot_bytes;
-    if (UNLIKELY(slot_state(entry) != allocated_state(entry) || size == 0 || tracer->admit))
+    const struct size_class *class = &size_classes[unit_at(entry).class];
+    const size_t size = class->slot_bytes;
+    if (UNLIKELY(slot_state(entry) != allocated_state(entry) || size == 0 ||
+                 class->kind != KIND_PLAIN || tracer->admit))
         return blacken_any(tracer, entry);
     const struct range block = {entry, entry + size};
     marks_blacken_pages(block);

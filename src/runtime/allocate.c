@@ -28,6 +28,11 @@ static struct thread *enter(void)
     return self;
 }
 
+struct thread *allocate_enter(void)
+{
+    return enter();
+}
+
 static void *try_small(struct thread *self, unsigned class)
 {
     struct bin *bin = &self->cache.bins.of[class];
@@ -40,21 +45,22 @@ static void *try_small(struct thread *self, unsigned class)
     return block;
 }
 
-static void *try_large(struct thread *self, size_t size, size_t alignment)
+static void *try_large(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
     collector_pace(self, size);
     thread_begin_busy(self);
-    uintptr_t block = large_allocate(size, alignment);
+    uintptr_t block = large_allocate(size, alignment, kind);
     thread_end_busy(self);
     if (block)
         units_zero(slot_around(block));
     return (void *)block;
 }
 
-static void *try_allocate(struct thread *self, size_t size, size_t alignment)
+static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
-    unsigned class = class_for_aligned(size, alignment);
-    return class == CLASS_LARGE ? try_large(self, size, alignment) : try_small(self, class);
+    unsigned class =
+        kind == KIND_PLAIN ? class_for_aligned(size, alignment) : class_for_kind(kind, size);
+    return class == CLASS_LARGE ? try_large(self, size, alignment, kind) : try_small(self, class);
 }
 
 static void flush_cache(struct thread *self)
@@ -64,15 +70,15 @@ static void flush_cache(struct thread *self)
     thread_end_busy(self);
 }
 
-static void *obtain(struct thread *self, size_t size, size_t alignment)
+static void *obtain(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
     void *block = NULL;
     if (self && size < HEAP_CAPACITY && alignment < HEAP_CAPACITY) {
-        block = try_allocate(self, size, alignment);
+        block = try_allocate(self, size, alignment, kind);
         if (!block) {
             flush_cache(self);
             collector_collect(self);
-            block = try_allocate(self, size, alignment);
+            block = try_allocate(self, size, alignment, kind);
         }
     }
     if (!block)
@@ -85,14 +91,27 @@ static size_t padded(size_t size)
     return size + (options.leaks && size < HEAP_CAPACITY ? TRACKING_PADDING : 0);
 }
 
-void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller)
+static inline __attribute__((always_inline)) void *
+obtain_for(size_t size, size_t alignment, enum block_kind kind, uintptr_t caller)
 {
     struct thread *self = enter();
-    void *block = obtain(self, padded(size), alignment);
+    void *block = obtain(self, padded(size), alignment, kind);
     if (!block || !options.leaks)
         return block;
     tracking_note_block(self, (uintptr_t)block, size, caller);
     return os_wipe_traces(block);
+}
+
+void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller)
+{
+    return obtain_for(size, alignment, KIND_PLAIN, caller);
+}
+
+void *allocate_of_kind(enum block_kind kind, size_t size, uintptr_t caller)
+{
+    if (kind == KIND_TRACKED && !heap.has_tracked_blocks)
+        heap.has_tracked_blocks = true;
+    return obtain_for(size, BLOCK_ALIGNMENT, kind, caller);
 }
 
 /* Returns false if another thread has just freed the block. */
@@ -171,8 +190,8 @@ static void *obtain_to_move(size_t usable, size_t size)
     struct thread *self = enter();
     void *block = NULL;
     if (self && !bin && size > usable && size < usable + usable / 8)
-        block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT);
-    return block ? block : obtain(self, size, BLOCK_ALIGNMENT);
+        block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT, KIND_PLAIN);
+    return block ? block : obtain(self, size, BLOCK_ALIGNMENT, KIND_PLAIN);
 }
 
 static void *resize(uintptr_t address, size_t size)

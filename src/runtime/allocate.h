@@ -10,6 +10,7 @@
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
 void *allocate_slowly(size_t size, size_t alignment, uintptr_t caller);
+void *allocate_of_kind(enum block_kind kind, size_t size, uintptr_t caller);
 void release_slowly(uintptr_t address, uintptr_t caller); /* 0 if the contents have moved */
 void *reallocate_for(void *pointer, size_t size, uintptr_t caller);
 
@@ -52,6 +53,9 @@ ENTRY_POINT_PART void *reallocate(void *pointer, size_t size)
 {
     return reallocate_for(pointer, size, CALLER);
 }
+
+/* What a slow path begins with, which lets a waiting pause happen. NULL if there is no memory. */
+struct thread *allocate_enter(void);
 
 size_t usable_size(const void *pointer);
 

@@ -18,9 +18,11 @@ struct world world;
 static uint32_t current_handshake;
 static bool stopping;
 
+/* Dressed as a timer's, which exec discards. Any other would kill the new program, if it was sent
+ * during an exec that no wrapper or trap saw. */
 static void send_signal(pid_t tid)
 {
-    os_signal_thread(tid, &(siginfo_t){.si_signo = SIGNAL_HANDSHAKE, .si_code = SI_QUEUE});
+    os_signal_thread(tid, &(siginfo_t){.si_signo = SIGNAL_HANDSHAKE, .si_code = SI_TIMER});
 }
 
 /* The thread enters a region by swapping the same word, so it is either safe already and gets no

@@ -3,7 +3,8 @@ MODEL_TESTS = \
 	tests/model/calls.test \
 	tests/model/handshake.test \
 	tests/model/marking.test \
-	tests/model/search.test
+	tests/model/search.test \
+	tests/model/tracked.test
 TESTS += $(MODEL_TESTS)
 EXTRA_DIST += $(MODEL_TESTS) \
 	tests/model/allocation.pml \
@@ -15,4 +16,5 @@ EXTRA_DIST += $(MODEL_TESTS) \
 	tests/model/parts/cycle.pml \
 	tests/model/parts/hazards.pml \
 	tests/model/parts/heap.pml \
-	tests/model/search
+	tests/model/search \
+	tests/model/tracked.pml

@@ -85,6 +85,7 @@ TESTS += $(PROGRAM_TESTS)
 EXTRA_DIST += $(PROGRAM_TESTS) \
 	tests/programs/cases.sh \
 	tests/programs/confined.sh \
+	tests/programs/exports.txt \
 	tests/programs/linked/early.c \
 	tests/programs/linked/own_malloc.c \
 	tests/programs/linked/secure.c \

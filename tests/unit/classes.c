@@ -17,16 +17,16 @@ static bool fits(unsigned class, size_t size, size_t alignment)
 static unsigned first_that_fits(size_t size, size_t alignment)
 {
     unsigned class = FIRST_SMALL_CLASS;
-    while (class < CLASS_LARGE && !fits(class, size, alignment))
+    while (class < FIRST_LEAF_CLASS && !fits(class, size, alignment))
         class ++;
-    return alignment > UNIT_BYTES ? CLASS_LARGE : class;
+    return alignment > UNIT_BYTES || class == FIRST_LEAF_CLASS ? CLASS_LARGE : class;
 }
 
 static void steps_are_small(void)
 {
     CHECK_EQUAL(size_classes[FIRST_SMALL_CLASS].slot_bytes, SMALLEST_SLOT);
-    CHECK_EQUAL(size_classes[CLASS_LARGE - 1].slot_bytes, LARGEST_SLOT);
-    for (unsigned class = FIRST_SMALL_CLASS + 1; class < CLASS_LARGE; class ++) {
+    CHECK_EQUAL(size_classes[FIRST_LEAF_CLASS - 1].slot_bytes, LARGEST_SLOT);
+    for (unsigned class = FIRST_SMALL_CLASS + 1; class < FIRST_LEAF_CLASS; class ++) {
         const size_t below = size_classes[class - 1].slot_bytes;
         const size_t step = size_classes[class].slot_bytes - below;
         CHECK(step > 0 && step % BLOCK_ALIGNMENT == 0);
@@ -57,6 +57,18 @@ static void alignments_get_the_tightest_class(void)
     CHECK_EQUAL(class_for_aligned(SIZE_MAX, 1), CLASS_LARGE);
 }
 
+static void kinds_have_their_own(void)
+{
+    for (enum block_kind kind = KIND_LEAF; kind <= KIND_TRACKED; kind++) {
+        for (size_t size = 0; size <= LARGEST_SMALL_BLOCK; size++) {
+            const unsigned class = class_for_kind(kind, size);
+            CHECK(size_classes[class].kind == kind && fits(class, size, BLOCK_ALIGNMENT));
+            CHECK(size_classes[class].slot_bytes <= (size + BLOCK_SLACK) * 3 / 2 + SMALLEST_SLOT);
+        }
+        CHECK_EQUAL(class_for_kind(kind, LARGEST_SMALL_BLOCK + 1), CLASS_LARGE);
+    }
+}
+
 static void reciprocals_divide_exactly(void)
 {
     for (unsigned index = FIRST_SMALL_CLASS; index < CLASS_LARGE; index++) {
@@ -75,5 +87,6 @@ int main(void)
     test(sizes_get_the_tightest_class, "each size gets the smallest class that leaves it slack");
     test(alignments_get_the_tightest_class, "so does each size with each alignment");
     test(reciprocals_divide_exactly, "the reciprocal gives the slot of every offset");
+    test(kinds_have_their_own, "leaf and tracked blocks have classes of their own");
     return tests_done();
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "os/task.h"
@@ -44,7 +45,7 @@ static const struct wait {
 
 enum disturbance { NO_SIGNAL, INTERRUPTING_SIGNAL, RESTARTING_SIGNAL };
 
-static const struct wait *wait;
+static const struct wait *awaited;
 static enum disturbance disturbance;
 static _Atomic pid_t waiter;
 static atomic_int signals_taken;
@@ -59,7 +60,7 @@ static void *wait_once(void *result)
 {
     CHECK(runtime_enter());
     waiter = os_tid();
-    const long count = wait->make();
+    const long count = awaited->make();
     *(long *)result = count < 0 ? -errno : count;
     returned = true;
     return NULL;
@@ -74,7 +75,7 @@ static bool is_blocked_in_call(void)
     if (!file)
         return false;
     const bool blocked =
-        fgets(line, sizeof line, file) && strtol(line, &end, 10) == wait->number && end != line;
+        fgets(line, sizeof line, file) && strtol(line, &end, 10) == awaited->number && end != line;
     fclose(file);
     return blocked;
 }
@@ -109,7 +110,7 @@ static void call_meets_pause(void)
     CHECK(write(ends[1], "x", 1) == 1 && pthread_join(thread, NULL) == 0);
 
     const bool goes_on =
-        disturbance == NO_SIGNAL || (disturbance == RESTARTING_SIGNAL && wait->restarts);
+        disturbance == NO_SIGNAL || (disturbance == RESTARTING_SIGNAL && awaited->restarts);
     CHECK_EQUAL(result, goes_on ? 1 : -EINTR);
     CHECK_EQUAL(signals_taken, disturbance != NO_SIGNAL);
 }
@@ -137,7 +138,7 @@ static void *enter_while_asked(void *result)
 static void region_survives_the_signal_it_waits_for(void)
 {
     start_collector("");
-    wait = &(struct wait){.number = SYS_futex};
+    awaited = &(struct wait){.number = SYS_futex};
     long result = 0;
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, enter_while_asked, &result) == 0);
@@ -153,14 +154,37 @@ static void region_survives_the_signal_it_waits_for(void)
     CHECK_EQUAL(result, SYS_read);
 }
 
+static void send_and_exec(void)
+{
+    start_collector("");
+    os_sigmask(SIG_BLOCK, SIGNAL_BIT(SIGNAL_SETXID));
+    CHECK(!world_handshake(MILLISECOND)); /* it asks this very thread */
+    os_sigset pending = 0;
+    CHECK(os_syscall(SYS_rt_sigpending, &pending, sizeof pending) == 0 && pending);
+    execlp("grep", "grep", "-q", "^SigPnd:.0*$", "/proc/self/status", (char *)NULL);
+}
+
+static void exec_discards_the_signal(void)
+{
+    int status = -1;
+    const pid_t child = fork();
+    if (child == 0) {
+        send_and_exec();
+        _exit(1);
+    }
+    CHECK(waitpid(child, &status, 0) == child);
+    CHECK_EQUAL(status, 0);
+}
+
 int main(void)
 {
     static const char *const names[] = {[NO_SIGNAL] = "alone",
                                         [INTERRUPTING_SIGNAL] = "with a signal",
                                         [RESTARTING_SIGNAL] = "with a signal under SA_RESTART"};
-    for (wait = waits; wait < waits + COUNT_OF(waits); wait++)
+    for (awaited = waits; awaited < waits + COUNT_OF(waits); awaited++)
         for (disturbance = NO_SIGNAL; disturbance < COUNT_OF(names); disturbance++)
-            test(call_meets_pause, "%s meets a pause %s", wait->name, names[disturbance]);
+            test(call_meets_pause, "%s meets a pause %s", awaited->name, names[disturbance]);
     test(region_survives_the_signal_it_waits_for, "a region survives the signal that it waits for");
+    test(exec_discards_the_signal, "exec discards a handshake that is pending");
     return tests_done();
 }
