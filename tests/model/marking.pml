@@ -15,7 +15,7 @@ inline condemn_white_blocks()
 
 #include "parts/cycle.pml"
 
-/* cycle_assist */
+/* crew_assist */
 inline assist(slot)
 {
     atomic {
