@@ -6,16 +6,17 @@ use Storable qw(dclone);
 use Time::HiRes qw(ualarm);
 
 my @lines = <STDIN>;
-my ($ticks, %index) = (0);
-# Each signal asks for the next, since perl dies if 120 come during one operation.
-$SIG{ALRM} = sub { $ticks++; ualarm(1000) };
+my ($ticks, $done, %index) = (0, 0);
+# Each signal asks for the next, since perl dies if 120 come during one operation. The handler stays,
+# since perl complains of a signal that comes while it is being replaced.
+$SIG{ALRM} = sub { $ticks++; ualarm(1000) unless $done };
 ualarm(1000);
 for (@lines) {
     my ($group, $rest, $number) = /^(w.)(\w*) (\d+)$/ or die "bad line: $_";
     push @{ $index{$group}{$rest} }, $number;
 }
 my $copy = dclone(\%index);
-$SIG{ALRM} = 'IGNORE';
+$done = 1;
 ualarm(0);
 die "no signal came" unless $ticks;
 
