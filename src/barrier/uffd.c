@@ -24,14 +24,22 @@ static void note_written(struct range range, void *unused)
     bitmap_fill(clean_pages, pages.first, pages.end, false);
 }
 
+static bool note_writes(struct run pages)
+{
+    return userfault_visit_written(&userfault, page_range(pages), note_written, NULL);
+}
+
+/* One request covers all, unless the program has mapped over a part. */
 static void refresh(void)
 {
     size_t count = heap.extent >> PAGE_SHIFT;
     struct run pages = {bitmap_find(clean_pages, 0, count, true),
                         bitmap_run_start(clean_pages, 0, count, false)};
-    if (pages.first < pages.end &&
-        !userfault_visit_written(&userfault, page_range(pages), note_written, NULL))
-        bitmap_fill(clean_pages, 0, count, false);
+    if (pages.first >= pages.end || note_writes(pages))
+        return;
+    for (struct run run = {0}; bitmap_next_run(clean_pages, &run, count, true);)
+        if (!note_writes(run))
+            bitmap_fill(clean_pages, run.first, run.end, false);
 }
 
 /* The heap is registered as it is needed, since it grows, and the program may map over parts. */

@@ -10,6 +10,7 @@
 #include "world/region.h"
 
 #define LONGEST_IDLE (10 * SECOND)
+#define LONGEST_HOLD SECOND
 #define IDLE_LOOK (100 * MILLISECOND)
 
 enum marker_state { MARKER_ABSENT, MARKER_STARTING, MARKER_WORKING, MARKER_IDLE };
@@ -202,13 +203,14 @@ static bool can_start(void)
            facilities_have(FACILITY_COLLECTION);
 }
 
+/* Does nothing if another thread got in first. Returns false if the cycle has been put off. */
 static bool start_cycle(struct thread *self)
 {
     bool without_marker = false;
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
-    const bool starts = can_start() && settings.prepare_cycle() && can_start();
-    if (starts) {
+    const bool is_free = can_start(), is_put_off = is_free && !settings.prepare_cycle();
+    if (is_free && !is_put_off && can_start()) {
         collector.active = collector.ever_active = collector.cycle_is_due = true;
         facilities_note_marker(true);
         without_marker = !start_marker();
@@ -221,7 +223,7 @@ static bool start_cycle(struct thread *self)
         region_run_undisturbed(self, collect_here, NULL);
         collector.active = false;
     }
-    return starts;
+    return !is_put_off;
 }
 
 /* Under the lock. */
@@ -268,14 +270,17 @@ bool collector_step(struct thread *self, size_t bytes)
     return collector.active && !settings.stress; /* or a loop of steps would never end */
 }
 
+/* A hold is short, unless it is the caller's own or a handler has jumped out of it. */
 void collector_collect(struct thread *self)
 {
     const uint32_t wanted = collector.begun + 1;
+    uint64_t held_since = os_now();
     for (uint32_t ended; (int32_t)((ended = collector.ended) - wanted) < 0;) {
-        if (self->busy || (!collector.active && collector.holds) ||
-            settings.purpose == PURPOSE_SUSPECT || !facilities_have(FACILITY_COLLECTION))
-            return;
-        if (can_start() && !start_cycle(self) && !collector.active && collector.ended == ended)
+        if (collector.active || !collector.holds)
+            held_since = os_now();
+        if (self->busy || os_now() - held_since > LONGEST_HOLD ||
+            settings.purpose == PURPOSE_SUSPECT || !facilities_have(FACILITY_COLLECTION) ||
+            (can_start() && !start_cycle(self)))
             return;
         region_wait(self, &collector.ended, ended, MILLISECOND);
     }

@@ -148,5 +148,4 @@ void crew_reset(void)
     crew.helping = 0;
     for (size_t i = 0; i < COUNT_OF(crew.tasks); i++)
         crew.tasks[i] = (struct task){0};
-    grey_reset();
 }

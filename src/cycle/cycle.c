@@ -237,7 +237,7 @@ static enum finish complete_marking(uint64_t deadline)
         return FINISH_GIVEN_UP;
     if (cycle.record.barrier == BARRIER_UFFD)
         barrier_refresh();
-    if (world.threads_mid_stride)
+    if (world.threads_mid_stride || world.handlers_mid_stride)
         tracked_touch_all();
     deadline = max_size(deadline, os_now() + settings.pause_budget / 2);
     if (!dirty_rescan(tracer, deadline))
@@ -248,6 +248,7 @@ static enum finish complete_marking(uint64_t deadline)
                 return FINISH_OVER_BUDGET;
         if (!grey_take_overflow())
             return FINISH_DONE;
+        marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
         tracer_rescan(tracer, heap_range());
     }
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "os/lock.h"
 
 #define GROWTH_STEP (64 * KIB)
 
@@ -16,10 +15,11 @@ static struct {
 
 void grey_reset(void)
 {
-    lock_reset(&grey.lock);
+    lock_acquire(&grey.lock);
     grey.count = 0;
     grey.overflowed = false;
     table_shrink(&grey.table, 4 * GROWTH_STEP);
+    lock_release(&grey.lock);
 }
 
 void grey_put(const uintptr_t *entries, size_t count)
@@ -57,4 +57,11 @@ bool grey_is_empty(void)
 bool grey_take_overflow(void)
 {
     return atomic_exchange(&grey.overflowed, false);
+}
+
+void grey_at_fork(enum fork_stage stage)
+{
+    lock_at_fork(&grey.lock, stage);
+    if (stage == FORK_CHILD)
+        grey_reset();
 }

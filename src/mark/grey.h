@@ -7,7 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Empties the list and returns its memory, while nobody uses it or in the child of a fork. */
+#include "os/lock.h"
+
+/* Empties the list and returns its memory. */
 void grey_reset(void);
 
 /* Drops the entries if the list cannot grow. Their blocks are still marked, and so can be found. */
@@ -20,5 +22,8 @@ bool grey_is_empty(void);
 
 /* Whether entries were dropped since the last call. */
 bool grey_take_overflow(void);
+
+/* A child that was forked while the list grew could never grow it again. */
+void grey_at_fork(enum fork_stage stage);
 
 #endif

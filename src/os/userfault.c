@@ -9,7 +9,7 @@
 /* The kernel's interface, which headers before 6.7 lack. */
 enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15 };
 enum { CATEGORY_WRITTEN = 1 << 1, CATEGORY_PRESENT = 1 << 3, CATEGORY_SWAPPED = 1 << 4 };
-enum { SCAN_PROTECTS_MATCHES = 1 };
+enum { SCAN_PROTECTS_MATCHES = 1, SCAN_FAILS_IF_UNREGISTERED = 2 };
 
 struct scan_region {
     uint64_t start, end, categories;
@@ -59,6 +59,7 @@ static bool scan(const struct userfault *userfault, struct range range, struct s
 {
     struct scan_region regions[128] = {0};
     request.size = sizeof request;
+    request.flags |= SCAN_FAILS_IF_UNREGISTERED;
     request.regions = (uintptr_t)regions;
     request.region_count = COUNT_OF(regions);
     request.return_mask = CATEGORY_WRITTEN;
@@ -66,7 +67,7 @@ static bool scan(const struct userfault *userfault, struct range range, struct s
     request.end = range.end;
     for (request.start = range.start; request.start < range.end; request.start = request.walk_end) {
         long count = os_syscall(SYS_ioctl, userfault->pagemap, SCAN_PAGEMAP, &request);
-        if (count < 0)
+        if (count < 0 || request.walk_end <= request.start) /* as at a written page of 1 GiB */
             return false;
         for (const struct scan_region *region = regions; region < regions + count; region++) {
             if (region->start == last_end && !request.category_mask)

@@ -7,6 +7,7 @@
 #include "heap/spans.h"
 #include "heap/units.h"
 #include "leak/capture.h"
+#include "mark/grey.h"
 #include "os/task.h"
 #include "runtime/leaks.h"
 #include "runtime/startup.h"
@@ -66,6 +67,7 @@ static void pass_locks(enum fork_stage stage)
     spans_at_fork(stage);
     large_at_fork(stage);
     units_at_fork(stage);
+    grey_at_fork(stage);
     actions_at_fork(stage); /* a signal takes it, whatever the thread holds */
 }
 

@@ -83,7 +83,9 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
     self->busy = self->handling = 0;
 
     os_sigmask(SIG_SETMASK, mask & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)));
+    world.handlers_mid_stride += !suspended.safe;
     handler(info->si_signo, info, context);
+    world.handlers_mid_stride -= !suspended.safe;
     os_sigmask(SIG_SETMASK, handler_mask);
 
     self = thread_self();

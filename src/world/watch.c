@@ -81,6 +81,13 @@ static void ignore(struct range pages, void *unused)
     (void)pages, (void)unused;
 }
 
+static void visit_unwatched(struct range part, struct visitor *visitor)
+{
+    const struct range with_edges = {part.start - sizeof part.start, part.end + sizeof part.end};
+    if (!range_is_empty(part))
+        os_visit_touched(range_intersect(with_edges, visitor->root), visit_pages, visitor);
+}
+
 /* Returns where the part that it dealt with ends. */
 static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struct visitor *visitor)
 {
@@ -98,15 +105,21 @@ static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struc
         watch_forget(part);
         lock_release(&mappings_lock);
     }
-    const struct range with_edges = {part.start - sizeof part.start, part.end + sizeof part.end};
     if (is_new || pass != WATCH_REVISIT)
-        os_visit_touched(range_intersect(with_edges, visitor->root), visit_pages, visitor);
+        visit_unwatched(part, visitor);
     return part.end;
 }
 
+/* A page that the root covers in part is not protected, since a later root may cover more of it. */
 void watch_visit(struct range range, enum watch_pass pass, range_visitor visit, void *data)
 {
     struct visitor visitor = {range, visit, data};
-    for (struct range rest = range_pages(range); !range_is_empty(range) && !range_is_empty(rest);)
+    const uintptr_t start = min_size(align_up(range.start, PAGE_BYTES), range.end);
+    const uintptr_t end = max_size(align_down(range.end, PAGE_BYTES), start);
+    for (struct range rest = {start, end}; !range_is_empty(rest);)
         rest.start = visit_first_part(rest, pass, &visitor);
+    if (pass != WATCH_REVISIT) {
+        visit_unwatched((struct range){range.start, start}, &visitor);
+        visit_unwatched((struct range){end, range.end}, &visitor);
+    }
 }

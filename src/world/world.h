@@ -34,6 +34,7 @@ struct world {
     atomic_bool has_strangers; /* tasks that share our memory but have no TLS of their own */
     atomic_bool cannot_defer;  /* a seccomp filter forbids what routing a signal takes */
     _Atomic unsigned threads_mid_stride;   /* stopped, and not at a call */
+    _Atomic unsigned handlers_mid_stride;  /* running, or left by a jump; begun outside a call */
     _Atomic uint64_t waiting_since;        /* when this stop first kept a thread waiting; or 0 */
     _Atomic uint32_t answers, resumptions; /* futexes */
 };

@@ -1,9 +1,12 @@
 // The API from C++. Addresses are kept complemented, where the collector cannot see them.
 #include <gleaner.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
+#include <unistd.h>
 
 #define CHECK(condition) ((condition) ? (void)0 : (std::puts(#condition), std::exit(1)))
 #define NOINLINE __attribute__((noinline))
@@ -64,6 +67,20 @@ void collect()
     CHECK(!gleaner_check_leaks());
 }
 
+// The marker steps aside for each setuid.
+void collect_beside_setuid()
+{
+    std::atomic<bool> done{false};
+    std::thread other([&] {
+        for (; !done; usleep(100))
+            CHECK(setuid(getuid()) == 0);
+    });
+    for (int i = 0; i < 200; i++)
+        blocks_reclaimed_by_a_cycle();
+    done = true;
+    other.join();
+}
+
 void check_leaks()
 {
     fill(gleaner_malloc_tracked);
@@ -79,6 +96,8 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && std::strcmp(argv[1], "leaks") == 0)
         check_leaks();
+    else if (argc > 1 && std::strcmp(argv[1], "setuid") == 0)
+        collect_beside_setuid();
     else
         collect();
 }

@@ -25,7 +25,8 @@ UNIT_TESTS = \
 	tests/unit/scarcity \
 	tests/unit/scanner \
 	tests/unit/suspects \
-	tests/unit/tracked
+	tests/unit/tracked \
+	tests/unit/watch
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -50,6 +51,7 @@ tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
 tests_unit_suspects_LDADD = tests/unit/libunit.la
 tests_unit_tracked_LDADD = tests/unit/libunit.la
+tests_unit_watch_LDADD = tests/unit/libunit.la
 
 TESTS += tests/unit/sanitized.test
 EXTRA_DIST += tests/unit/sanitized.mk tests/unit/sanitized.test tests/unit/support/sanitizers.c

@@ -38,15 +38,13 @@ static void long_list(void)
     CHECK_EQUAL(sweep_reclaimed().blocks, NODES);
 }
 
-/* The roots shade every list at once, and the grey list can get no memory for them. */
-static void grey_list_overflows(void)
+/* The roots shade every list at once, `among` too, and the grey list can get no memory for them. */
+static void overflow_grey_list(struct handle among)
 {
     enum { LISTS = 20000, NODES = 3 };
     static void *heads[LISTS];
-    start_collector("");
     for (size_t i = 0; i < LISTS; i++)
-        store(hide(&heads[i]), new_list(NODES));
-    const struct handle garbage = new_block(SMALL);
+        store(hide(&heads[i]), i == LISTS / 2 ? among : new_list(NODES));
 
     STEP(BEGIN);
     struct rlimit limit;
@@ -56,10 +54,33 @@ static void grey_list_overflows(void)
     STEP(BLACKEN_ALL);
     CHECK(cycle_progress() < (size_t)LISTS * NODES * SMALLEST_SLOT);
     CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+}
+
+static void grey_list_overflows(void)
+{
+    start_collector("");
+    const struct handle garbage = new_block(SMALL);
+    overflow_grey_list(NOTHING);
     STEP(FINISH);
     STEP(END);
     CHECK(!is_allocated(garbage));
     CHECK_EQUAL(sweep_reclaimed().blocks, 1);
+}
+
+/* The search for dropped entries passes over the free slot, and a block is born black there later.
+ */
+static void grey_list_drops_a_free_slot(void)
+{
+    start_collector("pause=1");
+    const struct handle slot = new_block(5 * CHILD), child = new_block(CHILD);
+    free_block(slot);
+    overflow_grey_list(slot);
+    STEP(OVERRUN);
+    CHECK(same(new_block(5 * CHILD), slot));
+    store(slot, child);
+    STEP(FINISH);
+    STEP(END);
+    CHECK(is_allocated(slot) && is_allocated(child));
 }
 
 static void born_white(void)
@@ -206,6 +227,7 @@ int main(void)
 {
     test(long_list, "a list of ten million nodes is kept whole, and then reclaimed whole");
     test_concurrent(grey_list_overflows, "nothing is lost when the grey list cannot grow");
+    test_concurrent(grey_list_drops_a_free_slot, "nor when what it dropped was a free slot");
     test_both_sizes(born_white, "a small block that is made and lost in a round goes with it",
                     "a large block that is made and lost in a round goes with it");
     test_both_sizes(born_black, "a block in a marked slot is born black, and rescanned",

@@ -46,6 +46,14 @@ static NOINLINE void by_wrapped_call(void)
     CHECK_EQUAL(calls_make_raw(current_thread, call, NULL), sizeof root);
 }
 
+static NOINLINE void into_a_new_mapping(void)
+{
+    void *page = (void *)align_down((uintptr_t)reveal(destination), PAGE_BYTES);
+    CHECK(mmap(page, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1, 0) == page);
+    by_store();
+}
+
 static int barrier_descriptor(void)
 {
     for (int descriptor = 0;; descriptor++) {
@@ -207,6 +215,10 @@ int main(void)
     test_race("to the far end of a large block", by_store, 2 * MIB);
     test_race("by a bare system call", by_bare_call, 24);
     test_race("by a wrapped system call", by_wrapped_call, 24);
+    copy_pointer = into_a_new_mapping;
+    holder_bytes = 2 * MIB;
+    test_concurrent(found_in_the_pause, "moved to a page that was mapped anew, kept by the pause");
+    holder_bytes = 24;
     test(unpinned_call_fails, "mprotect: without its pin the same call fails with EFAULT");
     return tests_done();
 }

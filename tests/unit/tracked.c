@@ -1,6 +1,8 @@
 /* The lost-object race of race.c in tracked blocks, which no page barrier guards. */
 #include "cycle/tracked.h"
 
+#include <unistd.h>
+
 #include "runtime/allocate.h"
 #include "support/stepper.h"
 
@@ -28,7 +30,7 @@ static void by_nothing(void)
 {
 }
 
-static bool survives(void (*report)(void))
+static void move_pointer(void (*report)(void))
 {
     start_collector("");
     holder = new_of_kind(KIND_TRACKED, holder_bytes);
@@ -47,6 +49,10 @@ static bool survives(void (*report)(void))
     store(offset_by(holder, sizeof root), victim);
     report();
     store(source, NOTHING);
+}
+
+static bool victim_outlives_cycle(void)
+{
     STEP(BLACKEN_ALL);
     if (precleans) {
         STEP(PRECLEAN);
@@ -55,6 +61,12 @@ static bool survives(void (*report)(void))
     STEP(FINISH);
     STEP(END);
     return is_allocated(victim);
+}
+
+static bool survives(void (*report)(void))
+{
+    move_pointer(report);
+    return victim_outlives_cycle();
 }
 
 static void lost_without_a_barrier(void)
@@ -77,6 +89,23 @@ static void kept_by_a_pause_before_the_touch(void)
     CHECK(survives(tracked_touch_all));
 }
 
+static void end_cycle_in_handler(int number)
+{
+    (void)number;
+    CHECK(victim_outlives_cycle());
+    _exit(0);
+}
+
+/* The handler waits in a system call, and so its thread does not look stopped in mid-stride. */
+static void kept_by_a_handler_before_the_touch(void)
+{
+    signal(SIGTRAP, end_cycle_in_handler);
+    move_pointer(by_nothing);
+    scrub();
+    __asm__ volatile("int3");
+    CHECK(false);
+}
+
 static void leaf_keeps_nothing(void)
 {
     start_collector("");
@@ -97,6 +126,7 @@ int main(void)
         test_concurrent(kept_by_dijkstra, "shading the target keeps it");
         test_concurrent(kept_by_steele, "touching the holder keeps it");
         test_concurrent(kept_by_a_pause_before_the_touch, "so does touching all");
+        test_concurrent(kept_by_a_handler_before_the_touch, "as a pause does during a handler");
         if (!precleans)
             test_each_barrier(leaf_keeps_nothing, "a leaf keeps nothing");
     }

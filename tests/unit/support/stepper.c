@@ -60,6 +60,8 @@ static bool run_phase(void)
     case PRECLEAN:
         marker.result.dirty_pages = cycle_preclean();
         return true;
+    case OVERRUN:
+        return cycle_finish(false) == FINISH_OVER_BUDGET;
     case FINISH:
         return cycle_finish(true) == FINISH_DONE;
     case END:

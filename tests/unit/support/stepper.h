@@ -18,7 +18,17 @@ void test_each_barrier(void (*body)(void), const char *name);
  * machine that lacks the barrier. */
 struct thread *start_collector(const char *settings);
 
-enum phase { BEGIN, SHADE_ROOTS, BLACKEN_ONE, BLACKEN_ALL, PRECLEAN, FINISH, END, WHOLE_CYCLE };
+enum phase {
+    BEGIN,
+    SHADE_ROOTS,
+    BLACKEN_ONE,
+    BLACKEN_ALL,
+    PRECLEAN,
+    OVERRUN, /* a pause that runs out of its budget */
+    FINISH,
+    END,
+    WHOLE_CYCLE
+};
 
 struct step_result {
     size_t dirty_pages;         /* from PRECLEAN */
