@@ -1,5 +1,13 @@
 #include "mark/scan.h"
 
+bool scan_is_strict;
+
+bool scan_lies_deep(uintptr_t address)
+{
+    const struct unit unit = unit_at(address);
+    return unit.class == CLASS_LARGE && unit_index(address) - unit.first >= MIB / UNIT_BYTES;
+}
+
 struct visitor {
     candidate_visitor visit;
     void *data;

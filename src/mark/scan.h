@@ -21,6 +21,11 @@ enum { SCAN_OVERLAP = sizeof(uintptr_t) - 1 };
 
 enum { SCAN_LINE = PEEK_LINE };
 
+/* Set if nothing is ever reclaimed. A tagged or unaligned word then counts only in a block's first
+ * MiB: deep inside a huge block it is likely an accident, and would hide the worst of leaks. */
+extern bool scan_is_strict;
+bool scan_lies_deep(uintptr_t address);
+
 /* Visits the words whose signature bytes are at `vector` plus the set bits of `matches`. */
 static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector, uint64_t matches,
                                                                candidate_visitor visit, void *data)
@@ -29,10 +34,14 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
         uintptr_t place = vector + lowest_bit(matches) - SIGNATURE_BYTE, word;
         if (!os_peek_word(place, &word))
             continue;
-        if (LIKELY(place % sizeof word == 0))
-            word &= ((uintptr_t)1 << ADDRESS_BITS) - 1;
-        if (LIKELY(heap_contains(word)))
-            visit((struct candidate){word}, data);
+        const bool is_aligned = place % sizeof word == 0;
+        const uintptr_t address =
+            LIKELY(is_aligned) ? word & (((uintptr_t)1 << ADDRESS_BITS) - 1) : word;
+        if (UNLIKELY(!heap_contains(address)) ||
+            (UNLIKELY(scan_is_strict) && (!is_aligned || address != word) &&
+             scan_lies_deep(address)))
+            continue;
+        visit((struct candidate){address}, data);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "leak/ledger.h"
 #include "leak/lost.h"
 #include "leak/suspects.h"
+#include "mark/scan.h"
 #include "os/task.h"
 #include "runtime/calls.h"
 #include "runtime/confinement.h"
@@ -76,6 +77,7 @@ static void start_leak_hunting(void)
     if (options.leaks) {
         tracking_init(options.frames);
         world.shuts_fast_paths = true;
+        scan_is_strict = true;
     }
     if (purpose_of_cycles() == PURPOSE_SUSPECT)
         options.free = OPTION_FREE_NOW; /* no cycle would finish the job */

@@ -29,6 +29,23 @@ CASE(large, "direct 32760/1; direct 300000/1; direct 5000000000/1")
     lose(5000000000); /* never touched */
 }
 
+CASE(odd_words_deep_inside, "direct 3000000/1; direct 3000001/1")
+{
+    static volatile struct __attribute__((packed, aligned(8))) {
+        char kind;
+        char *near_start, *deep_inside;
+    } record;
+    record.near_start = (char *)make(4000000) + 1000000;
+    record.deep_inside = (char *)make(3000000) + 2000000;
+    ESCAPE(&record);
+    kept = (void *)(((uintptr_t)make(3000001) + 2000000) | (uintptr_t)0xfff9 << 48);
+}
+
+CASE(plain_word_deep_inside, "")
+{
+    kept = (char *)make(3000000) + 2000000;
+}
+
 CASE(aligned, "direct 10/1; direct 128/1; direct 30/1; direct 40/1; direct 4096/1")
 {
     void *block;
