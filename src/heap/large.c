@@ -1,5 +1,8 @@
 #include "heap/large.h"
 
+#include <string.h>
+
+#include "heap/foreign.h"
 #include "heap/marks.h"
 #include "heap/sweep.h"
 #include "heap/units.h"
@@ -64,6 +67,22 @@ bool large_resize(uintptr_t block, size_t size)
         heap.before_use(unit_range(first + old_count, count - old_count));
     }
     return true;
+}
+
+static void copy_part(struct range part, void *distance)
+{
+    const struct range target = range_at(part.start + *(uintptr_t *)distance, range_size(part));
+    os_populate(target);
+    memcpy((void *)target.start, (const void *)part.start, range_size(part));
+}
+
+void large_copy(uintptr_t target, struct range source)
+{
+    uintptr_t distance = target - source.start;
+    if (foreign_any(source)) /* a file's pages need not be resident */
+        copy_part(source, &distance);
+    else
+        os_visit_touched(source, copy_part, &distance);
 }
 
 bool large_free(uintptr_t block)

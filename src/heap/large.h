@@ -13,6 +13,10 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind);
 /* Resizes a block where it stands, if it can. The caller zeroes what was added. */
 bool large_resize(uintptr_t block, size_t size);
 
+/* Copies part of one block into a zeroed one. Pages that were never touched stay so. It takes no
+ * lock, and the thread may be stopped in it. */
+void large_copy(uintptr_t target, struct range source);
+
 /* Returns false if the block is not allocated. */
 bool large_free(uintptr_t block);
 

@@ -42,11 +42,17 @@ bool os_discard(struct range range)
     return os_syscall(SYS_madvise, range.start, range_size(range), MADV_DONTNEED) == 0;
 }
 
+void os_populate(struct range range)
+{
+    range = range_pages(range);
+    os_syscall(SYS_madvise, range.start, range_size(range), ADVICE_POPULATE_WRITE);
+}
+
 void os_fill_huge_page(uintptr_t start)
 {
     if (os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_HUGEPAGE) != 0)
         return;
-    os_syscall(SYS_madvise, start, PAGE_BYTES, ADVICE_POPULATE_WRITE);
+    os_populate(range_at(start, PAGE_BYTES));
     os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
 }
 

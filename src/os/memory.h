@@ -82,9 +82,12 @@ bool os_protect(struct range range, int protection);
 /* Gives pages back to the kernel, after which they read as zero. Fails if they are locked. */
 bool os_discard(struct range range);
 
+/* Tries to spare pages that are about to be written a fault each. */
+enum { ADVICE_POPULATE_WRITE = 23 }; /* Linux 5.14 */
+void os_populate(struct range range);
+
 /* Tries to put a huge page where nothing is resident. The kernel will not make others there later,
  * which would undo os_discard. */
-enum { ADVICE_POPULATE_WRITE = 23 }; /* Linux 5.14 */
 #define HUGE_PAGE_BYTES (2 * MIB)
 void os_fill_huge_page(uintptr_t start);
 

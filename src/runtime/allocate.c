@@ -6,6 +6,7 @@
 #include "heap/units.h"
 #include "leak/ledger.h"
 #include "leak/quarantine.h"
+#include "mark/scan.h"
 #include "os/wipe.h"
 #include "runtime/startup.h"
 #include "runtime/stray.h"
@@ -203,7 +204,11 @@ static void *resize(uintptr_t address, size_t size)
     const int saved_errno = errno;
     void *block = obtain_to_move(usable, size);
     if (block) {
-        memcpy(block, (const void *)address, min_size(size, usable));
+        const size_t kept = min_size(size, usable);
+        if (LIKELY(kept < SPARSE_BYTES))
+            memcpy(block, (const void *)address, kept);
+        else
+            large_copy((uintptr_t)block, range_at(address, kept));
         if (!release_quickly(address))
             release_slowly(address, 0);
     } else if (size <= usable) {

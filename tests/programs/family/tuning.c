@@ -71,6 +71,22 @@ CASE(malloc_trim_returns_memory)
     CHECK(is_filled(last, 2, BLOCK_BYTES));
 }
 
+CASE(realloc_leaves_untouched_pages_alone)
+{
+    const size_t size = 256 * MIB, before = resident_bytes();
+    char *block = calloc(1, size), *in_the_way = malloc(size);
+    CHECK(block && in_the_way);
+    for (size_t place = PAGE - 1; place < size; place += 16 * MIB)
+        block[place] = block[place + 1] = 5;
+    block[size - 1] = 6;
+    CHECK(block = realloc(block, 3 * size));
+    CHECK(resident_bytes() < before + size / 4);
+    for (size_t place = PAGE - 1; place < size; place += 16 * MIB)
+        CHECK(is_filled(block + place, 5, 2) && is_filled(block + place + 2, 0, MIB));
+    CHECK(block[size - 1] == 6);
+    free(in_the_way);
+}
+
 CASE(malloc_trim_during_cycles)
 {
     parcel_slot slots[PARCELS];
