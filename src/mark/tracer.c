@@ -77,26 +77,51 @@ static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, stru
     return scan_until_fault(range, from, add_candidate, tracer);
 }
 
+/* In the pause, makes the page of the last fault readable if the program has sealed it. */
+static bool unseal(struct tracer *tracer, struct range page)
+{
+    if (!tracer->reads_sealed || !os_peek_was_forbidden())
+        return false;
+    const bool is_open = os_protect(page, PROT_READ);
+    tracer->missed_a_page |= !is_open;
+    return is_open;
+}
+
+static void reseal(struct range page)
+{
+    if (!range_is_empty(page))
+        os_protect(page, PROT_NONE);
+}
+
+/* In two parts, since the page before may be unreadable. */
+static void scan_with_edges(struct tracer *tracer, struct range range, struct range page)
+{
+    const struct range parts[] = {{page.start - SCAN_OVERLAP, page.start + SCAN_OVERLAP},
+                                  {page.start, page.end + SCAN_OVERLAP}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const struct range part = range_intersect(range, parts[i]);
+        scan_from(tracer, part, part.start);
+    }
+}
+
 /* What cannot be read while the program runs is a root or a foreign page, and is met again in the
- * pause. */
+ * pause. A page stays unsealed until the next one is, for a word that lies across both. */
 static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_t fault)
 {
+    struct range unsealed = {0};
     while (fault < range.end) {
-        struct range page = range_pages(range_at(fault, 1));
+        const struct range page = range_pages(range_at(fault, 1));
         tracer->skipped_pages++;
         if (heap_contains(page.start)) /* even in a tracked block */
             marks_blacken_pages(page);
-        if (tracer->reads_sealed && os_peek_was_forbidden()) {
-            if (os_protect(page, PROT_READ)) {
-                scan_from(tracer, (struct range){range.start, min_size(page.end + 2, range.end)},
-                          fault);
-                os_protect(page, PROT_NONE);
-            } else {
-                tracer->missed_a_page = true;
-            }
+        if (unseal(tracer, page)) {
+            scan_with_edges(tracer, range, page);
+            reseal(unsealed);
+            unsealed = page;
         }
         fault = scan_from(tracer, range, page.end);
     }
+    reseal(unsealed);
 }
 
 static inline void scan(struct range range, void *tracer)

@@ -101,6 +101,40 @@ static void across_every_page_edge(void)
     CHECK(STEP(WHOLE_CYCLE)->record.reclaimed_bytes > 0);
 }
 
+/* Page n is sealed if bit n of `sealed` is set. */
+static NOINLINE void seal(struct handle pages, unsigned sealed)
+{
+    for (size_t page = 0; page < 2; page++)
+        CHECK(mprotect((char *)reveal(pages) + page * PAGE_BYTES, PAGE_BYTES,
+                       sealed >> page & 1 ? PROT_NONE : PROT_READ | PROT_WRITE) == 0);
+}
+
+static void try_seals(struct handle pages)
+{
+    for (unsigned sealed = 1; sealed < 4; sealed++) {
+        for (ptrdiff_t before = 1; before < (ptrdiff_t)sizeof root; before++) {
+            const struct handle place = offset_by(pages, (ptrdiff_t)PAGE_BYTES - before);
+            const struct handle block = new_block(1);
+            store(place, block);
+            seal(pages, sealed);
+            STEP(WHOLE_CYCLE);
+            CHECK(is_allocated(block));
+            seal(pages, 0);
+            store(place, NOTHING);
+        }
+    }
+}
+
+static void across_sealed_edges(void)
+{
+    start_collector("");
+    const struct handle heap_pages = new_block(LARGEST_SLOT);
+    store(hide(&root), heap_pages);
+    try_seals(heap_pages);
+    try_seals(hide(
+        mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
+}
+
 static void pointer_in_garbage(void)
 {
     start_collector("");
@@ -119,6 +153,7 @@ int main(void)
              form->keeps ? "keeps its block" : "keeps nothing");
     test(one_based_at_span_starts, "a 1-based pointer keeps the first block of a span");
     test(across_every_page_edge, "pointers across the page edges of a sparse block are found");
+    test_each_barrier(across_sealed_edges, "so are those with a part on a sealed page");
     test(pointer_in_garbage, "rings of garbage keep nothing");
     return tests_done();
 }
