@@ -85,7 +85,7 @@ static bool cede_stack(struct thread *self, const pthread_attr_t *attributes)
     if (size == 0) /* pthread_attr_setstackaddr gives only the top */
         stack = slot_around(stack.start - 1);
     thread_begin_busy(self);
-    barrier_cede(range_intersect(stack, heap_range()));
+    barrier_cede(range_intersect(stack, heap_range()), FOREIGN_TAKEN);
     thread_end_busy(self);
     return true;
 }

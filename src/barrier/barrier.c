@@ -103,9 +103,9 @@ void barrier_open(struct range range)
 }
 
 /* Under the lock even if the pages look open: the marker may be about to protect them. */
-void barrier_cede(struct range range)
+void barrier_cede(struct range range, enum foreign_cause cause)
 {
-    foreign_set(range, true);
+    foreign_add(range, cause);
     if (method == &mprotect_method)
         mprotect_open(heap_pages(range));
     else

@@ -7,6 +7,7 @@
 #define GLEANER_BARRIER_BARRIER_H
 
 #include "base/bitmap.h"
+#include "heap/foreign.h"
 #include "world/thread.h"
 
 /* In the order of stepping down. */
@@ -54,7 +55,7 @@ size_t barrier_faults(void);
 void barrier_open(struct range range);
 
 /* Opens heap pages and makes them foreign, before the program takes them over. */
-void barrier_cede(struct range range);
+void barrier_cede(struct range range, enum foreign_cause cause);
 
 /* In the child of a fork, before anything writes to the heap. */
 void barrier_reset(void);

@@ -1,6 +1,8 @@
 #include "barrier/outputs.h"
 
 #include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -15,6 +17,7 @@ enum shape {
     SHAPE_MESSAGES, /* mmsghdrs in argument 1, and their count in argument 2 */
     SHAPE_FUTEX,
     SHAPE_IOCTL,
+    SHAPE_OPTION, /* of a socket: the level in argument 1, and the name in argument 2 */
     SHAPE_UNKNOWN,
 };
 
@@ -44,6 +47,8 @@ static const uint8_t shapes[FIRST_UNCHECKED_CALL] = {
     [SYS_recvmmsg] = SHAPE_MESSAGES,
     [SYS_futex] = SHAPE_FUTEX,
     [SYS_ioctl] = SHAPE_IOCTL,
+    [SYS_getsockopt] = SHAPE_OPTION,
+    [SYS_setsockopt] = SHAPE_OPTION,
     [SYS_process_vm_writev] = SHAPE_UNKNOWN, /* the other process may be this one */
     [SYS_process_madvise] = SHAPE_UNKNOWN,
     [SYS_ptrace] = SHAPE_UNKNOWN,
@@ -100,12 +105,33 @@ static void visit_message(const struct visitor *visitor, uintptr_t address)
     visit_vector(visitor, message.msg_iov, message.msg_iovlen);
 }
 
+/* Those of firewalls and of rarer protocols, and one of TCP's, may point on to an output. */
+static bool option_is_flat(int level, int name)
+{
+    enum { FIRST_FIREWALL_OPTION = 64 };
+    switch (level) {
+    case SOL_SOCKET:
+    case IPPROTO_UDP:
+        return true;
+    case IPPROTO_TCP:
+        return name != TCP_ZEROCOPY_RECEIVE;
+    case IPPROTO_IP:
+    case IPPROTO_IPV6:
+        return name < FIRST_FIREWALL_OPTION;
+    default:
+        return false;
+    }
+}
+
 /* Terminals and plain descriptors take flat arguments. What a driver's structure points to is
  * anyone's guess. */
 static enum shape shape_of(const struct system_call *call)
 {
     if (call->number < 0 || call->number >= FIRST_UNCHECKED_CALL)
         return SHAPE_UNKNOWN;
+    if (shapes[call->number] == SHAPE_OPTION)
+        return option_is_flat((int)call->arguments[1], (int)call->arguments[2]) ? SHAPE_FLAT
+                                                                                : SHAPE_UNKNOWN;
     if (shapes[call->number] != SHAPE_IOCTL)
         return shapes[call->number];
     return _IOC_TYPE(call->arguments[1]) == _IOC_TYPE(TCGETS) ? SHAPE_FLAT : SHAPE_UNKNOWN;
@@ -146,6 +172,7 @@ void outputs_visit(const struct region *region, range_visitor visit, void *data)
         visit_bytes(&visitor, arguments[4], sizeof(uint32_t));
         break;
     case SHAPE_IOCTL:
+    case SHAPE_OPTION:
     case SHAPE_UNKNOWN:
         visit_bytes(&visitor, heap.base, heap.extent);
         break;

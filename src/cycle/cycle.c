@@ -97,17 +97,11 @@ static bool give_up(const char *reason)
     return false;
 }
 
-static void cede(struct range range, void *unused)
-{
-    (void)unused;
-    barrier_cede(range);
-}
-
 /* Returns how many more mappings the kernel would allow, or 0 on failure. */
 static size_t survey(void)
 {
     struct survey found;
-    if (!mappings_survey(&found, cede))
+    if (!mappings_survey(&found, barrier_cede))
         return 0;
     if (found.has_kernel_aio)
         facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
@@ -228,6 +222,12 @@ size_t cycle_preclean(void)
     return pages;
 }
 
+/* With the world stopped: whether a thread may be between two calls, if only under a handler. */
+static bool stopped_mid_stride(void)
+{
+    return world.threads_mid_stride || world.handlers_mid_stride;
+}
+
 /* With the world stopped. The roots must be scanned however long they take, so what comes after
  * them always gets a part of the budget. */
 static enum finish complete_marking(uint64_t deadline)
@@ -237,7 +237,7 @@ static enum finish complete_marking(uint64_t deadline)
         return FINISH_GIVEN_UP;
     if (cycle.record.barrier == BARRIER_UFFD)
         barrier_refresh();
-    if (world.threads_mid_stride || world.handlers_mid_stride)
+    if (stopped_mid_stride())
         tracked_touch_all();
     deadline = max_size(deadline, os_now() + settings.pause_budget / 2);
     if (!dirty_rescan(tracer, deadline))
@@ -315,7 +315,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
 
     enum finish result =
         complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget / 4 * 3);
-    if (result == FINISH_DONE && is_first && world.threads_mid_stride)
+    if (result == FINISH_DONE && is_first && stopped_mid_stride())
         result = FINISH_UNCONFIRMED;
     if (result == FINISH_DONE && settings.verify && !hunts_leaks())
         result = verify();

@@ -3,20 +3,30 @@
 #include "heap/heap.h"
 
 bitmap_word *foreign_pages;
-static atomic_bool ever_set; /* most programs have none, and never touch the table */
+static bitmap_word *taken_pages;
+static atomic_bool ever_set; /* most programs have none, and never touch the tables */
 
 void foreign_init(void)
 {
-    static struct table table;
-    foreign_pages = heap_add_side_table(&table, BIT_PER(PAGE_BYTES));
+    static struct table foreign, taken;
+    foreign_pages = heap_add_side_table(&foreign, BIT_PER(PAGE_BYTES));
+    taken_pages = heap_add_side_table(&taken, BIT_PER(PAGE_BYTES));
 }
 
-void foreign_set(struct range range, bool foreign)
+void foreign_add(struct range range, enum foreign_cause cause)
 {
     struct run pages = heap_pages(range);
-    if (foreign)
-        ever_set = true;
-    bitmap_fill(foreign_pages, pages.first, pages.end, foreign);
+    ever_set = true;
+    if (cause == FOREIGN_TAKEN)
+        bitmap_fill(taken_pages, pages.first, pages.end, true);
+    bitmap_fill(foreign_pages, pages.first, pages.end, true);
+}
+
+void foreign_note_writable(struct range range)
+{
+    struct run pages = heap_pages(range), run = {.end = pages.first};
+    while (bitmap_next_run(taken_pages, &run, pages.end, false))
+        bitmap_fill(foreign_pages, run.first, run.end, false);
 }
 
 bool foreign_any(struct range range)
@@ -39,7 +49,8 @@ bool foreign_restore(struct range range)
     while (bitmap_next_run(foreign_pages, &run, pages.end, true)) {
         if (!os_remap(page_range(run)))
             return false;
-        foreign_set(page_range(run), false);
+        bitmap_fill(taken_pages, run.first, run.end, false);
+        bitmap_fill(foreign_pages, run.first, run.end, false);
     }
     return true;
 }

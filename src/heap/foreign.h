@@ -11,8 +11,14 @@ extern bitmap_word *foreign_pages;
 
 void foreign_init(void);
 
+enum foreign_cause {
+    FOREIGN_PROTECTED, /* until the program makes them writable again */
+    FOREIGN_TAKEN,     /* until they are restored */
+};
+
 /* For the pages that a range inside the heap touches. */
-void foreign_set(struct range range, bool foreign);
+void foreign_add(struct range range, enum foreign_cause cause);
+void foreign_note_writable(struct range range);
 bool foreign_any(struct range range);
 
 /* Replaces the foreign pages inside a range that nobody uses any more with ordinary ones. Returns

@@ -18,11 +18,11 @@ static struct range pages_at(uintptr_t start, size_t size)
     return range_pages(range_at(start, size));
 }
 
-static void cede(struct range range)
+static void cede(struct range range, enum foreign_cause cause)
 {
     range = range_intersect(range, heap_range());
     if (!range_is_empty(range))
-        barrier_cede(range);
+        barrier_cede(range, cause);
 }
 
 /* libc unmaps what it maps where no wrapper sees it, so a trapped call is believed only until the
@@ -53,7 +53,7 @@ static long map(const struct request *request)
     const uintptr_t size = call.arguments[1], protection = call.arguments[2];
     const uintptr_t flags = call.arguments[3];
     if (flags & MAP_FIXED)
-        cede(pages_at(call.arguments[0], size));
+        cede(pages_at(call.arguments[0], size), FOREIGN_TAKEN);
     else if (!(flags & MAP_FIXED_NOREPLACE) && arena_overlaps(pages_at(call.arguments[0], size)))
         call.arguments[0] = 0; /* a hint, and the heap may need the room */
 
@@ -75,9 +75,9 @@ static long map(const struct request *request)
 static long remap(const struct request *request, struct range old)
 {
     const uintptr_t *arguments = request->call.arguments;
-    cede(old);
+    cede(old, FOREIGN_TAKEN);
     if (arguments[3] & MREMAP_FIXED)
-        cede(pages_at(arguments[4], arguments[2]));
+        cede(pages_at(arguments[4], arguments[2]), FOREIGN_TAKEN);
     long result = os_perform(&request->call);
     if (os_failed(result))
         return result;
@@ -92,21 +92,20 @@ static long remap(const struct request *request, struct range old)
 static long protect(const struct request *request, struct range range)
 {
     const int protection = (int)request->call.arguments[2];
-    cede(range);
+    cede(range, request->call.number == SYS_mprotect ? FOREIGN_PROTECTED : FOREIGN_TAKEN);
     long result = os_perform(&request->call);
     if (result == -EINVAL || (result != 0 && !os_is_mapped(range)))
         return result;
     if ((protection & PROT_WRITE) || (!request->context && !mappings_are_inert(range)))
         note(request, range, MAPPING_ROOT);
-    if (result == 0 && request->call.number == SYS_mprotect &&
-        protection == (PROT_READ | PROT_WRITE) && heap_contains(range.start))
-        foreign_set(range_intersect(range, heap_range()), false);
+    if (result == 0 && protection == (PROT_READ | PROT_WRITE) && heap_contains(range.start))
+        foreign_note_writable(range_intersect(range, heap_range()));
     return result;
 }
 
 static long unmap(const struct request *request, struct range range)
 {
-    cede(range);
+    cede(range, FOREIGN_TAKEN);
     long result = os_perform(&request->call);
     if (result == 0) {
         rings_note_unmapping(range);
@@ -135,7 +134,7 @@ static long change(const struct request *request)
     } else if (call->number == SYS_munmap) {
         result = unmap(request, range);
     } else if (call->number == SYS_madvise) {
-        cede(range);
+        cede(range, FOREIGN_TAKEN);
         result = os_perform(call);
     } else {
         result = protect(request, range);

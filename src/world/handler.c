@@ -82,11 +82,11 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
         self->roots.alternate_stack = (stack_t){0};
     self->busy = self->handling = 0;
 
+    world.handlers_mid_stride += !suspended.safe; /* before a pending handshake is let in */
     os_sigmask(SIG_SETMASK, mask & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)));
-    world.handlers_mid_stride += !suspended.safe;
     handler(info->si_signo, info, context);
-    world.handlers_mid_stride -= !suspended.safe;
     os_sigmask(SIG_SETMASK, handler_mask);
+    world.handlers_mid_stride -= !suspended.safe;
 
     self = thread_self();
     self->handling = handling + 1;

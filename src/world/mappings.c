@@ -80,7 +80,7 @@ static bool can_hold_pointers(const struct mapping *mapping)
 
 struct surveyor {
     struct survey *survey;
-    range_visitor foreign;
+    foreign_visitor foreign;
 };
 
 static void add_mapping(const struct mapping *mapping, void *data)
@@ -96,9 +96,9 @@ static void add_mapping(const struct mapping *mapping, void *data)
     surveyor->survey->has_kernel_aio |= is_aio;
 
     struct range in_heap = range_intersect(mapping->range, heap_range());
-    if (!range_is_empty(in_heap) &&
-        (mapping->protection != (PROT_READ | PROT_WRITE) || *mapping->path == '/'))
-        surveyor->foreign(in_heap, NULL);
+    const bool is_file = *mapping->path == '/';
+    if (!range_is_empty(in_heap) && (is_file || mapping->protection != (PROT_READ | PROT_WRITE)))
+        surveyor->foreign(in_heap, is_file ? FOREIGN_TAKEN : FOREIGN_PROTECTED);
     if (can_hold_pointers(mapping)) {
         lock_acquire(&mappings_lock);
         put(&roots, mapping->range, true);
@@ -122,7 +122,7 @@ static void add_unless_inert(struct range range, void *unused)
     lock_release(&mappings_lock);
 }
 
-bool mappings_survey(struct survey *survey, range_visitor foreign)
+bool mappings_survey(struct survey *survey, foreign_visitor foreign)
 {
     lock_acquire(&mappings_lock);
     roots.count = 0;

@@ -3,6 +3,7 @@
 #ifndef GLEANER_WORLD_MAPPINGS_H
 #define GLEANER_WORLD_MAPPINGS_H
 
+#include "heap/foreign.h"
 #include "os/lock.h"
 #include "os/memory.h"
 
@@ -19,9 +20,11 @@ void mappings_init(void);
 /* What brk has added since start-up. */
 struct range mappings_break(void);
 
+typedef void (*foreign_visitor)(struct range range, enum foreign_cause cause);
+
 /* For the marker, while no heap page is protected. `foreign` is told of heap pages that the
  * program has changed. Returns false if the mappings cannot be found out. */
-bool mappings_survey(struct survey *survey, range_visitor foreign);
+bool mappings_survey(struct survey *survey, foreign_visitor foreign);
 
 /* For the marker. Returns false if a note since the survey was lost for want of memory. */
 bool mappings_visit_roots(range_visitor visit, void *data);

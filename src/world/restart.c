@@ -27,8 +27,7 @@ static long repeat(struct thread *self, struct system_call call, ucontext_t *con
     return result == CALL_NOT_MADE ? -EINTR : result;
 }
 
-/* Whether only a signal, or an error that a further call meets again, makes this call come short.
- */
+/* Whether only a signal or an error makes this call come short. */
 static bool transfers_all(const struct system_call *call)
 {
     enum { MEMORY_DEVICES = 1 }; /* such as /dev/zero and /dev/urandom */

@@ -154,6 +154,22 @@ static void region_survives_the_signal_it_waits_for(void)
     CHECK_EQUAL(result, SYS_read);
 }
 
+static void collect_in_handler(int number)
+{
+    (void)number;
+    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 2);
+}
+
+/* The handler waits in a call, but what it interrupted may have had a pointer in pieces. */
+static void pause_in_handler_is_confirmed(void)
+{
+    start_collector("");
+    CHECK(sigaction(SIGTRAP, &(struct sigaction){.sa_handler = collect_in_handler}, NULL) == 0);
+    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 1);
+    __asm__ volatile("int3");
+    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 1);
+}
+
 static void send_and_exec(void)
 {
     start_collector("");
@@ -185,6 +201,7 @@ int main(void)
         for (disturbance = NO_SIGNAL; disturbance < COUNT_OF(names); disturbance++)
             test(call_meets_pause, "%s meets a pause %s", awaited->name, names[disturbance]);
     test(region_survives_the_signal_it_waits_for, "a region survives the signal that it waits for");
+    test(pause_in_handler_is_confirmed, "a pause during a handler is confirmed by a second");
     test(exec_discards_the_signal, "exec discards a handshake that is pending");
     return tests_done();
 }

@@ -99,7 +99,7 @@ static void end_cycle_in_handler(int number)
 /* The handler waits in a system call, and so its thread does not look stopped in mid-stride. */
 static void kept_by_a_handler_before_the_touch(void)
 {
-    signal(SIGTRAP, end_cycle_in_handler);
+    CHECK(sigaction(SIGTRAP, &(struct sigaction){.sa_handler = end_cycle_in_handler}, NULL) == 0);
     move_pointer(by_nothing);
     scrub();
     __asm__ volatile("int3");

@@ -217,6 +217,19 @@ CASE(file_mapped_over_a_block)
     parcels_verify((void *)(block + PAGE + 8));
 }
 
+/* Its protection is then that of any block, but it is still not ordinary memory. */
+CASE(file_over_a_block_is_let_go)
+{
+    int file = file_of(MIB);
+    char *block = aligned_alloc(PAGE, MIB);
+    CHECK(block);
+    map(block, MIB, PROT_READ, MAP_SHARED | MAP_FIXED, file);
+    CHECK(mprotect(block, MIB, READ_WRITE) == 0);
+    free(block);
+    leak();
+    CHECK(is_filled(map(NULL, MIB, PROT_READ, MAP_SHARED, file), 0, MIB));
+}
+
 CASE(advice_on_blocks)
 {
     char *block = aligned_alloc(PAGE, 16 * PAGE);

@@ -1,6 +1,8 @@
 /* Calls that make the kernel write to the heap, by every route that a pointer can take to it. */
 #include <linux/futex.h>
+#include <linux/tcp.h>
 #include <net/if.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -148,6 +150,25 @@ CASE(ioctl_with_a_buffer_behind_it)
     int local = socket(AF_UNIX, SOCK_DGRAM, 0);
     WHILE_LEAKING
         CHECK(ioctl(local, SIOCGIFCONF, &next_updated(local)->interfaces) == 0);
+}
+
+CASE(socket_option_with_a_buffer_behind_it)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int listener = socket(AF_INET, SOCK_STREAM, 0), sender = socket(AF_INET, SOCK_STREAM, 0);
+    if (bind(listener, (void *)&address, sizeof address) != 0 || listen(listener, 1) != 0 ||
+        getsockname(listener, (void *)&address, &(socklen_t){sizeof address}) != 0 ||
+        connect(sender, (void *)&address, sizeof address) != 0)
+        skip("there is no loopback");
+    int receiver = accept(listener, NULL, NULL);
+    WHILE_LEAKING {
+        struct tcp_zerocopy_receive request = {.copybuf_address = (uintptr_t)cold_buffer(),
+                                               .copybuf_len = 1};
+        CHECK(send(sender, "x", 1, 0) == 1 && recv(receiver, &(char){0}, 1, MSG_PEEK) == 1);
+        CHECK(getsockopt(receiver, IPPROTO_TCP, TCP_ZEROCOPY_RECEIVE, &request,
+                         &(socklen_t){sizeof request}) == 0);
+        CHECK(request.copybuf_len == 1);
+    }
 }
 
 CASE(copies_within_the_process)
