@@ -4,7 +4,8 @@
 #include "html.h"
 #include "words.h"
 
-enum { BLOCK_RADIUS = 17, GAP = 4, ARROW = 8, MOST_BLOCKS = 16 };
+enum { MOST_BLOCKS = 16 };
+static const double BLOCK_RADIUS = 17, GAP = 4, ARROW = 8;
 
 static unsigned hue_of(guint place)
 {
@@ -30,7 +31,7 @@ static void print_block(FILE *stream, double radius, double angle, const char *c
 {
     html_print(stream,
                "<g transform=\"translate(%.1f %.1f)\"><title>%s</title>"
-               "<circle r=\"%d\" fill=\"%s\"/><text>%s</text></g>\n",
+               "<circle r=\"%.0f\" fill=\"%s\"/><text>%s</text></g>\n",
                radius * sin(angle), -radius * cos(angle), title, BLOCK_RADIUS, colour, label);
 }
 
