@@ -91,6 +91,16 @@ CASE(in_waits_inside_libc)
     cancel_in(waits, COUNT_OF(waits));
 }
 
+/* libc installs its handler only now, when the thread has waited through many cycles. */
+CASE(first_request_comes_late)
+{
+    CHECK(pipe(ends) == 0 && sem_init(&started, 0, 0) == 0);
+    pthread_t thread = thread_start(run_until_cancelled, &(void (*)(void)){in_stdio});
+    leak();
+    usleep(100000); /* for the last cycle to end */
+    CHECK(pthread_cancel(thread) == 0 && thread_join(thread) == PTHREAD_CANCELED && cleaned_up);
+}
+
 static void in_computation(void)
 {
     /* NOLINTNEXTLINE(cert-pos47-c) */
