@@ -31,12 +31,12 @@ static struct axis round_axis(double highest)
 
 static double across(double fraction)
 {
-    return LEFT + fraction * (RIGHT - LEFT);
+    return (double)LEFT + fraction * (RIGHT - LEFT);
 }
 
 static double upwards(double fraction)
 {
-    return MEMORY_BOTTOM - fraction * (MEMORY_BOTTOM - TOP);
+    return (double)MEMORY_BOTTOM - fraction * (MEMORY_BOTTOM - TOP);
 }
 
 static char *escaped_label(const struct result *result)
@@ -121,12 +121,12 @@ void chart_memory(const struct comparison *comparison, FILE *stream)
 
 static int bin_of(uint64_t microseconds)
 {
-    return (int)floor(log10((double)MAX(microseconds, 1)) * BINS_IN_DECADE);
+    return (int)floor(log10((double)MAX(microseconds, 1)) * (double)BINS_IN_DECADE);
 }
 
 static const char *bin_start(int bin)
 {
-    return figure_microseconds(pow(10, (double)bin / BINS_IN_DECADE));
+    return figure_microseconds(pow(10, bin / (double)BINS_IN_DECADE));
 }
 
 /* `first` and `end` are the bins at the chart's edges. */

@@ -44,7 +44,7 @@ static void take_timeout(const char *value)
 {
     char *end;
     const double seconds = strtod(value, &end);
-    if (end == value || *end || !(seconds >= 0 && seconds <= LONGEST_TIMEOUT))
+    if (end == value || *end || !(seconds >= 0 && seconds <= (double)LONGEST_TIMEOUT))
         die(EXIT_GLEANER_FAILED, "--timeout takes seconds from 0 to %d, not '%s'", LONGEST_TIMEOUT,
             value);
     comparison.job.timeout = seconds;

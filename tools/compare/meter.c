@@ -16,7 +16,7 @@
 /* In seconds. Sampling grows rarer as a run goes on, and takes at most 2% of one core. */
 #define SHORTEST_INTERVAL 0.005
 #define LONGEST_INTERVAL 0.05
-enum { SAMPLES_SO_FAR = 100, REST_OVER_WORK = 50 };
+static const double SAMPLES_SO_FAR = 100, REST_OVER_WORK = 50;
 
 /* In seconds: for stragglers to end unasked, to obey SIGTERM, and to give their memory back. */
 #define TIME_TO_FINISH 0.25
