@@ -15,7 +15,8 @@ struct lock threads_lock;
 static struct table records = {.capacity = MAX_THREADS * sizeof(struct thread)};
 static struct table known_tids = {.capacity = MAX_TID / 8};
 static _Atomic size_t record_count;
-static size_t reap_cursor;
+static struct thread *first_unused;
+static size_t last_alive;
 
 static struct thread *record(size_t index)
 {
@@ -55,6 +56,8 @@ static void retire(struct thread *thread)
     cache_flush(&thread->cache);
     set_known(thread->tid, false);
     thread->tid = 0;
+    thread->next_unused = first_unused;
+    first_unused = thread;
 }
 
 bool thread_reap_if_dead(struct thread *thread)
@@ -70,16 +73,19 @@ size_t threads_reap(void)
     size_t alive = 0;
     FOR_EACH_THREAD (thread)
         alive += !thread_reap_if_dead(thread);
-    return alive;
+    return last_alive = alive;
 }
 
-/* Looks at a few records each time, which keeps the dead in proportion to the living. */
+/* Reaping only once the list has doubled keeps its cost for each thread constant, and the dead in
+ * proportion to the living. */
 static struct thread *find_unused_record(void)
 {
-    for (size_t i = 0; i < min_size(record_count, 4); i++) {
-        struct thread *thread = record(reap_cursor++ % record_count);
-        if (!thread->tid || thread_reap_if_dead(thread))
-            return thread;
+    if (!first_unused && record_count >= 2 * last_alive)
+        threads_reap();
+    if (first_unused) {
+        struct thread *thread = first_unused;
+        first_unused = thread->next_unused;
+        return thread;
     }
     if (!table_grow(&known_tids, known_tids.capacity) ||
         !table_grow(&records, (record_count + 1) * sizeof(struct thread)))

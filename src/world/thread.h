@@ -41,6 +41,7 @@ struct thread {
 
     /* Shared with the marker. */
     _Atomic pid_t tid; /* 0 while the record is unused */
+    struct thread *next_unused;
     _Atomic uint32_t state;
     uint32_t handshake;          /* the last one that reached it; under the list's lock */
     _Atomic uint64_t grace_ends; /* while THREAD_WARNED: when it is signalled again */

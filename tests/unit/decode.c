@@ -60,16 +60,16 @@ static void test_sample(void)
     __asm__(".pushsection .rodata\n" #name "_start: " instructions "\n" #name \
             "_end:\n.popsection");                                            \
     extern const char name##_start[], name##_end[];                           \
-    const struct range name = {(uintptr_t)name##_start, (uintptr_t)name##_end}
+    const struct range name##_code = {(uintptr_t)name##_start, (uintptr_t)name##_end}
 
-#define SAMPLE(name, wanted, instructions)                                          \
-    ASSEMBLE(name, instructions "; syscall");                                       \
-    sample = (struct sample){.text = instructions, .code = name, .number = wanted}; \
+#define SAMPLE(name, wanted, instructions)                                                 \
+    ASSEMBLE(name, instructions "; syscall");                                              \
+    sample = (struct sample){.text = instructions, .code = name##_code, .number = wanted}; \
     test_sample()
 
-#define CALLER(name, wanted, instructions)                      \
-    ASSEMBLE(name, instructions);                               \
-    sample = (struct sample){instructions, stub, name, wanted}; \
+#define CALLER(name, wanted, instructions)                                  \
+    ASSEMBLE(name, instructions);                                           \
+    sample = (struct sample){instructions, stub_code, name##_code, wanted}; \
     test_sample()
 
 static void test_callers_of_a_stub(void)

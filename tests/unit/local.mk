@@ -21,6 +21,7 @@ UNIT_TESTS = \
 	tests/unit/pointers \
 	tests/unit/race \
 	tests/unit/ranges \
+	tests/unit/records \
 	tests/unit/roots \
 	tests/unit/scarcity \
 	tests/unit/scanner \
@@ -46,6 +47,7 @@ tests_unit_pacer_LDADD = tests/unit/libunit.la
 tests_unit_pointers_LDADD = tests/unit/libunit.la
 tests_unit_race_LDADD = tests/unit/libunit.la
 tests_unit_ranges_LDADD = tests/unit/libunit.la
+tests_unit_records_LDADD = tests/unit/libunit.la
 tests_unit_roots_LDADD = tests/unit/libunit.la
 tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
