@@ -62,9 +62,9 @@ static void test_sample(void)
     extern const char name##_start[], name##_end[];                           \
     const struct range name##_code = {(uintptr_t)name##_start, (uintptr_t)name##_end}
 
-#define SAMPLE(name, wanted, instructions)                                                 \
-    ASSEMBLE(name, instructions "; syscall");                                              \
-    sample = (struct sample){.text = instructions, .code = name##_code, .number = wanted}; \
+#define SAMPLE(name, wanted, instructions)                                                     \
+    ASSEMBLE(name, instructions "; syscall");                                                  \
+    sample = (struct sample){.text = (instructions), .code = name##_code, .number = (wanted)}; \
     test_sample()
 
 #define CALLER(name, wanted, instructions)                                  \

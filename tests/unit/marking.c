@@ -38,7 +38,8 @@ static void long_list(void)
     CHECK_EQUAL(sweep_reclaimed().blocks, NODES);
 }
 
-/* The roots shade every list at once, `among` too, and the grey list can get no memory for them. */
+/* The roots shade every list at once, `among` too, and the grey list can get no memory for them.
+ * The caller scrubs first, or the gaps in this frame would hold the addresses of its blocks. */
 static void overflow_grey_list(struct handle among)
 {
     enum { LISTS = 20000, NODES = 3 };
@@ -60,6 +61,7 @@ static void grey_list_overflows(void)
 {
     start_collector("");
     const struct handle garbage = new_block(SMALL);
+    scrub();
     overflow_grey_list(NOTHING);
     STEP(FINISH);
     STEP(END);
@@ -74,6 +76,7 @@ static void grey_list_drops_a_free_slot(void)
     start_collector("pause=1");
     const struct handle slot = new_block(5 * CHILD), child = new_block(CHILD);
     free_block(slot);
+    scrub();
     overflow_grey_list(slot);
     STEP(OVERRUN);
     CHECK(same(new_block(5 * CHILD), slot));
