@@ -24,18 +24,27 @@ static NOINLINE struct handle new_list(size_t nodes)
     return hide(head);
 }
 
+/* An accidental word can fall inside so large a list. It then keeps one node, and not the rest. */
+static NOINLINE void cut_every_link(void)
+{
+    for (void **link = &root, **next; link; link = next) {
+        next = *link;
+        *link = NULL;
+    }
+}
+
 /* The marker's stack would hold a few thousand levels of recursion. */
 static void long_list(void)
 {
-    enum { NODES = 10000000 };
+    enum { NODES = 10000000, MOST_ACCIDENTS = 4 };
     start_collector("");
     store(hide(&root), new_list(NODES));
     const struct cycle_record record = STEP(WHOLE_CYCLE)->record;
     CHECK_EQUAL(record.reclaimed_bytes, 0);
     CHECK_EQUAL(record.marked_concurrent, (size_t)NODES * SMALLEST_SLOT);
-    root = NULL;
+    cut_every_link();
     STEP(WHOLE_CYCLE);
-    CHECK_EQUAL(sweep_reclaimed().blocks, NODES);
+    CHECK(sweep_reclaimed().blocks >= NODES - MOST_ACCIDENTS);
 }
 
 /* The roots shade every list at once, `among` too, and the grey list can get no memory for them.
@@ -228,7 +237,7 @@ static void test_both_sizes(void (*body)(void), const char *small, const char *l
 
 int main(void)
 {
-    test(long_list, "a list of ten million nodes is kept whole, and then reclaimed whole");
+    test(long_list, "a list of ten million nodes is kept whole, and its nodes then reclaimed");
     test_concurrent(grey_list_overflows, "nothing is lost when the grey list cannot grow");
     test_concurrent(grey_list_drops_a_free_slot, "nor when what it dropped was a free slot");
     test_both_sizes(born_white, "a small block that is made and lost in a round goes with it",
