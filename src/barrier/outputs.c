@@ -129,12 +129,15 @@ static enum shape shape_of(const struct system_call *call)
 {
     if (call->number < 0 || call->number >= FIRST_UNCHECKED_CALL)
         return SHAPE_UNKNOWN;
-    if (shapes[call->number] == SHAPE_OPTION)
-        return option_is_flat((int)call->arguments[1], (int)call->arguments[2]) ? SHAPE_FLAT
-                                                                                : SHAPE_UNKNOWN;
-    if (shapes[call->number] != SHAPE_IOCTL)
+    const uintptr_t *arguments = call->arguments;
+    switch (shapes[call->number]) {
+    case SHAPE_IOCTL:
+        return _IOC_TYPE(arguments[1]) == _IOC_TYPE(TCGETS) ? SHAPE_FLAT : SHAPE_UNKNOWN;
+    case SHAPE_OPTION:
+        return option_is_flat((int)arguments[1], (int)arguments[2]) ? SHAPE_FLAT : SHAPE_UNKNOWN;
+    default:
         return shapes[call->number];
-    return _IOC_TYPE(call->arguments[1]) == _IOC_TYPE(TCGETS) ? SHAPE_FLAT : SHAPE_UNKNOWN;
+    }
 }
 
 void outputs_visit(const struct region *region, range_visitor visit, void *data)
