@@ -26,10 +26,20 @@ static void *run_until_cancelled(void *wait)
     return NULL;
 }
 
+static void prepare_waits(void)
+{
+    CHECK(pipe(ends) == 0 && sem_init(&started, 0, 0) == 0);
+}
+
+static void cancel(pthread_t thread)
+{
+    CHECK(pthread_cancel(thread) == 0 && thread_join(thread) == PTHREAD_CANCELED && cleaned_up);
+}
+
 /* The request comes before the wait, or after a while in it. */
 static void cancel_in(void (*const *waits)(void), size_t count)
 {
-    CHECK(pipe(ends) == 0 && sem_init(&started, 0, 0) == 0);
+    prepare_waits();
     size_t round = 0;
     WHILE_LEAKING {
         cleaned_up = false;
@@ -37,7 +47,7 @@ static void cancel_in(void (*const *waits)(void), size_t count)
         CHECK(sem_wait(&started) == 0);
         if (round++ / count % 3)
             usleep(1000);
-        CHECK(pthread_cancel(thread) == 0 && thread_join(thread) == PTHREAD_CANCELED && cleaned_up);
+        cancel(thread);
     }
 }
 
@@ -94,11 +104,11 @@ CASE(in_waits_inside_libc)
 /* libc installs its handler only now, when the thread has waited through many cycles. */
 CASE(first_request_comes_late)
 {
-    CHECK(pipe(ends) == 0 && sem_init(&started, 0, 0) == 0);
+    prepare_waits();
     pthread_t thread = thread_start(run_until_cancelled, &(void (*)(void)){in_stdio});
     leak();
     usleep(100000); /* for the last cycle to end */
-    CHECK(pthread_cancel(thread) == 0 && thread_join(thread) == PTHREAD_CANCELED && cleaned_up);
+    cancel(thread);
 }
 
 static void in_computation(void)
