@@ -210,7 +210,7 @@ long decode_call_number(const ucontext_t *context)
                                            REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                            REG_R12, REG_R13, REG_R14, REG_R15};
     const uintptr_t next = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-    struct site site = {.holder = RAX, .lost = 1 << RAX | 1 << RCX | 1 << R11};
+    struct site site = {.holder = RAX, .lost = 1 << RAX | 1 << RCX | 1 << RSP | 1 << R11};
     for (size_t i = 0; i < NO_REGISTER; i++)
         site.registers[i] = (uintptr_t)context->uc_mcontext.gregs[names[i]];
     read_code_before(&site, next - SYSCALL_LENGTH);
