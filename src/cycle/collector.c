@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cycle/facilities.h"
+#include "cycle/holds.h"
 #include "cycle/throttle.h"
 #include "os/proc.h"
 #include "os/task.h"
@@ -10,7 +11,6 @@
 #include "world/region.h"
 
 #define LONGEST_IDLE (10 * SECOND)
-#define LONGEST_HOLD SECOND
 #define IDLE_LOOK (100 * MILLISECOND)
 
 enum marker_state { MARKER_ABSENT, MARKER_STARTING, MARKER_WORKING, MARKER_IDLE };
@@ -23,7 +23,6 @@ static struct {
     struct table task_memory;
     _Atomic uint32_t marker; /* an enum marker_state; a futex */
     atomic_bool active, cycle_is_due, shares_descriptors;
-    _Atomic uint32_t holds;
     _Atomic uint32_t begun, ended; /* count cycles; the second is a futex */
     atomic_bool ever_active;
 } collector;
@@ -38,7 +37,7 @@ void collector_init(const struct collector_settings *given)
 
 static bool must_hurry(void)
 {
-    return collector.holds || throttle_is_overrun();
+    return holds_exist() || throttle_is_overrun();
 }
 
 static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose purpose)
@@ -111,15 +110,15 @@ static void work(uint64_t end)
             break;
         uint64_t pause = run_cycle(facilities_barrier(), settings.purpose).longest_pause;
         if (settings.stress) /* the program gets as long to run as it was stopped */
-            os_wait(&collector.holds, 0, pause);
-    } while (settings.stress && !collector.holds && facilities_have(FACILITY_COLLECTION) &&
+            holds_rest(pause);
+    } while (settings.stress && !holds_exist() && facilities_have(FACILITY_COLLECTION) &&
              os_now() < end && program_is_alive());
 }
 
 static void wake_for_caller(void)
 {
     lock_acquire(&collector.lock);
-    if (!collector.holds && change_marker(MARKER_IDLE, MARKER_WORKING)) {
+    if (!holds_exist() && change_marker(MARKER_IDLE, MARKER_WORKING)) {
         collector.active = true;
         collector.cycle_is_due = false;
     }
@@ -138,7 +137,7 @@ static bool await_cycle(uint64_t end)
     collector.active = false;
     end = min_size(end, os_now() + LONGEST_IDLE);
     while (collector.marker == MARKER_IDLE) {
-        if (collector.holds || (os_now() >= end && !marker_stays()) || !program_is_alive())
+        if (holds_exist() || (os_now() >= end && !marker_stays()) || !program_is_alive())
             change_marker(MARKER_IDLE, MARKER_ABSENT);
         else if (has_caller())
             wake_for_caller();
@@ -198,7 +197,7 @@ static long collect_here(const struct system_call *call, void *unused)
 
 static bool can_start(void)
 {
-    return !collector.active && !collector.holds &&
+    return !collector.active && !holds_exist() &&
            (collector.marker == MARKER_IDLE || !collector.task.running) &&
            facilities_have(FACILITY_COLLECTION);
 }
@@ -226,10 +225,29 @@ static bool start_cycle(struct thread *self)
     return !is_put_off;
 }
 
+/* By a hold, or by a marker on its way out. */
+static bool is_obstructed(void)
+{
+    return !collector.active && facilities_have(FACILITY_COLLECTION) && !can_start();
+}
+
+/* The caller allocates nothing while it waits, so the heap cannot run away from the plan. Returns
+ * false if the cycle has been put off. */
+static bool start_cycle_in_turn(struct thread *self)
+{
+    const uint32_t begun = collector.begun;
+    while (collector.begun == begun && is_obstructed())
+        if (!holds_queue_cycle(self))
+            return false;
+    const bool goes_ahead = collector.begun != begun || !can_start() || start_cycle(self);
+    holds_clear_queue();
+    return goes_ahead;
+}
+
 /* Under the lock. */
 static void start_idle_marker(void)
 {
-    if (collector.active || collector.holds || collector.marker != MARKER_ABSENT ||
+    if (collector.active || holds_exist() || collector.marker != MARKER_ABSENT ||
         !settings.prepare_cycle())
         return;
     collector.cycle_is_due = false;
@@ -255,8 +273,8 @@ void collector_pace(struct thread *self, size_t bytes)
         return;
     if (collector.active)
         throttle_keep_in_step(self, bytes);
-    else if (throttle_cycle_is_due(bytes) && can_start())
-        start_cycle(self);
+    else if (throttle_cycle_is_due(bytes))
+        start_cycle_in_turn(self);
 }
 
 bool collector_step(struct thread *self, size_t bytes)
@@ -270,17 +288,12 @@ bool collector_step(struct thread *self, size_t bytes)
     return collector.active && !settings.stress; /* or a loop of steps would never end */
 }
 
-/* A hold is short, unless it is the caller's own or a handler has jumped out of it. */
 void collector_collect(struct thread *self)
 {
     const uint32_t wanted = collector.begun + 1;
-    uint64_t held_since = os_now();
     for (uint32_t ended; (int32_t)((ended = collector.ended) - wanted) < 0;) {
-        if (collector.active || !collector.holds)
-            held_since = os_now();
-        if (self->busy || os_now() - held_since > LONGEST_HOLD ||
-            settings.purpose == PURPOSE_SUSPECT || !facilities_have(FACILITY_COLLECTION) ||
-            (can_start() && !start_cycle(self)))
+        if (self->busy || settings.purpose == PURPOSE_SUSPECT ||
+            !facilities_have(FACILITY_COLLECTION) || !start_cycle_in_turn(self))
             return;
         region_wait(self, &collector.ended, ended, MILLISECOND);
     }
@@ -307,12 +320,12 @@ bool collector_prepare(struct thread *self)
 
 void collector_hold(struct thread *self)
 {
+    holds_give_way(self);
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
-    collector.holds++;
+    holds_take();
     lock_release(&collector.lock);
     thread_end_busy(self);
-    os_wake_all(&collector.holds);
     change_marker(MARKER_IDLE, MARKER_ABSENT);
     if (collector.ever_active && !self->busy)
         region_run_undisturbed(self, wait_for_marker, NULL);
@@ -320,7 +333,7 @@ void collector_hold(struct thread *self)
 
 void collector_release(void)
 {
-    collector.holds--;
+    holds_drop();
     collector_start_serving(current_thread);
 }
 
@@ -342,9 +355,9 @@ void collector_at_fork(enum fork_stage stage)
     collector.task = (struct task){0};
     collector.marker = MARKER_ABSENT;
     collector.active = false;
-    collector.holds = 0;
     collector.begun = collector.ended = 0;
     collector.shares_descriptors = false;
+    holds_reset();
     cycle_reset();
     stats_reset();
 }

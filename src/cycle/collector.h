@@ -49,7 +49,8 @@ void collector_start_serving(struct thread *self);
 const char *collector_run_cycle(enum barrier_kind barrier, enum purpose purpose);
 enum purpose collector_purpose(void);
 
-/* Between these the marker does not exist. The first waits for the cycle in progress. */
+/* Between these the marker does not exist. The first waits for a cycle that is in progress or
+ * queued (cycle/holds.h). */
 void collector_hold(struct thread *self);
 void collector_release(void);
 
