@@ -14,6 +14,7 @@ UNIT_TESTS = \
 	tests/unit/classes \
 	tests/unit/decode \
 	tests/unit/graphs \
+	tests/unit/holds \
 	tests/unit/interruptions \
 	tests/unit/map \
 	tests/unit/marking \
@@ -40,6 +41,7 @@ tests_unit_causes_LDADD = tests/unit/libunit.la
 tests_unit_classes_LDADD = tests/unit/libunit.la
 tests_unit_decode_LDADD = tests/unit/libunit.la
 tests_unit_graphs_LDADD = tests/unit/libunit.la
+tests_unit_holds_LDADD = tests/unit/libunit.la
 tests_unit_interruptions_LDADD = tests/unit/libunit.la
 tests_unit_map_LDADD = tests/unit/libunit.la
 tests_unit_marking_LDADD = tests/unit/libunit.la

@@ -1,0 +1,81 @@
+/* A hold keeps cycles out, but stalls nobody for good: not its owner, another thread or a child. */
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cycle/collector.h"
+#include "runtime/fork.h"
+#include "runtime/startup.h"
+#include "support/tap.h"
+
+static uint64_t cycles(void)
+{
+    struct gleaner_stats stats;
+    stats_read(&stats);
+    return stats.cycles;
+}
+
+static bool postponement_is_reported(void)
+{
+    struct text json = TEXT(STATS_JSON_BYTES);
+    stats_describe_as_json(&json);
+    return strstr(json.bytes, "has not ended");
+}
+
+static void *collect(void *unused)
+{
+    collector_collect(runtime_enter());
+    return unused;
+}
+
+static void collect_elsewhere(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, collect, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void collect_here(void)
+{
+    collect(NULL);
+}
+
+static void (*ask_for_cycle)(void);
+
+static void endless_hold(void)
+{
+    collector_hold(runtime_enter());
+    ask_for_cycle();
+    CHECK_EQUAL(cycles(), 0);
+    CHECK(postponement_is_reported());
+    collector_release();
+    ask_for_cycle();
+    CHECK_EQUAL(cycles(), 1);
+}
+
+/* As when a signal handler forks during setuid. */
+static void fork_within_hold(void)
+{
+    struct thread *self = runtime_enter();
+    collector_hold(self);
+    fork_pass(self, FORK_PREPARE);
+    const pid_t child = fork();
+    fork_pass(self, child ? FORK_PARENT : FORK_CHILD);
+    collector_release();
+    collector_collect(self);
+    CHECK_EQUAL(cycles(), 1);
+    if (child == 0)
+        _exit(0);
+    int status = 0;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+int main(void)
+{
+    ask_for_cycle = collect_here;
+    test(endless_hold, "a thread does not wait for its own hold");
+    ask_for_cycle = collect_elsewhere;
+    test(endless_hold, "a hold that does not end is given up on, and reported");
+    test(fork_within_hold, "a child inherits the hold of the thread that forked");
+    return tests_done();
+}
