@@ -4,32 +4,22 @@
 #include <gnu/libc-version.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "interpose.h"
 #include "world/actions.h"
 
-static void *await_cancellation(void *unused)
-{
-    for (;;)
-        pause();
-    return unused;
-}
-
+/* The request goes to a copy of the caller's descriptor. Cancellation is disabled in it, so libc
+ * sets one bit there and sends nothing. */
 static void spend_first_request(void)
 {
-    pthread_attr_t attributes;
-    pthread_t decoy;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    if (pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-        pthread_create(&decoy, &attributes, await_cancellation, NULL) == 0) {
-        NEXT(pthread_cancel)(decoy);
-        pthread_join(decoy, NULL);
-        actions_reroute();
-    }
-    pthread_attr_destroy(&attributes);
+    static _Alignas(64) char decoy[2 * PAGE_BYTES];
+    const uint32_t *size = find_in_libc("_thread_db_sizeof_pthread");
+    if (!size || *size > sizeof decoy)
+        return;
+    memcpy(decoy, (const void *)pthread_self(), *size);
+    NEXT(pthread_cancel)((pthread_t)decoy);
+    explicit_bzero(decoy, *size);
+    actions_reroute();
 }
 
 EXPORT int pthread_cancel(pthread_t thread)

@@ -12,13 +12,19 @@ static long missing_function(void)
     return with_errno(-ENOSYS);
 }
 
+void *find_in_libc(const char *name)
+{
+    void *address = dlsym(RTLD_NEXT, name);
+    if (!address)
+        dlerror(); /* the program would find it */
+    return address;
+}
+
 void *next_look_up(struct next_symbol *symbol)
 {
-    void *address = dlsym(RTLD_NEXT, symbol->name);
-    if (!address) {
-        dlerror(); /* the program would find it */
+    void *address = find_in_libc(symbol->name);
+    if (!address)
         address = (void *)missing_function;
-    }
     symbol->address = address;
     return address;
 }

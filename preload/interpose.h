@@ -12,6 +12,9 @@
 #define ALIAS(name, function) \
     __asm__(".globl " #name "\n.type " #name ", @function\n.set " #name ", " #function)
 
+/* Returns NULL if there is no such symbol. Not for a signal handler. */
+void *find_in_libc(const char *name);
+
 struct next_symbol {
     const char *name;
     void *_Atomic address;

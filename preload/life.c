@@ -1,5 +1,4 @@
 /* The library's start, and the ways in which a process ends. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,14 +10,6 @@
 #include "runtime/output.h"
 #include "world/stacks.h"
 #include "world/world.h"
-
-static void *find_in_libc(const char *name)
-{
-    void *address = dlsym(RTLD_NEXT, name);
-    if (!address)
-        dlerror(); /* the program would find it */
-    return address;
-}
 
 /* libc describes each field to debuggers by its width, its count and its offset. */
 static size_t flags_offset(void)

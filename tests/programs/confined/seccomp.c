@@ -42,6 +42,22 @@ CASE(before_any_cycle)
     work(LEAK_MIB);
 }
 
+static void *await_cancellation(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+CASE(then_cancel)
+{
+    pthread_t thread = thread_start(await_cancellation, NULL);
+    work_begin();
+    deny_as_told(0);
+    work(LEAK_MIB);
+    CHECK(pthread_cancel(thread) == 0 && thread_join(thread) == PTHREAD_CANCELED);
+}
+
 CASE(then_exec)
 {
     work_begin();
