@@ -82,15 +82,16 @@ static struct thread *find_unused_record(void)
 {
     if (!first_unused && record_count >= 2 * last_alive)
         threads_reap();
-    if (first_unused) {
-        struct thread *thread = first_unused;
-        first_unused = thread->next_unused;
-        return thread;
+    if (!first_unused) {
+        if (table_grow(&known_tids, known_tids.capacity) &&
+            table_grow(&records, (record_count + 1) * sizeof(struct thread)))
+            return record(record_count++);
+        threads_reap();
     }
-    if (!table_grow(&known_tids, known_tids.capacity) ||
-        !table_grow(&records, (record_count + 1) * sizeof(struct thread)))
-        return NULL;
-    return record(record_count++);
+    struct thread *thread = first_unused;
+    if (thread)
+        first_unused = thread->next_unused;
+    return thread;
 }
 
 /* The kernel may have given the tid of a dead thread that we still list to this one. */
