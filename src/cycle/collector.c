@@ -23,6 +23,7 @@ static struct {
     struct table task_memory;
     _Atomic uint32_t marker; /* an enum marker_state; a futex */
     atomic_bool active, cycle_is_due, shares_descriptors;
+    uint32_t turns;                /* under the lock: counts holds, and cycles without a marker */
     _Atomic uint32_t begun, ended; /* count cycles; the second is a futex */
     atomic_bool ever_active;
 } collector;
@@ -51,7 +52,8 @@ static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose pur
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
 
-    throttle_end_cycle(purpose == settings.purpose ? &result.outcome : NULL);
+    throttle_end_cycle(purpose == settings.purpose ? &result.outcome : NULL,
+                       result.record.given_up);
     if (settings.log) {
         struct text line = TEXT(512);
         stats_describe_cycle(&result.record, &line);
@@ -188,18 +190,31 @@ static bool start_marker(void)
     return true;
 }
 
-static long collect_here(const struct system_call *call, void *unused)
-{
-    (void)call, (void)unused;
-    run_cycle(BARRIER_NONE, settings.purpose);
-    return 0;
-}
-
 static bool can_start(void)
 {
     return !collector.active && !holds_exist() &&
            (collector.marker == MARKER_IDLE || !collector.task.running) &&
            facilities_have(FACILITY_COLLECTION);
+}
+
+/* The cycle is active only in here, where no handler can wait for it or jump out of it. It is left
+ * out if another has come since it was prepared, or a hold has. */
+static long collect_here(const struct system_call *call, void *prepared_in_turn)
+{
+    (void)call;
+    lock_acquire(&collector.lock);
+    const bool is_free = can_start() && collector.turns == *(const uint32_t *)prepared_in_turn;
+    if (is_free) {
+        collector.active = true;
+        collector.turns++;
+    }
+    lock_release(&collector.lock);
+    if (is_free) {
+        facilities_note_marker(false);
+        run_cycle(BARRIER_NONE, settings.purpose);
+        collector.active = false;
+    }
+    return 0;
 }
 
 /* Does nothing if another thread got in first. Returns false if the cycle has been put off. */
@@ -213,15 +228,15 @@ static bool start_cycle(struct thread *self)
         collector.active = collector.ever_active = collector.cycle_is_due = true;
         facilities_note_marker(true);
         without_marker = !start_marker();
+        if (without_marker)
+            collector.active = false;
     }
+    uint32_t turn = collector.turns;
     lock_release(&collector.lock);
     thread_end_busy(self);
 
-    if (without_marker) {
-        facilities_note_marker(false);
-        region_run_undisturbed(self, collect_here, NULL);
-        collector.active = false;
-    }
+    if (without_marker)
+        region_run_undisturbed(self, collect_here, &turn);
     return !is_put_off;
 }
 
@@ -324,6 +339,7 @@ void collector_hold(struct thread *self)
     thread_begin_busy(self);
     lock_acquire(&collector.lock);
     holds_take();
+    collector.turns++;
     lock_release(&collector.lock);
     thread_end_busy(self);
     change_marker(MARKER_IDLE, MARKER_ABSENT);
@@ -333,7 +349,9 @@ void collector_hold(struct thread *self)
 
 void collector_release(void)
 {
+    thread_begin_busy(current_thread);
     holds_drop();
+    thread_end_busy(current_thread);
     collector_start_serving(current_thread);
 }
 

@@ -3,8 +3,8 @@
 #include "cycle/stats.h"
 #include "world/region.h"
 
-/* A hold is short, unless a handler has jumped out of it. After one that outlasts the wait, the
- * program runs unhindered for a while. */
+/* A hold is short, unless a handler has jumped out of it. If none ends in the first of these times,
+ * the program runs unhindered for the second. */
 #define LONGEST_WAIT SECOND
 #define RESPITE (10 * SECOND)
 
@@ -13,24 +13,30 @@ static THREAD_LOCAL uint32_t own_holds;
 
 /* A time rather than a count, since a handler may jump out of the queue as well. */
 static _Atomic uint64_t queued_until;
+static _Atomic uint32_t clearings; /* of the queue; a futex */
+static THREAD_LOCAL bool has_queued;
 
-static bool cycle_is_queued(void)
+static uint64_t time_left_in_queue(void)
 {
     const uint64_t until = queued_until;
-    return until && os_now() < until;
+    return until ? until - min_size(until, os_now()) : 0;
 }
 
 static long wait_for_queue(const struct system_call *call, void *unused)
 {
     (void)call, (void)unused;
-    while (cycle_is_queued())
-        os_wait(&holds, holds, MILLISECOND);
-    return 0;
+    for (;;) {
+        const uint32_t seen = clearings;
+        const uint64_t left = time_left_in_queue();
+        if (!left)
+            return 0;
+        os_wait(&clearings, seen, left);
+    }
 }
 
 void holds_give_way(struct thread *self)
 {
-    if (cycle_is_queued() && !own_holds && !self->busy)
+    if (time_left_in_queue() && !own_holds && !has_queued && !self->busy)
         region_run_undisturbed(self, wait_for_queue, NULL);
 }
 
@@ -43,9 +49,12 @@ void holds_take(void)
 
 void holds_drop(void)
 {
+    uint64_t until = queued_until;
+    if (!has_queued && time_left_in_queue() && until)
+        atomic_compare_exchange_strong(&queued_until, &until, os_now() + LONGEST_WAIT);
+    own_holds--;
     if (--holds == 0 && queued_until)
         os_wake_all(&holds);
-    own_holds--;
 }
 
 bool holds_exist(void)
@@ -61,7 +70,8 @@ void holds_rest(uint64_t nanoseconds)
 bool holds_queue_cycle(struct thread *self)
 {
     const uint64_t until = queued_until, now = os_now();
-    if (own_holds || (until && now >= until && now - until < RESPITE)) {
+    has_queued = !own_holds && (!until || now < until || now - until >= RESPITE);
+    if (!has_queued) {
         stats_add_postponement("a call that no cycle may overlap, such as setuid, has not ended");
         return false;
     }
@@ -74,8 +84,11 @@ bool holds_queue_cycle(struct thread *self)
 
 void holds_clear_queue(void)
 {
-    if (queued_until && atomic_exchange(&queued_until, 0))
-        os_wake_all(&holds);
+    if (queued_until && atomic_exchange(&queued_until, 0)) {
+        clearings++;
+        os_wake_all(&clearings);
+    }
+    has_queued = false;
 }
 
 void holds_reset(void)

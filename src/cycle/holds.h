@@ -11,7 +11,7 @@
 /* Before taking a hold: waits while a cycle is queued, unless that would be waiting for itself. */
 void holds_give_way(struct thread *self);
 
-/* The first is called under the lock that starts cycles. */
+/* For a busy thread. The first is called under the lock that starts cycles. */
 void holds_take(void);
 void holds_drop(void);
 

@@ -20,9 +20,14 @@ enum { ASSIST_RATIO = 8 };
 #define BRAKE_PER_KIB (MICROSECOND / 2)
 #define LONGEST_BRAKING MILLISECOND
 
+/* A cycle that is given up takes all the heap for live. It is tried again this often before the
+ * plan believes that. */
+enum { RETRIES = 3 };
+
 static struct {
     struct pacer_settings pacer;
     bool stress, reclaims;
+    size_t failures; /* the marker's: cycles given up in a row */
 
     /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
      */
@@ -59,9 +64,10 @@ void throttle_begin_cycle(void)
     throttle.start = heap.in_use;
 }
 
-void throttle_end_cycle(const struct cycle_outcome *outcome)
+void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
 {
-    if (outcome)
+    throttle.failures = was_given_up ? throttle.failures + 1 : 0;
+    if (outcome && (!was_given_up || throttle.failures > RETRIES))
         plan(outcome);
     throttle.waiting = 0;
     throttle.cycles_ended++;

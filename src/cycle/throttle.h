@@ -11,7 +11,7 @@ void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim
 
 /* For the marker. With no outcome, the plan stands. */
 void throttle_begin_cycle(void);
-void throttle_end_cycle(const struct cycle_outcome *outcome);
+void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up);
 
 bool throttle_cycle_is_due(size_t bytes);
 bool throttle_heap_has_grown(void);

@@ -15,14 +15,18 @@
 #include "world/delivery.h"
 #include "world/masks.h"
 
-/* With no marker: it would keep the old credentials, or make the kernel refuse. */
+/* With no marker: it would keep the old credentials, or make the kernel refuse. Nor with
+ * handlers, which could jump out of the hold. */
 static long run_alone(const struct request *request)
 {
+    const os_sigset deferred = actions_handled() & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
+    const os_sigset blocked = os_sigmask(SIG_BLOCK, deferred);
     collector_hold(request->self);
     if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
         collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
     long result = request_run_unstopped(request);
     collector_release();
+    os_sigmask(SIG_UNBLOCK, deferred & ~blocked);
     return result;
 }
 

@@ -9,7 +9,7 @@ static struct lock lock;
 /* For a claimed signal, the program's action. For any other, the last one that had a handler: the
  * kernel knows whether it still stands, and a signal that is on its way finds it here. */
 static struct os_action actions[LAST_SIGNAL + 1];
-static _Atomic os_sigset claimed, watched;
+static _Atomic os_sigset claimed, watched, handled;
 
 _Atomic os_sigset handler_mask =
     ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH));
@@ -85,9 +85,20 @@ static long exchange(int number, const struct os_action *action, struct os_actio
     struct os_action real = routed ? route(number, &wanted) : wanted, old = {0};
     long result = os_sigaction(number, action ? &real : NULL, &old);
     *previous = actions_translate(number, old);
-    if (result == 0 && action && routed)
+    if (result != 0 || !action)
+        return result;
+    if (routed)
         actions[number] = wanted;
-    return result;
+    if (os_action_has_handler(&wanted))
+        handled |= SIGNAL_BIT(number);
+    else
+        handled &= ~SIGNAL_BIT(number);
+    return 0;
+}
+
+os_sigset actions_handled(void)
+{
+    return handled;
 }
 
 long actions_exchange(int number, const struct os_action *action, struct os_action *previous)

@@ -18,6 +18,9 @@ long actions_exchange(int number, const struct os_action *action, struct os_acti
 /* What the program has asked for, without the means to change it: for the child of a vfork. */
 struct os_action actions_translate(int number, struct os_action real);
 
+/* The signals for which the program has set a handler, as far as we have seen. */
+os_sigset actions_handled(void);
+
 /* Takes a signal for good, or takes it back from a handler that was set behind our back. */
 void actions_claim(int number);
 bool actions_are_claimed(int number);

@@ -27,6 +27,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/calls.c \
 	tests/programs/cases/cancellation.c \
 	tests/programs/cases/children.c \
+	tests/programs/cases/credentials.c \
 	tests/programs/cases/epoll.c \
 	tests/programs/cases/faults.c \
 	tests/programs/cases/handlers.c \

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cycle/collector.h"
+#include "cycle/holds.h"
 #include "runtime/fork.h"
 #include "runtime/startup.h"
 #include "support/tap.h"
@@ -53,6 +54,32 @@ static void endless_hold(void)
     CHECK_EQUAL(cycles(), 1);
 }
 
+/* As when hundreds of threads are in setuid, which glibc runs one at a time. */
+static void backlog_of_holds(void)
+{
+    enum { HOLDS = 60 };
+    pthread_t thread;
+    for (int i = 0; i < HOLDS; i++)
+        collector_hold(runtime_enter());
+    CHECK(pthread_create(&thread, NULL, collect, NULL) == 0);
+    for (int i = 0; i < HOLDS; i++) {
+        usleep(25000);
+        collector_release();
+    }
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK_EQUAL(cycles(), 1);
+}
+
+/* As when a signal handler calls setuid. To wait for its own thread would use up the place. */
+static void hold_within_queue(void)
+{
+    struct thread *self = runtime_enter();
+    CHECK(holds_queue_cycle(self));
+    collector_hold(self);
+    collector_release();
+    CHECK(holds_queue_cycle(self));
+}
+
 /* As when a signal handler forks during setuid. */
 static void fork_within_hold(void)
 {
@@ -76,6 +103,8 @@ int main(void)
     test(endless_hold, "a thread does not wait for its own hold");
     ask_for_cycle = collect_elsewhere;
     test(endless_hold, "a hold that does not end is given up on, and reported");
+    test(backlog_of_holds, "a cycle waits for as long as holds keep ending");
+    test(hold_within_queue, "a hold does not wait for its own thread's cycle");
     test(fork_within_hold, "a child inherits the hold of the thread that forked");
     return tests_done();
 }

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include "base/map.h"
+#include "cycle/collector.h"
+#include "cycle/throttle.h"
 #include "runtime/allocate.h"
 #include "support/stepper.h"
 
@@ -18,16 +20,22 @@ static void refuse_memory(bool refuse)
     CHECK(setrlimit(RLIMIT_AS, refuse ? &(struct rlimit){0, before.rlim_max} : &before) == 0);
 }
 
-static void unlisted_roots(void)
+/* Returns the last. */
+static char *add_mappings(void)
 {
-    start_collector("");
-    const struct handle kept = new_block(BLOCK), garbage = new_block(2 * BLOCK);
     char *pages = mmap(NULL, 2 * MAPPINGS * PAGE_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(pages != MAP_FAILED);
     for (size_t i = 0; i < MAPPINGS; i++)
         CHECK(munmap(pages + 2 * i * PAGE_BYTES, PAGE_BYTES) == 0);
-    store(hide(pages + (2 * MAPPINGS - 1) * PAGE_BYTES), kept);
+    return pages + (2 * MAPPINGS - 1) * PAGE_BYTES;
+}
+
+static void unlisted_roots(void)
+{
+    start_collector("");
+    const struct handle kept = new_block(BLOCK), garbage = new_block(2 * BLOCK);
+    store(hide(add_mappings()), kept);
 
     refuse_memory(true);
     scrub();
@@ -36,6 +44,24 @@ static void unlisted_roots(void)
     refuse_memory(false);
     STEP(WHOLE_CYCLE);
     CHECK(is_allocated(kept) && !is_allocated(garbage));
+}
+
+static void plan_after_failures(void)
+{
+    struct thread *self = start_collector("");
+    new_block(64 * MIB);
+    add_mappings();
+    collector_release();
+    refuse_memory(true);
+    int failures = 0;
+    for (; throttle_cycle_is_due(0) && failures < 100; failures++)
+        collector_collect(self);
+    refuse_memory(false);
+
+    struct gleaner_stats stats;
+    stats_read(&stats);
+    CHECK_EQUAL(stats.reclaimed_bytes, 0);
+    CHECK_EQUAL(failures, 4);
 }
 
 static pthread_barrier_t turn;
@@ -86,6 +112,7 @@ static void unmoved_map(void)
 int main(void)
 {
     test_each_barrier(unlisted_roots, "a cycle that cannot list the roots reclaims nothing");
+    test(plan_after_failures, "the heap may grow only once four cycles in a row were given up");
     test(unrecorded_threads, "a thread that cannot be recorded gets ENOMEM, and later its block");
     test(unmoved_map, "a map that cannot be moved keeps its entries");
     return tests_done();

@@ -268,28 +268,6 @@ CASE(priority_inheritance_in_the_heap)
     REPEAT_WHILE_LEAKING(contend, contend, contend);
 }
 
-static void set_own_ids(void)
-{
-    CHECK(setgid(getgid()) == 0 && seteuid(geteuid()) == 0 && usleep(200) == 0);
-}
-
-/* glibc has every thread make these calls, by the signal that stops threads for a cycle. */
-CASE(ids_are_set_on_every_thread)
-{
-    REPEAT_WHILE_LEAKING(set_own_ids, write_to_ballast);
-}
-
-static void switch_user(void)
-{
-    CHECK(seteuid(geteuid()) == 0);
-}
-
-/* As in a file server. At any moment, one of the threads is in a call that no cycle may overlap. */
-CASE(ids_are_set_without_a_break)
-{
-    REPEAT_WHILE_LEAKING(switch_user, switch_user, switch_user, switch_user);
-}
-
 static void *hold_after_main(void *main_thread)
 {
     CHECK(parcel_intact(thread_join(*(pthread_t *)main_thread), 8));
