@@ -210,6 +210,7 @@ static long collect_here(const struct system_call *call, void *prepared_in_turn)
     }
     lock_release(&collector.lock);
     if (is_free) {
+        holds_clear_queue(); /* so that a hold can hurry the cycle */
         facilities_note_marker(false);
         run_cycle(BARRIER_NONE, settings.purpose);
         collector.active = false;
@@ -265,7 +266,7 @@ static void start_idle_marker(void)
     if (collector.active || holds_exist() || collector.marker != MARKER_ABSENT ||
         !settings.prepare_cycle())
         return;
-    collector.cycle_is_due = false;
+    collector.cycle_is_due = holds_cycle_is_queued();
     collector.active = collector.ever_active = true;
     if (!start_marker())
         collector.active = false;

@@ -3,8 +3,8 @@
 #include "cycle/stats.h"
 #include "world/region.h"
 
-/* A hold is short, unless a handler has jumped out of it. If none ends in the first of these times,
- * the program runs unhindered for the second. */
+/* A hold is short, unless a handler has jumped out of it. If they get no fewer in the first of
+ * these times, the program runs unhindered for the second. */
 #define LONGEST_WAIT SECOND
 #define RESPITE (10 * SECOND)
 
@@ -13,31 +13,32 @@ static THREAD_LOCAL uint32_t own_holds;
 
 /* A time rather than a count, since a handler may jump out of the queue as well. */
 static _Atomic uint64_t queued_until;
-static _Atomic uint32_t clearings; /* of the queue; a futex */
+static _Atomic uint32_t clearings;    /* of the queue; a futex */
+static _Atomic uint32_t fewest_holds; /* since it formed */
 static THREAD_LOCAL bool has_queued;
 
+/* Under a filter that forbids the clock, the time is always 0. */
 static uint64_t time_left_in_queue(void)
 {
-    const uint64_t until = queued_until;
-    return until ? until - min_size(until, os_now()) : 0;
+    const uint64_t until = queued_until, now = until ? os_now() : 0;
+    return now && now < until ? until - now : 0;
 }
 
-static long wait_for_queue(const struct system_call *call, void *unused)
+bool holds_cycle_is_queued(void)
 {
-    (void)call, (void)unused;
-    for (;;) {
+    return time_left_in_queue() > 0;
+}
+
+/* Inside a handler of ours the wait would block signals that others may be waiting on. */
+void holds_give_way(struct thread *self)
+{
+    while (!own_holds && !has_queued && !self->busy && !self->handling) {
         const uint32_t seen = clearings;
         const uint64_t left = time_left_in_queue();
         if (!left)
-            return 0;
-        os_wait(&clearings, seen, left);
+            return;
+        region_wait(self, &clearings, seen, left);
     }
-}
-
-void holds_give_way(struct thread *self)
-{
-    if (time_left_in_queue() && !own_holds && !has_queued && !self->busy)
-        region_run_undisturbed(self, wait_for_queue, NULL);
 }
 
 void holds_take(void)
@@ -49,11 +50,16 @@ void holds_take(void)
 
 void holds_drop(void)
 {
-    uint64_t until = queued_until;
-    if (!has_queued && time_left_in_queue() && until)
-        atomic_compare_exchange_strong(&queued_until, &until, os_now() + LONGEST_WAIT);
     own_holds--;
-    if (--holds == 0 && queued_until)
+    const uint32_t left = --holds;
+    uint64_t until = queued_until;
+    if (!until)
+        return;
+    if (left < fewest_holds && holds_cycle_is_queued()) {
+        fewest_holds = left;
+        atomic_compare_exchange_strong(&queued_until, &until, os_now() + LONGEST_WAIT);
+    }
+    if (left == 0)
         os_wake_all(&holds);
 }
 
@@ -75,8 +81,10 @@ bool holds_queue_cycle(struct thread *self)
         stats_add_postponement("a call that no cycle may overlap, such as setuid, has not ended");
         return false;
     }
-    if (now >= until)
+    if (now >= until) {
+        fewest_holds = holds;
         queued_until = now + LONGEST_WAIT;
+    }
     const uint32_t seen = holds;
     region_wait(self, &holds, seen, seen ? MILLISECOND : MILLISECOND / 20);
     return true;

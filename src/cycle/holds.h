@@ -16,6 +16,7 @@ void holds_take(void);
 void holds_drop(void);
 
 bool holds_exist(void);
+bool holds_cycle_is_queued(void);
 
 /* For the marker: sleeps, but not past the taking of a hold. */
 void holds_rest(uint64_t nanoseconds);

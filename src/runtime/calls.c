@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 
 #include "barrier/mprotect.h"
 #include "cycle/collector.h"
@@ -15,11 +16,21 @@
 #include "world/delivery.h"
 #include "world/masks.h"
 
-/* With no marker: it would keep the old credentials, or make the kernel refuse. Nor with
- * handlers, which could jump out of the hold. */
+/* Those whose handlers could jump out of a hold, if blocking them can do no harm. libc's setuid
+ * waits for other threads, which may wait for this one to take a signal. And a handler of SIGSYS
+ * could jump out with the mask. */
+static os_sigset signals_to_defer(void)
+{
+    const os_sigset handled = actions_handled();
+    if (!__libc_single_threaded || (handled & SIGNAL_BIT(SIGSYS)))
+        return 0;
+    return handled & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
+}
+
+/* With no marker: it would keep the old credentials, or make the kernel refuse. */
 static long run_alone(const struct request *request)
 {
-    const os_sigset deferred = actions_handled() & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
+    const os_sigset deferred = signals_to_defer();
     const os_sigset blocked = os_sigmask(SIG_BLOCK, deferred);
     collector_hold(request->self);
     if (request->call.number == SYS_unshare || request->call.number == SYS_setns)

@@ -1,5 +1,6 @@
 /* A hold keeps cycles out, but stalls nobody for good: not its owner, another thread or a child. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,6 +71,34 @@ static void backlog_of_holds(void)
     CHECK_EQUAL(cycles(), 1);
 }
 
+static void endless_hold_among_others(void)
+{
+    pthread_t thread;
+    collector_hold(runtime_enter());
+    CHECK(pthread_create(&thread, NULL, collect, NULL) == 0);
+    while (!postponement_is_reported()) {
+        collector_hold(runtime_enter());
+        usleep(25000);
+        collector_release();
+    }
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK_EQUAL(cycles(), 0);
+}
+
+static void serving_marker(void)
+{
+    CHECK(setenv(OPTIONS_VARIABLE, "control=1", true) == 0);
+    struct thread *self = runtime_enter();
+    collector_hold(self);
+    collector_release();
+    CHECK(holds_queue_cycle(self));
+    for (int i = 0; i < 2; i++) {
+        collector_hold(self);
+        CHECK_EQUAL(cycles(), i);
+        collector_release();
+    }
+}
+
 /* As when a signal handler calls setuid. To wait for its own thread would use up the place. */
 static void hold_within_queue(void)
 {
@@ -104,6 +133,8 @@ int main(void)
     ask_for_cycle = collect_elsewhere;
     test(endless_hold, "a hold that does not end is given up on, and reported");
     test(backlog_of_holds, "a cycle waits for as long as holds keep ending");
+    test(endless_hold_among_others, "holds that come and go do not hide one that stays");
+    test(serving_marker, "a marker that starts in order to serve runs the queued cycle");
     test(hold_within_queue, "a hold does not wait for its own thread's cycle");
     test(fork_within_hold, "a child inherits the hold of the thread that forked");
     return tests_done();

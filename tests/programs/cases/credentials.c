@@ -69,6 +69,42 @@ CASE(set_by_a_handler)
     leak_under_handlers();
 }
 
+static atomic_bool may_switch, signal_was_taken;
+
+static void note_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    signal_was_taken = true;
+}
+
+static void *switch_user_once(void *unused)
+{
+    while (!may_switch)
+        sched_yield();
+    switch_user();
+    return unused;
+}
+
+/* A runtime that suspends its threads by signals may have suspended one that libc is waiting for.
+ */
+CASE(signals_arrive_while_libc_waits_for_others)
+{
+    const uint64_t libc_signal = UINT64_C(1) << 32;
+    uint64_t pending = 0;
+    handle_signal(SIGUSR1, note_signal, 0);
+    pthread_t thread = thread_start(switch_user_once, NULL);
+    CHECK(raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&libc_signal, 0, sizeof pending) == 0);
+    may_switch = true;
+    while (!(pending & libc_signal))
+        CHECK(raw_syscall(SYS_rt_sigpending, (long)&pending, sizeof pending, 0, 0) == 0);
+    CHECK(pthread_kill(thread, SIGUSR1) == 0);
+    while (!signal_was_taken)
+        sched_yield();
+    CHECK(raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&libc_signal, 0, sizeof pending) == 0);
+    thread_join(thread);
+    leak();
+}
+
 static sigjmp_buf timed_out;
 
 static void time_out(int number, siginfo_t *info, void *context)

@@ -1,5 +1,6 @@
 /* Programs that confine themselves by seccomp in mid-run. */
 #include <semaphore.h>
+#include <setjmp.h>
 #include <sys/prctl.h>
 #include <ucontext.h>
 
@@ -115,6 +116,27 @@ CASE(strict_mode)
     work(0);
     CHECK(write(STDOUT_FILENO, "done\n", 5) == 5);
     syscall(SYS_exit, 0);
+}
+
+static jmp_buf refused;
+
+static void give_up_call(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    longjmp(refused, 1);
+}
+
+/* The jump keeps the handler's mask, which must hold nothing of ours. */
+CASE(jump_out_of_a_trapped_call)
+{
+    struct filter filter;
+    CHECK(filter_deny(&filter, "unshare", "trap"));
+    handle_signal(SIGSYS, give_up_call, 0);
+    handle_signal(SIGTERM, give_up_call, 0);
+    install(&filter, 0);
+    if (!setjmp(refused))
+        CHECK(unshare(0) == 1);
+    CHECK(!signal_is_blocked(SIGTERM));
 }
 
 static void emulate_call(int number, siginfo_t *info, void *context)
