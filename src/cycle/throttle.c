@@ -90,18 +90,24 @@ bool throttle_is_overrun(void)
     return heap.in_use > ceiling + (ceiling - throttle.goal);
 }
 
-bool throttle_sweep(struct thread *self, size_t bytes)
+/* In proportion, or until `enough` is idle. Returns whether there was anything to sweep. */
+static bool sweep_for(struct thread *self, size_t bytes, size_t enough)
 {
     bool swept = false;
     for (size_t steps = 1 + bytes / (256 * KIB); steps-- && sweep_is_pending();) {
         thread_begin_busy(self);
-        bool more = units_idle_bytes() < bytes + MIB && sweep_step();
+        bool more = units_idle_bytes() < enough && sweep_step();
         thread_end_busy(self);
         if (!more)
             break;
         swept = true;
     }
     return swept;
+}
+
+bool throttle_sweep(struct thread *self, size_t bytes)
+{
+    return sweep_for(self, bytes, bytes + MIB);
 }
 
 bool throttle_help(struct thread *self, size_t due)
@@ -131,7 +137,7 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
         region_wait(self, &throttle.cycles_ended, ended,
                     min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
     if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= throttle.ceiling ||
-        (sweep_is_pending() && units_idle_bytes() >= bytes + MIB))
+        sweep_for(self, bytes, SIZE_MAX))
         return;
     /* Never counted down, since a handler may jump out of the wait. */
     const size_t rivals = self->waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
