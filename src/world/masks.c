@@ -64,8 +64,9 @@ void mask_release_withheld(struct thread *self)
 {
     for (os_sigset due; (due = self->withheld & ~self->hidden);) {
         int number = (int)lowest_bit(due) + 1;
-        self->withheld &= ~SIGNAL_BIT(number);
-        os_syscall(SYS_tgkill, os_pid(), os_tid(), number);
+        /* A handler of ours may have come in between, and raised it. */
+        if (atomic_fetch_and(&self->withheld, ~SIGNAL_BIT(number)) & SIGNAL_BIT(number))
+            os_syscall(SYS_tgkill, os_pid(), os_tid(), number);
     }
 }
 

@@ -67,8 +67,8 @@ struct thread {
     bool spawning;          /* inside pthread_create, whose thread will register at once */
     unsigned forking, lent; /* depths: of fork's preparations, of vfork children on this record */
     os_sigset mask_before_fork, mask_before_loan;
-    os_sigset hidden;   /* reserved signals that it believes blocked */
-    os_sigset withheld; /* those that were sent to it meanwhile */
+    os_sigset hidden;           /* reserved signals that it believes blocked */
+    _Atomic os_sigset withheld; /* those that were sent to it meanwhile */
 
     struct cache cache;
 };

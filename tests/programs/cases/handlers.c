@@ -76,6 +76,30 @@ CASE(blocked_signals_stay_pending)
         }
 }
 
+static volatile sig_atomic_t ticks_left = 20000;
+
+static void count_tick(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    if (--ticks_left == 0)
+        tick_every(0);
+}
+
+/* Another signal may come at any instruction of the unblocking. */
+CASE(pending_signal_arrives_once)
+{
+    leak();
+    handle_signal(SIGSEGV, observe, 0);
+    handle_signal(SIGALRM, count_tick, 0);
+    for (tick_every(50); ticks_left > 0;) {
+        allow_signal(SIGSEGV, false);
+        calls = 0;
+        CHECK(raise(SIGSEGV) == 0);
+        allow_signal(SIGSEGV, true);
+        CHECK(calls == 1);
+    }
+}
+
 static void *check_inherited_mask(void *unused)
 {
     write_to_ballast();
