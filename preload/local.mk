@@ -6,7 +6,20 @@ EXTRA_libgleaner_la_DEPENDENCIES = preload/exports.map
 EXTRA_DIST += preload/exports.map
 libgleaner_la_LIBADD = src/libcollector.la
 libgleaner_la_SOURCES = \
-	preload/api.c preload/calls.c preload/cancellation.c preload/exec.c preload/fortified.c \
-	preload/interpose.c preload/interpose.h preload/jumps.c preload/life.c preload/malloc.c \
-	preload/memory.c preload/old_signals.c preload/process.c preload/process.h \
-	preload/sanitizer.c preload/signals.c preload/threads.c src/os/twice.S src/os/twice.h
+	preload/api.c \
+	preload/calls.c \
+	preload/cancellation.c \
+	preload/exec.c \
+	preload/fortified.c \
+	preload/forward.c \
+	preload/interpose.c preload/interpose.h \
+	preload/jumps.c \
+	preload/life.c \
+	preload/malloc.c \
+	preload/memory.c \
+	preload/old_signals.c \
+	preload/process.c preload/process.h \
+	preload/sanitizer.c \
+	preload/signals.c \
+	preload/threads.c \
+	src/os/twice.S src/os/twice.h

@@ -1,0 +1,19 @@
+src_libcollector_la_SOURCES += \
+	src/os/bpf.c src/os/bpf.h \
+	src/os/decode.c src/os/decode.h \
+	src/os/entry.S src/os/entry.h \
+	src/os/lock.c src/os/lock.h \
+	src/os/memory.c src/os/memory.h \
+	src/os/module.c src/os/module.h \
+	src/os/peek.c src/os/peek.h \
+	src/os/proc.c src/os/proc.h \
+	src/os/sandbox.c src/os/sandbox.h \
+	src/os/signal.c src/os/signal.h \
+	src/os/socket.c src/os/socket.h \
+	src/os/spill.c src/os/spill.h \
+	src/os/symbols.c src/os/symbols.h \
+	src/os/syscall.c src/os/syscall.h \
+	src/os/task.c src/os/task.h \
+	src/os/unwinder.c src/os/unwinder.h \
+	src/os/userfault.c src/os/userfault.h \
+	src/os/wipe.S src/os/wipe.h
