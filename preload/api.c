@@ -36,12 +36,8 @@ int gleaner_check_leaks(void)
 
 void gleaner_keep(const void *address)
 {
-    struct thread *self = runtime_enter();
-    if (!self)
-        return;
-    thread_begin_busy(self);
+    runtime_enter();
     held_for_good((uintptr_t)address);
-    thread_end_busy(self);
 }
 
 void *gleaner_malloc_leaf(size_t size)

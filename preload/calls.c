@@ -63,6 +63,9 @@ FORWARD(msgrcv, msgrcv, 5);
 
 /* These hand pointers to the kernel, or get them back. */
 FORWARD(epoll_ctl, epoll_ctl, 4);
+FORWARD(ioctl, ioctl, 3);
+FORWARD(kill, kill, 2);
+FORWARD(arch_prctl, arch_prctl, 2);
 FORWARD(mq_notify, mq_notify, 2);
 FORWARD(mq_send, mq_timedsend, 4);
 FORWARD(mq_timedsend, mq_timedsend, 5);

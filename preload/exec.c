@@ -2,10 +2,14 @@
 #include <alloca.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "interpose.h"
+#include "runtime/allocate.h"
 #include "runtime/leaks.h"
+#include "world/actions.h"
 
 static int exec_vector(void *function, const struct system_call *call, const char *path,
                        char *const *arguments)
@@ -58,8 +62,11 @@ static int spawn(__typeof__(&posix_spawn) function, pid_t *result, const char *p
                  char *const *arguments, char *const *environment)
 {
     pid_t own = 0, *child = result ? result : &own;
+    const bool were_revealed =
+        calls_reveal_ignored_signals(runtime_enter_alone(), WITHHOLDABLE_SIGNALS);
     const int error = function(child, path, actions, attributes, arguments, environment);
-    if (!error && runtime_enter())
+    calls_hide_ignored_signals(were_revealed);
+    if (!error)
         leaks_announce("spawn", path, arguments, *child);
     return error;
 }
@@ -76,6 +83,39 @@ EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_a
                         char *const *environment)
 {
     return spawn(NEXT(posix_spawnp), child, name, actions, attributes, arguments, environment);
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    const bool were_revealed =
+        calls_reveal_ignored_signals(runtime_enter_alone(), WITHHOLDABLE_SIGNALS);
+    FILE *stream = NEXT(popen)(command, mode);
+    calls_hide_ignored_signals(were_revealed);
+    return stream;
+}
+
+/* No cycle could run until system had returned, if the signals were revealed for it. So a first
+ * shell ignores them, and becomes the one that was asked for. */
+EXPORT int system(const char *command)
+{
+    os_sigset ignored = actions_hide_ignored() & WITHHOLDABLE_SIGNALS;
+    if (!command || !ignored)
+        return NEXT(system)(command);
+    const size_t capacity = 4 * strlen(command) + 64;
+    struct text script = {allocate(capacity), capacity, 0};
+    if (!script.bytes)
+        return -1;
+    for (text_add(&script, "trap ''"); ignored; ignored &= ignored - 1) {
+        text_add(&script, " ");
+        text_add_decimal(&script, lowest_bit(ignored) + 1);
+    }
+    text_add(&script, "; exec /bin/sh -c '");
+    for (; *command; command++)
+        text_add(&script, *command == '\'' ? "'\\''" : (char[]){*command, '\0'});
+    text_add(&script, "' sh");
+    const int status = NEXT(system)(script.bytes);
+    release(script.bytes);
+    return status;
 }
 
 typedef int (*vector_exec)(const char *program, char *const *arguments, char *const *environment);

@@ -17,6 +17,7 @@ libgleaner_la_SOURCES = \
 	preload/life.c \
 	preload/malloc.c \
 	preload/memory.c \
+	preload/messages.c \
 	preload/old_signals.c \
 	preload/process.c preload/process.h \
 	preload/sanitizer.c \

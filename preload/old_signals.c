@@ -1,5 +1,4 @@
-/* The BSD and System V signal functions, in terms of sigaction and sigprocmask. libc's own would
- * go round those wrappers. */
+/* The BSD and System V ways to set an action. libc's own would go round our sigaction. */
 #include "interpose.h"
 
 static _Atomic os_sigset interrupting; /* as siginterrupt asked */
@@ -61,16 +60,6 @@ static int change_one(int how, int number)
     return sigismember(&previous, number);
 }
 
-EXPORT int sighold(int number)
-{
-    return change_one(SIG_BLOCK, number) < 0 ? -1 : 0;
-}
-
-EXPORT int sigrelse(int number)
-{
-    return change_one(SIG_UNBLOCK, number) < 0 ? -1 : 0;
-}
-
 EXPORT sighandler_t sigset(int number, sighandler_t handler)
 {
     struct sigaction previous;
@@ -79,25 +68,4 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
         return SIG_ERR;
     int was_blocked = change_one(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, number);
     return was_blocked < 0 ? SIG_ERR : was_blocked ? SIG_HOLD : previous.sa_handler;
-}
-
-static int change_first_32(int how, int mask)
-{
-    sigset_t set = {{(unsigned)mask}}, previous;
-    return sigprocmask(how, &set, &previous) == 0 ? (int)previous.__val[0] : -1;
-}
-
-EXPORT int sigblock(int mask)
-{
-    return change_first_32(SIG_BLOCK, mask);
-}
-
-EXPORT int sigsetmask(int mask)
-{
-    return change_first_32(SIG_SETMASK, mask);
-}
-
-EXPORT int siggetmask(void)
-{
-    return change_first_32(SIG_BLOCK, 0);
 }

@@ -3,11 +3,14 @@
 
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "interpose.h"
 #include "os/twice.h"
 #include "runtime/strangers.h"
+#include "world/actions.h"
+#include "world/world.h"
 
 void libc_lock_streams(void) __asm__("_IO_list_lock");
 void libc_unlock_streams(void) __asm__("_IO_list_unlock");
@@ -26,15 +29,23 @@ static void pass(enum fork_stage stage)
         fork_pass(self, stage);
 }
 
-/* fork goes on to lock the list of streams, whose holder may be waiting for the allocator. */
+/* With threads, fork goes on to lock the list of streams, whose holder often allocates. Taking it
+ * first spares that holder the wait for us to step aside. */
 static void prepare_fork(void)
 {
+    const bool has_threads = !__libc_single_threaded && runtime_enter();
+    if (has_threads)
+        actions_claim(SIGNAL_HANDSHAKE);
     libc_lock_streams();
     pass(FORK_PREPARE);
+    if (has_threads)
+        fork_begin_awaiting_libc(current_thread);
 }
 
 static void resume_parent(void)
 {
+    if (current_thread && current_thread->awaits_libc_fork)
+        fork_end_awaiting_libc(current_thread);
     pass(FORK_PARENT);
     libc_unlock_streams();
     if (parent_is_to_end)

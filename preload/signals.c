@@ -1,12 +1,13 @@
-/* The program's signal actions, masks and alternate stacks, and the values that it queues. */
-#include "runtime/signals.h"
-
+/* The program's signal actions and alternate stacks, and the signals that it sends. Its masks need
+ * no wrapper: they are real, or else the trap sees them change. */
 #include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "interpose.h"
+#include "os/task.h"
 #include "world/actions.h"
-#include "world/masks.h"
+#include "world/held.h"
 
 static struct os_action to_kernel(const struct sigaction *action)
 {
@@ -46,28 +47,13 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 }
 ALIAS(__sigaction, sigaction);
 
-EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
-{
-    struct thread *self = runtime_enter_alone();
-    if (!self)
-        return NEXT(pthread_sigmask)(how, set, previous);
-    /* That is libunwind. Signals wait for a busy thread anyway, and putting the mask back would
-     * unblock libc's own, on which the thread behind timer_create depends. */
-    if (self->busy && options.leaks)
-        return 0;
-    const os_sigset change = set ? set->__val[0] & ~LIBC_SIGNALS : 0;
-    return (int)-signals_exchange_mask(self, how, set ? &change : NULL,
-                                       previous ? previous->__val : NULL);
-}
-
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
 {
-    return (int)with_errno(-pthread_sigmask(how, set, previous));
-}
-
-EXPORT int sigpending(sigset_t *set)
-{
-    return (int)forward_raw(SYSTEM_CALL(SYS_rt_sigpending, set, sizeof(os_sigset)));
+    /* That is libunwind. Signals wait for a busy thread anyway, and putting the mask back would
+     * unblock libc's own, on which the thread behind timer_create depends. */
+    if (options.leaks && current_thread && current_thread->busy && !current_thread->lent)
+        return 0;
+    return NEXT(sigprocmask)(how, set, previous);
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
@@ -89,23 +75,29 @@ EXPORT int sigwait(const sigset_t *set, int *number)
     return error;
 }
 
-static void hold_value(union sigval value)
-{
-    struct thread *self = runtime_enter_alone();
-    if (self)
-        signals_hold_value(self, value);
-}
-
+/* libc's own takes a value, where the system call takes an address. */
 EXPORT int sigqueue(pid_t process, int number, union sigval value)
 {
-    hold_value(value);
-    return NEXT(sigqueue)(process, number, value);
+    held_send((uintptr_t)value.sival_ptr);
+    return (int)forward(NEXT(sigqueue), SYSTEM_CALL(SYS_kill, process, number, value.sival_ptr),
+                        NULL);
 }
 
 EXPORT int pthread_sigqueue(pthread_t thread, int number, union sigval value)
 {
-    hold_value(value);
-    return NEXT(pthread_sigqueue)(thread, number, value);
+    if (!signal_is_withholdable(number)) {
+        held_send((uintptr_t)value.sival_ptr);
+        return NEXT(pthread_sigqueue)(thread, number, value);
+    }
+    siginfo_t info = {.si_signo = number, .si_code = SI_QUEUE};
+    info.si_pid = getpid();
+    info.si_uid = getuid();
+    info.si_value = value;
+    const pid_t tid = os_tid_of(thread);
+    if (!tid)
+        return ESRCH;
+    return forward_raw(SYSTEM_CALL(SYS_rt_tgsigqueueinfo, info.si_pid, tid, number, &info)) ? errno
+                                                                                            : 0;
 }
 
 /* libc keeps the value of a timer that starts threads, and frees when it deletes one. For any

@@ -6,12 +6,10 @@
 #include "interpose.h"
 #include "os/sandbox.h"
 #include "runtime/allocate.h"
-#include "world/masks.h"
 #include "world/stacks.h"
 
 struct start {
     void *routine, *argument;
-    os_sigset hidden; /* the part of its mask that libc cannot pass on */
     const struct filter *filters;
     bool brings_stack;
 };
@@ -33,8 +31,6 @@ static struct start arrive(struct start *packet)
     const struct start start = *packet;
     thread_filters = start.filters;
     struct thread *self = runtime_enter();
-    if (self)
-        self->hidden |= start.hidden;
     if (self && runtime_may_hunt_leaks())
         note_stack(self, !start.brings_stack);
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
@@ -58,7 +54,7 @@ static struct start *begin_spawning(struct thread *self, void *routine, void *ar
 {
     struct start *packet = self ? allocate(sizeof *packet) : NULL;
     if (packet) {
-        *packet = (struct start){routine, argument, self->hidden, thread_filters, false};
+        *packet = (struct start){routine, argument, thread_filters, false};
         self->spawning = true;
     }
     return packet;
@@ -97,11 +93,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     struct start *packet = begin_spawning(self, routine, argument);
     if (!packet)
         return EAGAIN;
-    if (attributes) {
-        packet->brings_stack = cede_stack(self, attributes);
-        if (pthread_attr_getsigmask_np(attributes, &(sigset_t){0}) == 0)
-            packet->hidden = 0;
-    }
+    packet->brings_stack = attributes && cede_stack(self, attributes);
     return end_spawning(self, packet,
                         NEXT(pthread_create)(thread, attributes, run_posix_thread, packet));
 }

@@ -27,6 +27,7 @@ src_libcollector_la_SOURCES =
 include src/os/local.mk
 include src/base/local.mk
 include src/heap/local.mk
+include src/syscalls/local.mk
 include src/world/local.mk
 include src/barrier/local.mk
 include src/mark/local.mk

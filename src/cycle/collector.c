@@ -8,6 +8,7 @@
 #include "os/proc.h"
 #include "os/task.h"
 #include "world/actions.h"
+#include "world/faults.h"
 #include "world/region.h"
 
 #define LONGEST_IDLE (10 * SECOND)
@@ -41,13 +42,26 @@ static bool must_hurry(void)
     return holds_exist() || throttle_is_overrun();
 }
 
+/* Marking takes SIGSEGV and SIGBUS, and the trap SIGSYS. While the program keeps one of them
+ * pending, all that is done inside the pause, where it cannot miss its signal. */
+static struct cycle_result run_clear_of_signals(enum barrier_kind barrier, enum purpose purpose)
+{
+    if (faults_are_pending())
+        return cycle_run(&(struct cycle_plan){BARRIER_NONE, purpose, must_hurry});
+    const os_sigset admitted = faults_admit();
+    const struct cycle_result result =
+        cycle_run(&(struct cycle_plan){barrier, purpose, must_hurry});
+    faults_shut_out(admitted);
+    return result;
+}
+
 static struct cycle_record run_cycle(enum barrier_kind barrier, enum purpose purpose)
 {
     int pagemap = task_has_own_descriptors() ? proc_open_pagemap() : -1;
     os_use_pagemap(pagemap);
     throttle_begin_cycle();
     collector.begun++;
-    struct cycle_result result = cycle_run(&(struct cycle_plan){barrier, purpose, must_hurry});
+    struct cycle_result result = run_clear_of_signals(barrier, purpose);
     os_use_pagemap(-1);
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
@@ -157,7 +171,6 @@ static void marker_main(void)
     if (!task_has_own_descriptors())
         facilities_lose(FACILITY_UFFD, "the program could close the descriptor of userfaultfd");
     task_lift_protection_keys();
-    os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     set_marker(MARKER_WORKING);
 
     /* A copy of standard error must not outlive the program's for long. */

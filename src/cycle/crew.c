@@ -3,6 +3,7 @@
 #include "heap/marks.h"
 #include "mark/grey.h"
 #include "os/task.h"
+#include "world/faults.h"
 #include "world/thread.h"
 
 enum { HELPERS = MOST_MARKERS + 8, STEPS_BEFORE_HIRING = 4 };
@@ -83,19 +84,19 @@ bool crew_assist(size_t budget)
             return false;
     } while (!atomic_compare_exchange_weak(&crew.helping, &taken, taken | own));
 
-    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV)); /* for a sealed page, if a raw call blocked it */
+    const os_sigset admitted = faults_admit(); /* for a page that the program has sealed */
     struct tracer *tracer = tracers + 1 + lowest_bit(own);
     tracer->marks = marks.bits;
     tracer->depth = tracer->candidate_count = 0; /* a fork may have cut its last step short */
     step(tracer, budget);
     crew.helping &= ~own;
+    faults_shut_out(admitted);
     return true;
 }
 
 static void further_marker_main(void)
 {
     is_marker_thread = true;
-    os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     while (!crew.is_dismissed)
         if (!crew_assist(STEP_BYTES))
             os_wait(&crew.is_dismissed, false, IDLE_WAIT);

@@ -32,6 +32,7 @@
 #include "os/proc.h"
 #include "os/task.h"
 #include "world/actions.h"
+#include "world/faults.h"
 #include "world/handshake.h"
 #include "world/held.h"
 #include "world/mappings.h"
@@ -311,6 +312,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
     if (!stop_world(&stopped_at))
         return FINISH_GIVEN_UP;
     const size_t marked_before = crew_marked_bytes();
+    const os_sigset admitted = faults_admit();
     tracer->reads_sealed = true;
 
     enum finish result =
@@ -325,6 +327,7 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
         condemn_white_blocks();
 
     tracer->reads_sealed = false;
+    faults_shut_out(admitted);
     cycle.record.marked_paused += crew_marked_bytes() - marked_before;
     world_resume();
     stats_add_pause(&cycle.record, os_now() - stopped_at);
@@ -346,7 +349,9 @@ static size_t sweep(void)
     sweep_finish();
     if (cycle.plan.purpose == PURPOSE_RECLAIM || cycle.plan.purpose == PURPOSE_SUSPECT)
         return 0;
+    const os_sigset admitted = faults_admit();
     const size_t spared = suspects_test(tracer);
+    faults_shut_out(admitted);
     if (cycle.plan.purpose == PURPOSE_RECLAIM_CAUTIOUSLY) {
         sweep_begin(SWEEP_WHITE_SUSPECTS);
         sweep_finish();

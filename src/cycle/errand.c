@@ -18,7 +18,6 @@ static void errand_main(void)
     is_marker_thread = true;
     task_take_own_descriptors(current.errand->error_descriptor);
     task_lift_protection_keys();
-    os_sigmask(SIG_SETMASK, ~PEEK_SIGNALS);
     current.errand->body(current.may_run_cycles, current.errand->data);
 }
 
@@ -39,9 +38,9 @@ static long start_and_wait(const struct system_call *call, void *unused)
  */
 void errand_run(struct thread *self, const struct errand *errand, bool may_start_thread)
 {
-    const os_sigset mask =
-        os_sigmask(SIG_BLOCK, ~(SIGNAL_BIT(SIGBUS) | RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)));
-    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGNAL_SETXID));
+    const os_sigset blocked = mask_block_more(~(WITHHOLDABLE_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)));
+    const os_sigset unblocked =
+        os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGNAL_SETXID)) & SIGNAL_BIT(SIGNAL_SETXID);
     while (!lock_try(&current.turn, LOCK_ANYONE))
         region_wait(self, &current.turn.holder, LOCK_ANYONE, MILLISECOND);
     collector_hold(self);
@@ -51,7 +50,8 @@ void errand_run(struct thread *self, const struct errand *errand, bool may_start
     region_run_undisturbed(self, start_and_wait, NULL);
     collector_release();
     lock_release(&current.turn);
-    os_sigmask(SIG_SETMASK, mask);
+    os_sigmask(SIG_BLOCK, unblocked);
+    os_sigmask(SIG_UNBLOCK, blocked);
 }
 
 void errand_reset(void)

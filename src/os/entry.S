@@ -137,6 +137,12 @@ end os_clone
 
 label os_exempt_end
 
+function os_perform_trappably
+    mov %rdi, %r11
+    perform %r11
+    ret
+end os_perform_trappably
+
 function os_jump_to_frame
     mov %rdi, %rsp
     mov %rsi, %rdi

@@ -36,16 +36,30 @@ bool os_spin(_Atomic uint32_t *word, uint32_t expected)
     return false;
 }
 
+static void (*prod_forker)(void);
+
+void lock_on_waiting_for_fork(void (*prod)(void))
+{
+    prod_forker = prod;
+}
+
+/* Never for good, since seccomp may forbid the waking. */
+static void sleep_while_held(struct lock *lock, uint32_t holder)
+{
+    atomic_fetch_add(&lock->sleepers, 1);
+    os_wait(&lock->holder, holder, holder == LOCK_FORKER ? MILLISECOND : 10 * MILLISECOND);
+    atomic_fetch_sub(&lock->sleepers, 1);
+    if (lock->holder == LOCK_FORKER && prod_forker)
+        prod_forker();
+}
+
 void lock_acquire_contended(struct lock *lock, uint32_t holder)
 {
     atomic_fetch_add(&lock->waiters, 1);
     do {
         uint32_t other = atomic_load(&lock->holder);
-        if (other && !os_spin(&lock->holder, other)) {
-            atomic_fetch_add(&lock->sleepers, 1);
-            os_wait(&lock->holder, other, 10 * MILLISECOND); /* seccomp may forbid the waking */
-            atomic_fetch_sub(&lock->sleepers, 1);
-        }
+        if (other && !os_spin(&lock->holder, other))
+            sleep_while_held(lock, other);
     } while (!lock_try(lock, holder));
     atomic_fetch_sub(&lock->waiters, 1);
 }
@@ -71,7 +85,7 @@ void lock_reset(struct lock *lock)
 void lock_at_fork(struct lock *lock, enum fork_stage stage)
 {
     if (stage == FORK_PREPARE)
-        lock_acquire(lock);
+        lock_acquire_as(lock, LOCK_FORKER);
     else if (stage == FORK_PARENT)
         lock_release(lock);
     else

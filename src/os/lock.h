@@ -30,7 +30,7 @@ struct lock {
     _Atomic uint32_t sleepers;
 };
 
-enum { LOCK_ANYONE = UINT32_MAX >> 1 };
+enum { LOCK_FORKER = INT32_MAX - 1, LOCK_ANYONE };
 
 void lock_acquire_contended(struct lock *lock, uint32_t holder);
 void lock_wake_one(struct lock *lock);
@@ -68,5 +68,8 @@ void lock_reset(struct lock *lock);
 /* What a module does with its locks around a fork. */
 enum fork_stage { FORK_PREPARE, FORK_PARENT, FORK_CHILD };
 void lock_at_fork(struct lock *lock, enum fork_stage stage);
+
+/* Names the function that a thread calls again and again while a fork keeps it waiting. */
+void lock_on_waiting_for_fork(void (*prod)(void));
 
 #endif

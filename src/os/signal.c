@@ -1,5 +1,7 @@
 #include "os/signal.h"
 
+#include <cpuid.h>
+
 #include "os/entry.h"
 #include "os/peek.h"
 
@@ -71,6 +73,12 @@ os_sigset *context_mask(ucontext_t *context)
 bool context_faulted_on_write(const ucontext_t *context)
 {
     return get(context, REG_ERR) & PAGE_FAULT_WRITE;
+}
+
+bool context_is_unmasked(const ucontext_t *context)
+{
+    const uintptr_t next = get(context, REG_RIP);
+    return next >= (uintptr_t)os_window_start && next <= (uintptr_t)os_window_end;
 }
 
 void context_withdraw_call(ucontext_t *context)
@@ -167,6 +175,22 @@ static size_t vector_state_size(const ucontext_t *context)
     const char *state = (const char *)context->uc_mcontext.fpregs;
     const struct _fpx_sw_bytes *extension = (const void *)(state + LEGACY_SIZE - sizeof *extension);
     return extension->magic1 == FP_XSTATE_MAGIC1 ? extension->extended_size : LEGACY_SIZE;
+}
+
+uint32_t context_protection_keys(const ucontext_t *context)
+{
+    enum { PRESENT_COMPONENTS = 512, KEYS_COMPONENT = 9, LAYOUT_LEAF = 13 };
+    static _Atomic unsigned offset; /* cpuid is slow in a virtual machine */
+    const char *state = (const char *)context->uc_mcontext.fpregs;
+    if (vector_state_size(context) <= PRESENT_COMPONENTS ||
+        !(*(const uint64_t *)(state + PRESENT_COMPONENTS) >> KEYS_COMPONENT & 1))
+        return 0;
+    if (!offset) {
+        unsigned size = 0, found = 0, unused = 0;
+        __get_cpuid_count(LAYOUT_LEAF, KEYS_COMPONENT, &size, &found, &unused, &unused);
+        offset = found;
+    }
+    return *(const uint32_t *)(state + offset);
 }
 
 ucontext_t *frame_copy(const ucontext_t *context, struct range stack)

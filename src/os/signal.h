@@ -60,7 +60,12 @@ long os_perform_unmasked(const struct system_call *call, const os_sigset *during
 uintptr_t context_stack_pointer(const ucontext_t *context);
 os_sigset *context_mask(ucontext_t *context);
 bool context_faulted_on_write(const ucontext_t *context);
+/* Whether the context is in os_perform_unmasked, under the mask `during`. */
+bool context_is_unmasked(const ucontext_t *context);
 void context_withdraw_call(ucontext_t *context);
+
+/* The kernel gives every handler the same protection keys, and keeps the context's in the frame. */
+uint32_t context_protection_keys(const ucontext_t *context);
 
 /* For a context just past a system call instruction: */
 

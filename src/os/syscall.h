@@ -34,6 +34,9 @@ _Static_assert(offsetof(struct system_call, arguments) == 8, "entry.S knows this
 /* Makes a call of the program's. Returns the kernel's result: -errno on failure. */
 long os_perform(const struct system_call *call);
 
+/* The same from outside the exempt range, so that it is trapped as the program's own would be. */
+long os_perform_trappably(const struct system_call *call);
+
 /* Makes a call of our own, or fails with EPERM where a seccomp filter might punish it. */
 long os_attempt(const struct system_call *call);
 #define os_syscall(...) os_attempt(SYSTEM_CALL(__VA_ARGS__))

@@ -1,11 +1,13 @@
 #include "os/task.h"
 
+#include <asm/hwcap2.h>
 #include <cpuid.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,14 +28,17 @@ pid_t os_pid(void)
     return (pid_t)os_syscall(SYS_getpid);
 }
 
+/* The kernel's name for a thread's clock has the tid in it. */
+pid_t os_tid_of(pthread_t thread)
+{
+    clockid_t clock = 0;
+    return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> 3) : 0;
+}
+
 pid_t os_tid(void)
 {
     const long tid = os_syscall(SYS_gettid);
-    if (LIKELY(tid > 0))
-        return (pid_t)tid;
-    clockid_t clock = 0; /* the kernel's name for a thread's clock has the tid in it */
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(clock >> 3);
+    return LIKELY(tid > 0) ? (pid_t)tid : os_tid_of(pthread_self());
 }
 
 uintptr_t os_thread_pointer(void)
@@ -185,8 +190,26 @@ void task_take_own_descriptors(int error_descriptor)
     os_syscall(SYS_close_range, STDERR_FILENO + 1, UINT32_MAX);
 }
 
+uint32_t task_exchange_protection_keys(uint32_t keys)
+{
+    uint32_t before = 0;
+    if (!has_protection_keys())
+        return before;
+    __asm__ volatile("rdpkru" : "=a"(before) : "c"(0) : "rdx");
+    if (keys != before)
+        __asm__ volatile("wrpkru" : : "a"(keys), "c"(0), "d"(0) : "memory");
+    return before;
+}
+
 void task_lift_protection_keys(void)
 {
-    if (has_protection_keys())
-        __asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
+    task_exchange_protection_keys(0);
+}
+
+uintptr_t task_segment_base(void)
+{
+    uintptr_t base = 0;
+    if (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)
+        __asm__ volatile("rdgsbase %0" : "=r"(base));
+    return base;
 }

@@ -10,6 +10,7 @@
 
 pid_t os_pid(void);
 pid_t os_tid(void);
+pid_t os_tid_of(pthread_t thread); /* or 0, if it has ended */
 
 /* The address of the calling thread's descriptor, which has its TLS next to it. */
 uintptr_t os_thread_pointer(void);
@@ -27,7 +28,7 @@ bool os_task_holds_robust_mutex(void);
  * nothing. It has zeroed THREAD_LOCALs of this library but no others, not even errno, and starts
  * with every signal blocked. */
 #define TASK_FLAGS                                                                      \
-    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | \
+    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | \
      CLONE_UNTRACED | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
 struct task {
@@ -47,7 +48,13 @@ void task_wait_until_gone(struct task *task);
  * standard error is the program's descriptor `error_descriptor`, unless that is -1. */
 void task_take_own_descriptors(int error_descriptor);
 bool task_has_own_descriptors(void);
+
+/* The calling thread's rights to pages that have protection keys. With 0 it has all. */
+uint32_t task_exchange_protection_keys(uint32_t keys);
 void task_lift_protection_keys(void);
+
+/* The base of its spare segment register, or 0 where only the kernel can tell. */
+uintptr_t task_segment_base(void);
 
 /* For a body that has outlived the program's threads, since the last one's status is the process's.
  * It takes a status as wait gives it, and returns if that is 0. */

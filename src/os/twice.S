@@ -26,26 +26,4 @@ __vfork:
     .cfi_endproc
     .size vfork, . - vfork
 
-.macro preceded name, hook
-    .globl \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    sub $24, %rsp
-    .cfi_adjust_cfa_offset 24
-    mov %rdi, (%rsp)
-    mov %rsi, 8(%rsp)
-    call \hook
-    mov (%rsp), %rdi
-    mov 8(%rsp), %rsi
-    add $24, %rsp
-    .cfi_adjust_cfa_offset -24
-    jmp *%rax
-    .cfi_endproc
-    .size \name, . - \name
-.endm
-
-preceded __sigsetjmp, before_sigsetjmp
-preceded getcontext, before_getcontext
-
     .section .note.GNU-stack, "", @progbits

@@ -7,13 +7,13 @@
 #include "barrier/mprotect.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
-#include "os/peek.h"
 #include "os/task.h"
 #include "runtime/confinement.h"
+#include "runtime/fork.h"
 #include "runtime/leaks.h"
-#include "runtime/signals.h"
 #include "world/actions.h"
 #include "world/delivery.h"
+#include "world/held.h"
 #include "world/masks.h"
 
 /* Those whose handlers could jump out of a hold, if blocking them can do no harm. libc's setuid
@@ -30,14 +30,14 @@ static os_sigset signals_to_defer(void)
 /* With no marker: it would keep the old credentials, or make the kernel refuse. */
 static long run_alone(const struct request *request)
 {
-    const os_sigset deferred = signals_to_defer();
-    const os_sigset blocked = os_sigmask(SIG_BLOCK, deferred);
+    const os_sigset deferred = mask_block_more(signals_to_defer());
     collector_hold(request->self);
     if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
         collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
     long result = request_run_unstopped(request);
     collector_release();
-    os_sigmask(SIG_UNBLOCK, deferred & ~blocked);
+    if (deferred)
+        os_sigmask(SIG_UNBLOCK, deferred);
     return result;
 }
 
@@ -48,14 +48,27 @@ void calls_give_up(struct thread *self, unsigned facilities, const char *reason)
     collector_release();
 }
 
-/* For a call whose effect on the thread would not outlast a handler, or that we cannot follow. */
-static long leave_in_place(const struct request *request)
+long calls_leave_in_place(const struct request *request)
 {
-    if (request->context) {
-        mprotect_lapse();
-        region_lift_trap(request->self);
-    }
+    if (request->context)
+        region_abandon_trap(request->self);
     return CALL_NOT_MADE;
+}
+
+/* A call that is newer than the table may check where it is made, or change the thread. */
+static long make_unknown(const struct request *request)
+{
+    return request->context ? calls_leave_in_place(request) : request_run(request);
+}
+
+static long make_futex(const struct request *request)
+{
+    if (LIKELY(!request->self->awaits_libc_fork))
+        return request_run(request);
+    fork_step_aside(request->self);
+    const long result = request_run(request);
+    fork_step_back(request->self);
+    return result;
 }
 
 /* Not in a region, so that no page is protected anew before the kernel has done with the thread. */
@@ -71,51 +84,55 @@ static long end_thread(const struct request *request)
     return os_perform(&request->call);
 }
 
-static long end_process(struct request request)
+static long end_process(const struct request *given)
 {
+    struct request request = *given;
     uintptr_t *status = &request.call.arguments[0];
     if (!request.context)
         *status = (uintptr_t)leaks_finish(request.self, (int)*status);
     return request_run(&request);
 }
 
-/* The new program inherits the mask, hidden signals included. */
-static long exec_body(const struct system_call *call, void *data)
+bool calls_reveal_ignored_signals(struct thread *self, os_sigset inherited)
 {
-    const struct request *request = data;
-    const os_sigset hidden = request->self->hidden;
-    if (request->context) {
-        os_sigset mask = *context_mask(request->context) | hidden;
-        return os_perform_unmasked(call, &mask, &(os_sigset){handler_mask});
-    }
-    os_sigmask(SIG_BLOCK, hidden);
-    long result = request->body(call, request->data);
-    os_sigmask(SIG_UNBLOCK, hidden);
-    return result;
+    if (!self || !(actions_hide_ignored() & inherited))
+        return false;
+    collector_hold(self);
+    actions_reveal_ignored();
+    return true;
+}
+
+void calls_hide_ignored_signals(bool were_revealed)
+{
+    if (!were_revealed)
+        return;
+    actions_reroute();
+    collector_release();
 }
 
 static long exec(const struct request *request)
 {
     if (request->self->tid != os_tid()) /* the child of a vfork that we did not see */
         return request->body(&request->call, request->data);
-    const bool reveals = actions_hide_ignored();
-    if (reveals) {
-        collector_hold(request->self);
-        actions_reveal_ignored();
-    }
-    long result = region_run(request->self, &request->call, NULL, exec_body, (void *)request);
-    if (reveals) {
-        actions_reroute();
-        collector_release();
-    }
+    const bool were_revealed = calls_reveal_ignored_signals(request->self, ALL_SIGNALS);
+    const long result = request_run(request);
+    calls_hide_ignored_signals(were_revealed);
     return result;
 }
 
 static long dispatch(struct request request)
 {
-    calls_give_up(request.self, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
+    struct thread *self = request.self;
+    const uintptr_t mode = request.call.arguments[1], selector = request.call.arguments[4];
+    calls_give_up(self, FACILITY_MPROTECT, "the program uses Syscall User Dispatch");
     os_dispatch_exempt_ours(&request.call);
-    return request_run(&request);
+    held_for_good(selector);
+    const long result = request_run(&request);
+    if ((int)result == 0) {
+        self->own_dispatch.selector = (const volatile char *)selector;
+        self->own_dispatch.is_on = mode != PR_SYS_DISPATCH_OFF;
+    }
+    return result;
 }
 
 static long control_process(const struct request *request)
@@ -130,118 +147,68 @@ static long control_process(const struct request *request)
     }
 }
 
-static bool limits_data(const struct system_call *call)
+static long change_limit(const struct request *request)
 {
-    const uintptr_t *arguments = call->arguments + (call->number == SYS_prlimit64);
-    return (int)arguments[0] == RLIMIT_DATA && arguments[1];
+    const uintptr_t *arguments = request->call.arguments + (request->call.number == SYS_prlimit64);
+    const bool limits_data = (int)arguments[0] == RLIMIT_DATA && arguments[1];
+    return limits_data ? run_alone(request) : request_run(request);
 }
+
+/* A mapping can be registered with only one userfaultfd. */
+static long make_userfault(const struct request *request)
+{
+    calls_give_up(request->self, FACILITY_WATCH, "");
+    return request_run(request);
+}
+
+static long (*const makers[MAKER_COUNT])(const struct request *request) = {
+    [MAKER_OF_UNKNOWN] = make_unknown,
+    [MAKER_PLAIN] = request_run,
+    [MAKER_IN_PLACE] = calls_leave_in_place,
+    [MAKER_ALONE] = run_alone,
+    [MAKER_OF_SENDING] = calls_send,
+    [MAKER_OF_RECEIVING] = calls_receive,
+    [MAKER_OF_SPLICING] = calls_splice,
+    [MAKER_OF_CONTROL] = calls_control,
+    [MAKER_OF_EPOLL] = calls_change_epoll,
+    [MAKER_OF_TIMER] = calls_change_timer,
+    [MAKER_OF_NOTICE] = calls_ask_for_notice,
+    [MAKER_OF_REGISTRATION] = calls_register,
+    [MAKER_OF_REQUESTS] = calls_queue_requests,
+    [MAKER_OF_MEMORY] = calls_change_memory,
+    [MAKER_OF_USERFAULT] = make_userfault,
+    [MAKER_OF_ACTION] = calls_change_action,
+    [MAKER_OF_MASK] = calls_change_mask,
+    [MAKER_OF_PENDING] = calls_list_pending,
+    [MAKER_OF_ALTERNATE_STACK] = calls_change_alternate_stack,
+    [MAKER_OF_RETURN] = calls_return_from_handler,
+    [MAKER_OF_SIGNAL] = calls_send_signal,
+    [MAKER_OF_SIGNAL_WAIT] = calls_wait_for_signal,
+    [MAKER_OF_FUTEX] = make_futex,
+    [MAKER_OF_CLONE] = calls_clone,
+    [MAKER_OF_EXEC] = exec,
+    [MAKER_OF_THREAD_END] = end_thread,
+    [MAKER_OF_PROCESS_END] = end_process,
+    [MAKER_OF_LIMIT] = change_limit,
+    [MAKER_OF_PRCTL] = control_process,
+    [MAKER_OF_FILTER] = confinement_install,
+};
 
 long calls_make(const struct request *request)
 {
-    switch (request->call.number) {
-    case SYS_write:
-    case SYS_writev:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_mq_timedsend:
-    case SYS_msgsnd:
-        return calls_send(request);
-    case SYS_read:
-    case SYS_readv:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_mq_timedreceive:
-    case SYS_msgrcv:
-        return calls_receive(request);
-    case SYS_epoll_ctl:
-    case SYS_timer_create:
-    case SYS_timer_delete:
-    case SYS_mq_notify:
-        return calls_await_events(request);
-    case SYS_mmap:
-    case SYS_munmap:
-    case SYS_mremap:
-    case SYS_mprotect:
-    case SYS_pkey_mprotect:
-    case SYS_madvise:
-        return calls_change_memory(request);
-    case SYS_rt_sigaction:
-    case SYS_rt_sigprocmask:
-    case SYS_rt_sigpending:
-    case SYS_rt_sigreturn:
-    case SYS_rt_sigqueueinfo:
-    case SYS_rt_tgsigqueueinfo:
-    case SYS_sigaltstack:
-        return calls_change_signals(request);
-    case SYS_rt_sigtimedwait:
-        return signals_wait(request);
-    case SYS_fork:
-    case SYS_vfork:
-    case SYS_clone:
-    case SYS_clone3: {
-        long result = calls_clone(request);
-        return result == CALL_NOT_MADE && request->self->trap_on ? leave_in_place(request) : result;
-    }
-    case SYS_execve:
-    case SYS_execveat:
-        return exec(request);
-    case SYS_exit:
-        return end_thread(request);
-    case SYS_exit_group:
-        return end_process(*request);
-    case SYS_arch_prctl:
-    case SYS_pkey_alloc:
-    case SYS_shmat:
-        return leave_in_place(request);
-    case SYS_setuid:
-    case SYS_setgid:
-    case SYS_setreuid:
-    case SYS_setregid:
-    case SYS_setresuid:
-    case SYS_setresgid:
-    case SYS_setgroups:
-    case SYS_capset:
-    case SYS_unshare:
-    case SYS_setns:
-        return run_alone(request);
-    case SYS_userfaultfd: /* a mapping can be registered with only one */
-        calls_give_up(request->self, FACILITY_WATCH, "");
-        return request_run(request);
-    case SYS_seccomp:
-        return confinement_install(request);
-    case SYS_setrlimit:
-    case SYS_prlimit64:
-        return limits_data(&request->call) ? run_alone(request) : request_run(request);
-    case SYS_prctl:
-        return control_process(request);
-    case SYS_io_setup:
-    case SYS_io_submit:
-    case SYS_io_uring_setup:
-    case SYS_io_uring_enter:
-    case SYS_io_uring_register:
-        return calls_queue_requests(request);
-    default:
-        return request_run(request);
-    }
+    return makers[rule_of(&request->call)->maker](request);
 }
 
-static const os_sigset *wait_mask_of(const struct system_call *call)
+long calls_make_unrecorded(const struct request *request)
 {
-    uintptr_t mask = 0;
-    switch (call->number) {
-    case SYS_rt_sigsuspend:
-        return (const os_sigset *)call->arguments[0];
-    case SYS_ppoll:
-        return (const os_sigset *)call->arguments[3];
-    case SYS_epoll_pwait:
-    case SYS_epoll_pwait2:
-        return (const os_sigset *)call->arguments[4];
-    case SYS_pselect6: /* a pointer to the mask's address and size */
-        return call->arguments[5] && signals_copy(&mask, call->arguments[5], sizeof mask)
-                   ? (const os_sigset *)mask
-                   : NULL;
+    switch (rule_of(&request->call)->maker) {
+    case MAKER_OF_SENDING:
+    case MAKER_OF_RECEIVING:
+    case MAKER_OF_SPLICING:
+    case MAKER_OF_EPOLL:
+        return calls_make(request);
     default:
-        return NULL;
+        return request_run(request);
     }
 }
 
@@ -251,12 +218,23 @@ static long perform(const struct system_call *call, void *unused)
     return os_perform(call);
 }
 
+/* Our own calls are exempt from the program's dispatch, so one made for it would slip past. */
+static bool program_would_trap(const struct thread *self)
+{
+    return self->own_dispatch.is_on &&
+           (!self->own_dispatch.selector || *self->own_dispatch.selector == DISPATCH_TRAP);
+}
+
 long calls_make_raw(struct thread *self, const struct system_call *call, ucontext_t *context)
 {
-    return calls_make(&(struct request){.self = self,
-                                        .call = *call,
-                                        .wait_mask = wait_mask_of(call),
-                                        .body = context ? signal_perform_trapped : perform,
-                                        .data = context,
-                                        .context = context});
+    if (!context && UNLIKELY(program_would_trap(self)))
+        return CALL_NOT_MADE;
+    struct request request = {.self = self,
+                              .call = *call,
+                              .body = context ? signal_perform_trapped : perform,
+                              .data = context,
+                              .context = context};
+    request.call.number = (int)call->number; /* the kernel ignores the upper half */
+    request.wait_mask = call_wait_mask(&request.call);
+    return calls_make(&request);
 }

@@ -4,8 +4,8 @@
 #include "barrier/mprotect.h"
 #include "runtime/calls.h"
 #include "runtime/fork.h"
-#include "runtime/signals.h"
 #include "runtime/strangers.h"
+#include "syscalls/look.h"
 #include "world/delivery.h"
 #include "world/world.h"
 
@@ -19,7 +19,7 @@ static struct clone_args arguments_of(const struct system_call *call)
         arguments = (struct clone_args){
             .flags = given[0], .stack = given[1], .parent_tid = given[2], .child_tid = given[3]};
     else if (call->number == SYS_clone3)
-        signals_copy(&arguments, given[0], CLONE_ARGS_SIZE_VER0);
+        look_copy_in(&arguments, given[0], CLONE_ARGS_SIZE_VER0);
     return arguments;
 }
 
@@ -34,14 +34,15 @@ static long fork_here(const struct request *request, const struct clone_args *ar
     return result;
 }
 
-/* pthread_create and posix_spawn make their call with every signal blocked, and neither they nor
- * their children write to the heap before they unblock them. A handshake that waits for that
- * moment turns the trap on again, so the protection can stay. */
+/* pthread_create and posix_spawn make their call with every signal blocked, and then restore the
+ * whole mask. A handshake that waits for that moment turns the trap on again, so the protection can
+ * stay. Until then they need SIGSEGV, since posix_spawn stores its result. */
 static bool is_libc_spawning(const struct request *request, const struct clone_args *arguments)
 {
     ucontext_t *context = request->context;
-    return context && (*context_mask(context) & SIGNAL_BIT(SIGNAL_HANDSHAKE)) &&
-           !request->self->forking && !heap_contains(context_stack_pointer(context)) &&
+    return context && request->self->has_just_blocked_handshake &&
+           (*context_mask(context) & SIGNAL_BIT(SIGNAL_HANDSHAKE)) && !request->self->forking &&
+           !heap_contains(context_stack_pointer(context)) &&
            (request->self->spawning || ((arguments->flags & CLONE_VFORK) && arguments->stack &&
                                         !heap_contains(arguments->stack)));
 }
@@ -57,8 +58,9 @@ long calls_clone(const struct request *request)
         (arguments.flags & thread_with_tls) != thread_with_tls) {
         strangers_expect(request->self); /* for good, since we will not learn its id */
     } else if (is_libc_spawning(request, &arguments)) {
+        request->self->hidden = 0;
         region_lift_trap(request->self);
         signal_queue_handshake();
     }
-    return CALL_NOT_MADE;
+    return request->self->trap_on ? calls_leave_in_place(request) : CALL_NOT_MADE;
 }

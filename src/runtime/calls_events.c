@@ -1,77 +1,115 @@
-/* The calls that leave a word with the kernel, which hands it back with an event. */
+/* The calls that leave a word with the kernel, which uses it or hands it back later. */
+#include <asm/prctl.h>
+#include <linux/perf_event.h>
+#include <linux/usbdevice_fs.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 
+#include "barrier/barrier.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
-#include "runtime/signals.h"
+#include "runtime/calls.h"
+#include "runtime/messages.h"
+#include "runtime/startup.h"
+#include "syscalls/look.h"
 #include "world/held.h"
 
-static void hold_for_timer(struct thread *self, int timer, uintptr_t word)
-{
-    thread_begin_busy(self);
-    held_time(timer, word);
-    thread_end_busy(self);
-}
-
 /* The caller has the word until this returns, so it is enough to hold it after the call. */
-static long change_timer(const struct request *request)
+long calls_change_timer(const struct request *request)
 {
     const uintptr_t *arguments = request->call.arguments;
     const struct sigevent *event = (const void *)arguments[1];
     if (request->call.number == SYS_timer_delete) /* first, since its number can come back */
-        hold_for_timer(request->self, (int)arguments[0], 0);
+        held_time((int)arguments[0], 0);
     long result = request_run(request);
     if ((int)result == 0 && request->call.number == SYS_timer_create && event)
-        hold_for_timer(request->self, *(const int *)arguments[2],
-                       (uintptr_t)event->sigev_value.sival_ptr);
+        held_time(*(const int *)arguments[2], (uintptr_t)event->sigev_value.sival_ptr);
     return result;
 }
 
-static uintptr_t hold_for_epoll(const struct request *request, bool is_new, uintptr_t word)
+/* Holding comes first, since the call may wake a thread that changes the entry again. */
+long calls_change_epoll(const struct request *request)
 {
     const uintptr_t *arguments = request->call.arguments;
-    thread_begin_busy(request->self);
-    word = held_watch((int)arguments[0], (int)arguments[2], is_new, word);
-    thread_end_busy(request->self);
-    return word;
-}
-
-/* Holding comes first, since the call may wake a thread that changes the entry again. */
-static long change_epoll(const struct request *request)
-{
-    const int operation = (int)request->call.arguments[1];
+    const int epoll = (int)arguments[0], operation = (int)arguments[1], file = (int)arguments[2];
     struct epoll_event event = {0};
     if (operation != EPOLL_CTL_DEL)
-        signals_copy(&event, request->call.arguments[3], sizeof event);
-    const uintptr_t before = hold_for_epoll(request, operation == EPOLL_CTL_ADD, event.data.u64);
+        look_copy_in(&event, arguments[3], sizeof event);
+    const uintptr_t before = held_watch(epoll, file, operation == EPOLL_CTL_ADD, event.data.u64);
     long result = request_run(request);
     if ((int)result != 0 && before)
-        hold_for_epoll(request, false, before);
+        held_watch(epoll, file, false, before);
     return result;
 }
 
 /* libc copies a thread's attributes to a block whose address only the kernel is given. */
-static long ask_for_notice(const struct request *request)
+long calls_ask_for_notice(const struct request *request)
 {
     struct sigevent event = {0};
-    signals_copy(&event, request->call.arguments[1], sizeof event);
+    look_copy_in(&event, request->call.arguments[1], sizeof event);
     if (event.sigev_notify == SIGEV_THREAD && !request->context && event.sigev_notify_attributes)
         calls_give_up(request->self, FACILITY_COLLECTION, "mq_notify has hidden a block");
     collector_share_descriptors(request->self);
-    thread_begin_busy(request->self);
     held_for_good((uintptr_t)event.sigev_value.sival_ptr);
-    thread_end_busy(request->self);
     return request_run_unstopped(request);
 }
 
-long calls_await_events(const struct request *request)
+/* The kernel writes there in its own time, with no call to trap. */
+static void give_to_kernel(struct thread *self, struct range range)
 {
+    if (!heap_contains(range.start))
+        return;
+    held_for_good(range.start);
+    thread_begin_busy(self);
+    barrier_cede(range_intersect(range, heap_range()), FOREIGN_TAKEN);
+    thread_end_busy(self);
+}
+
+static void hold_data_of_trap(uintptr_t attributes)
+{
+    enum { SIGNAL_DATA = 120 }; /* the offset of sig_data, from Linux 5.13 on */
+    uint32_t size = 0;
+    uintptr_t word = 0;
+    if (look_copy_in(&size, attributes + offsetof(struct perf_event_attr, size), sizeof size) &&
+        size >= SIGNAL_DATA + sizeof word &&
+        look_copy_in(&word, attributes + SIGNAL_DATA, sizeof word))
+        held_for_good(word);
+}
+
+long calls_register(const struct request *request)
+{
+    const uintptr_t *arguments = request->call.arguments;
     switch (request->call.number) {
-    case SYS_epoll_ctl:
-        return change_epoll(request);
-    case SYS_mq_notify:
-        return ask_for_notice(request);
+    case SYS_set_tid_address:
+        give_to_kernel(request->self, range_at(arguments[0], sizeof(pid_t)));
+        break;
+    case SYS_rseq:
+        give_to_kernel(request->self, range_at(arguments[0], (uint32_t)arguments[1]));
+        break;
+    case SYS_perf_event_open:
+        hold_data_of_trap(arguments[0]);
+        break;
+    case SYS_arch_prctl:
+        if ((int)arguments[0] == ARCH_SET_GS || (int)arguments[0] == ARCH_SET_FS)
+            held_for_good(arguments[1]);
+        return calls_leave_in_place(request);
     default:
-        return change_timer(request);
+        held_for_good(arguments[0]);
     }
+    return request_run(request);
+}
+
+/* A driver may keep a word from the structure that it is given, for a later call or event, and USB
+ * keeps the structure's address. The request's number tells its size. Terminals and plain
+ * descriptors keep nothing. To a leak check, a pointer that is held in doubt is a missed leak. */
+long calls_control(const struct request *request)
+{
+    const unsigned number = (unsigned)request->call.arguments[1];
+    const struct range argument = range_at(request->call.arguments[2], _IOC_SIZE(number));
+    if (_IOC_TYPE(number) != _IOC_TYPE(TCGETS) && !options.leaks) {
+        messages_note_pointers(look_readable_part(argument), NO_DESCRIPTOR, held_send);
+        if (number == USBDEVFS_SUBMITURB)
+            held_send(argument.start);
+    }
+    return request_run(request);
 }

@@ -1,17 +1,25 @@
 /* The calls of io_uring and the kernel's AIO, whose requests outlive the call that submits them. */
 #include <linux/aio_abi.h>
+#include <sys/epoll.h>
+#include <sys/uio.h>
 
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
-#include "runtime/signals.h"
-#include "world/actions.h"
+#include "runtime/calls.h"
+#include "runtime/messages.h"
+#include "syscalls/look.h"
 #include "world/held.h"
 #include "world/mappings.h"
 #include "world/rings.h"
 
 enum {
     ENTER_REGISTERED_RING = 1 << 4, /* newer than some headers */
+    REGISTER_BUFFERS2 = 15,
+    REGISTER_BUFFERS_UPDATE = 16,
     REGISTER_RESIZE_RINGS = 33,
+    OPERATION_SEND_ZC = 47,
+    OPERATION_SENDMSG_ZC = 48,
+    LARGEST_REGISTRATION = 64, /* of the structures that hold an address */
 };
 
 static void lose_sight(struct thread *self)
@@ -55,27 +63,115 @@ static long set_up(const struct request *request)
     return result;
 }
 
-static void hold_ring_requests(struct thread *self, const uintptr_t *arguments)
+static void hold_start(struct range buffer, void *unused)
 {
-    actions_claim_once(SIGSEGV);
-    lock_rings(self);
-    unlock_rings(self,
-                 !(arguments[3] & ENTER_REGISTERED_RING) && rings_hold_requests((int)arguments[0]));
+    (void)unused;
+    held_for_good(buffer.start);
 }
 
-static void hold_control_blocks(struct thread *self, const uintptr_t *arguments)
+/* The kernel copies a vector or a header as it takes the request, and the program may drop them. */
+static void hold_data(struct call_data data, int descriptor, bool is_sent)
+{
+    data_visit(data, ALL_BYTES, hold_start, NULL);
+    data_visit_envelopes(data, hold_start, NULL);
+    if (is_sent)
+        messages_hold_pointers(data, descriptor);
+}
+
+static void hold_words(struct range memory)
+{
+    messages_note_pointers(memory, NO_DESCRIPTOR, held_for_good);
+}
+
+static void hold_ring_request(const struct io_uring_sqe *request, size_t size)
+{
+    static const struct {
+        enum data_layout layout;
+        bool is_sent;
+    } operations[] = {
+        [IORING_OP_READV] = {DATA_VECTOR, false},
+        [IORING_OP_RECVMSG] = {DATA_MESSAGE, false},
+        [IORING_OP_WRITEV] = {DATA_VECTOR, true},
+        [IORING_OP_SENDMSG] = {DATA_MESSAGE, true},
+        [IORING_OP_WRITE] = {DATA_BUFFER, true},
+        [IORING_OP_WRITE_FIXED] = {DATA_BUFFER, true},
+        [IORING_OP_SEND] = {DATA_BUFFER, true},
+        [OPERATION_SEND_ZC] = {DATA_BUFFER, true},
+        [OPERATION_SENDMSG_ZC] = {DATA_MESSAGE, true},
+    };
+    hold_words(range_at((uintptr_t)request, size));
+    if (request->opcode < COUNT_OF(operations))
+        hold_data(
+            (struct call_data){operations[request->opcode].layout, request->addr, request->len},
+            request->flags & IOSQE_FIXED_FILE ? NO_DESCRIPTOR : request->fd,
+            operations[request->opcode].is_sent);
+    struct epoll_event event;
+    if (request->opcode == IORING_OP_EPOLL_CTL && look_copy_in(&event, request->addr, sizeof event))
+        held_for_good(event.data.u64);
+}
+
+static void hold_ring_requests(struct thread *self, const uintptr_t *arguments)
+{
+    lock_rings(self);
+    unlock_rings(self, !(arguments[3] & ENTER_REGISTERED_RING) &&
+                           rings_visit_requests((int)arguments[0], hold_ring_request));
+}
+
+/* Buffers come as a vector, or in a structure that points to a vector and to their tags. Whatever
+ * else is registered has its addresses in the structure itself. */
+static void hold_registered(const uintptr_t *arguments)
+{
+    struct {
+        uint32_t count, flags;
+        uint64_t reserved, vector, tags;
+    } added;
+    struct {
+        uint32_t offset, reserved;
+        uint64_t vector, tags;
+        uint32_t count;
+    } changed;
+    const uintptr_t address = arguments[2];
+    struct call_data buffers = {DATA_VECTOR, address, (unsigned)arguments[3]};
+    uintptr_t tags = 0;
+    switch ((uint8_t)arguments[1]) {
+    case IORING_REGISTER_BUFFERS:
+        break;
+    case REGISTER_BUFFERS2:
+        if (!look_copy_in(&added, address, sizeof added))
+            return;
+        buffers = (struct call_data){DATA_VECTOR, added.vector, added.count};
+        tags = added.tags;
+        break;
+    case REGISTER_BUFFERS_UPDATE:
+        if (!look_copy_in(&changed, address, sizeof changed))
+            return;
+        buffers = (struct call_data){DATA_VECTOR, changed.vector, changed.count};
+        tags = changed.tags;
+        break;
+    default:
+        hold_words(look_readable_part(range_at(address, LARGEST_REGISTRATION)));
+        return;
+    }
+    hold_words(look_readable_part(range_at(buffers.address, buffers.count * sizeof(struct iovec))));
+    hold_words(look_readable_part(range_at(tags, buffers.count * sizeof tags)));
+}
+
+static void hold_control_blocks(const uintptr_t *arguments)
 {
     uintptr_t address = 0;
     struct iocb block;
     for (size_t i = 0; (long)i < (long)arguments[1]; i++) {
-        if (!signals_copy(&address, arguments[2] + i * sizeof address, sizeof address) ||
-            !signals_copy(&block, address, sizeof block))
+        if (!look_copy_in(&address, arguments[2] + i * sizeof address, sizeof address) ||
+            !look_copy_in(&block, address, sizeof block))
             return;
-        thread_begin_busy(self);
+        const unsigned operation = block.aio_lio_opcode;
+        const bool is_vector = operation == IOCB_CMD_PREADV || operation == IOCB_CMD_PWRITEV;
         held_for_good(address);
         held_for_good(block.aio_data);
-        held_for_good(block.aio_buf);
-        thread_end_busy(self);
+        hold_data((struct call_data){is_vector ? DATA_VECTOR : DATA_BUFFER, block.aio_buf,
+                                     block.aio_nbytes},
+                  (int)block.aio_fildes,
+                  operation == IOCB_CMD_PWRITE || operation == IOCB_CMD_PWRITEV);
     }
 }
 
@@ -84,7 +180,7 @@ long calls_queue_requests(const struct request *request)
     const uintptr_t *arguments = request->call.arguments;
     switch (request->call.number) {
     case SYS_io_submit:
-        hold_control_blocks(request->self, arguments);
+        hold_control_blocks(arguments);
         break;
     case SYS_io_uring_enter:
         if ((unsigned)arguments[1] && facilities_have(FACILITY_COLLECTION))
@@ -93,6 +189,7 @@ long calls_queue_requests(const struct request *request)
     case SYS_io_uring_register:
         if ((uint8_t)arguments[1] == REGISTER_RESIZE_RINGS)
             lose_sight(request->self);
+        hold_registered(arguments);
         break;
     default:
         return set_up(request);

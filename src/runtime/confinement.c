@@ -16,7 +16,7 @@
 #include "os/sandbox.h"
 #include "os/task.h"
 #include "os/userfault.h"
-#include "runtime/signals.h"
+#include "syscalls/look.h"
 #include "world/world.h"
 
 enum need {
@@ -193,7 +193,7 @@ static struct filter *copy_filter(const struct system_call *call)
     struct sock_fprog program = {COUNT_OF(strict_mode), (struct sock_filter *)strict_mode};
     if (by_prctl ? arguments[1] == SECCOMP_MODE_FILTER
                  : (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER) {
-        if (!arguments[2] || !signals_copy(&program, arguments[2], sizeof program))
+        if (!arguments[2] || !look_copy_in(&program, arguments[2], sizeof program))
             return NULL;
     } else if (by_prctl ? arguments[1] != SECCOMP_MODE_STRICT
                         : (unsigned)arguments[0] != SECCOMP_SET_MODE_STRICT || arguments[1]) {
@@ -208,7 +208,7 @@ static struct filter *copy_filter(const struct system_call *call)
     struct filter *filter = (struct filter *)memory;
     filter->older = thread_filters;
     filter->length = program.len;
-    return signals_copy(filter->code, (uintptr_t)program.filter, bytes) ? filter : NULL;
+    return look_copy_in(filter->code, (uintptr_t)program.filter, bytes) ? filter : NULL;
 }
 
 /* It stays there even if the kernel refuses it, which errs on the side of fewer calls. */

@@ -11,8 +11,16 @@ void fork_init(void);
  * runs its handlers around a call that may be trapped. */
 void fork_pass(struct thread *self, enum fork_stage stage);
 
-/* The same around a vfork. The parent stays busy, and so no page is protected, until its child has
- * gone: the child takes no traps, and resets its signal handlers. */
+/* libc's fork takes locks of its own after our preparations, and their holders may be waiting for
+ * one of ours. So between these two, a thread that has to wait for libc lets go of all ours. It is
+ * caught at that by its trap, or by a handshake signal from whoever has waited for it too long. */
+void fork_begin_awaiting_libc(struct thread *self);
+void fork_end_awaiting_libc(struct thread *self);
+void fork_step_aside(struct thread *self);
+void fork_step_back(struct thread *self);
+
+/* The same as fork_pass, around a vfork. The parent stays busy, and so no page is protected, until
+ * its child has gone: the child takes no traps, and resets its signal handlers. */
 void fork_lend(struct thread *self, enum fork_stage stage);
 
 /* The kernel wipes this in the child of every fork, even one made by a bare instruction. */

@@ -18,6 +18,7 @@
 #include "runtime/reporter.h"
 #include "runtime/startup.h"
 #include "world/actions.h"
+#include "world/faults.h"
 #include "world/held.h"
 #include "world/mappings.h"
 
@@ -144,6 +145,7 @@ void leaks_save_standard_error(void)
 /* After a cycle. Returns NULL, or why it could not. */
 static const char *gather(struct totals *totals)
 {
+    const os_sigset admitted = faults_admit();
     for (struct range root = {0};;) {
         lock_acquire(&mappings_lock);
         root = ranges_next(&leaks.roots, root.end);
@@ -152,8 +154,9 @@ static const char *gather(struct totals *totals)
             break;
         tracer_scan_root(cycle_tracer(), root);
     }
-    return findings_gather(cycle_tracer(), totals) ? NULL
-                                                   : "there was no memory to examine the leaks";
+    const bool were_gathered = findings_gather(cycle_tracer(), totals);
+    faults_shut_out(admitted);
+    return were_gathered ? NULL : "there was no memory to examine the leaks";
 }
 
 static void write_text(struct record *record, const char *keyword, const char *text)

@@ -97,6 +97,7 @@ static void start(void)
     start_leak_hunting();
     world.hooks = (struct world_hooks){.fault = mprotect_take_fault,
                                        .pin = mprotect_pin,
+                                       .lapse = mprotect_lapse,
                                        .trap_failed = lose_trap,
                                        .dying = leaks_finish_by_signal,
                                        .trapped = calls_make_raw};

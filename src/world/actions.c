@@ -16,7 +16,7 @@ _Atomic os_sigset handler_mask =
 
 static os_sigset enter(void)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, ~SIGNAL_BIT(SIGSEGV));
+    os_sigset mask = os_sigmask(SIG_BLOCK, mask_of_silence());
     lock_acquire(&lock);
     return mask;
 }
@@ -166,16 +166,20 @@ static os_sigset claimed_and_ignored(void)
     return ignored & claimed;
 }
 
-bool actions_hide_ignored(void)
+os_sigset actions_hide_ignored(void)
 {
     return claimed_and_ignored();
 }
 
+/* libc may have put a handler of its own in place of ours, which then stays. */
 void actions_reveal_ignored(void)
 {
-    for (os_sigset ignored = claimed_and_ignored(); ignored; ignored &= ignored - 1)
-        os_sigaction((int)lowest_bit(ignored) + 1, &(struct os_action){.disposition = SIG_IGN},
-                     NULL);
+    for (os_sigset ignored = claimed_and_ignored(); ignored; ignored &= ignored - 1) {
+        const int number = (int)lowest_bit(ignored) + 1;
+        struct os_action real = {0};
+        if (os_sigaction(number, NULL, &real) == 0 && is_routed(&real))
+            os_sigaction(number, &(struct os_action){.disposition = SIG_IGN}, NULL);
+    }
 }
 
 struct os_action actions_take(int number)

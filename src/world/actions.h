@@ -45,8 +45,8 @@ void actions_watch_fatal_signals(void);
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);
 
-/* Whether the program ignores a claimed signal, which exec would reset to the default. */
-bool actions_hide_ignored(void);
+/* The claimed signals that the program ignores, which exec would reset to the default. */
+os_sigset actions_hide_ignored(void);
 
 /* Makes the kernel ignore those too, until actions_reroute. No page may be protected meanwhile. */
 void actions_reveal_ignored(void);

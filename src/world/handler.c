@@ -2,7 +2,9 @@
 
 #include "os/task.h"
 #include "world/actions.h"
+#include "world/alternate.h"
 #include "world/held.h"
+#include "world/mappings.h"
 #include "world/masks.h"
 #include "world/region.h"
 #include "world/world.h"
@@ -63,44 +65,83 @@ void handler_run_directly(int number, siginfo_t *info, ucontext_t *context)
     }
 }
 
-/* Runs below the frame, wherever that now is. The handler may never come back. */
+void handler_end(struct thread *self, unsigned depth)
+{
+    self->handling = depth;
+    if (depth || self->busy || LIKELY(!self->roots.withheld.places))
+        return;
+    self->handling++;
+    mask_release_withheld(self);
+    self->handling--;
+}
+
+/* Runs below the frame, wherever that now is. The handler may never come back. It may also turn the
+ * trap on or off, so the masks that wait for it are the program's own meanwhile. */
 static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask)
 {
     struct thread *self = current_thread;
     siginfo_t *info = frame_info(context);
+    const unsigned busy = self->busy, handling = self->handling - 1;
+    os_sigset *const waiting_mask = handling ? self->resume_mask : context_mask(context);
+    *waiting_mask |= self->hidden;
+    self->resume_mask = &mask;
+    mask_adopt(self, &mask);
     struct suspended_region suspended;
     region_suspend(self, &suspended);
-
-    if (info->si_code == SI_QUEUE)
-        held_receive((uintptr_t)info->si_value.sival_ptr);
-
-    const unsigned busy = self->busy, handling = self->handling - 1;
-    *context_mask(context) |= self->hidden;
-    self->hidden |= mask & RESERVED_SIGNALS;
+    held_receive_signal(info);
     context->uc_stack = alternate_stack_describe(self, context_stack_pointer(context));
     if (context->uc_stack.ss_flags & OS_SS_AUTODISARM)
         self->roots.alternate_stack = (stack_t){0};
-    self->busy = self->handling = 0;
-
+    task_exchange_protection_keys(self->handler_keys);
+    self->handlers_run++;
+    self->busy = 0;
+    handler_end(self, 0);
     world.handlers_mid_stride += !suspended.safe; /* before a pending handshake is let in */
-    os_sigmask(SIG_SETMASK, mask & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE)));
-    handler(info->si_signo, info, context);
-    os_sigmask(SIG_SETMASK, handler_mask);
-    world.handlers_mid_stride -= !suspended.safe;
+    os_sigmask(SIG_SETMASK, mask & ~SIGNAL_BIT(SIGNAL_HANDSHAKE));
 
+    handler(info->si_signo, info, context);
+
+    os_sigmask(SIG_BLOCK, handler_mask);
+    world.handlers_mid_stride -= !suspended.safe;
     self = thread_self();
     self->handling = handling + 1;
-    mask_hide(self, context_mask(context));
+    self->resume_mask = waiting_mask;
+    if (heap_contains((uintptr_t)context))
+        os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV));
+    mask_adopt(self, waiting_mask);
     alternate_stack_exchange(self, &context->uc_stack, NULL, context_stack_pointer(context));
     context->uc_stack.ss_sp = self->signal_stack;
     thread_install_signal_stack(self, context);
     region_resume(self, &suspended);
-    if (self->withheld) {
-        os_sigmask(SIG_SETMASK, ALL_SIGNALS);
-        mask_release_withheld(self);
-    }
+    if (!handling && self->selector == DISPATCH_ALLOW) /* its call goes on */
+        *waiting_mask |= self->hidden;
     self->busy = busy;
-    self->handling = handling;
+    handler_end(self, handling);
+}
+
+/* A thread's descriptor is at the top of its stack, unless that is the main one. */
+static bool is_on_stack_of_thread(uintptr_t address)
+{
+    const uintptr_t tops[] = {os_thread_pointer(), (uintptr_t)libc_stack_end};
+    for (size_t i = 0; i < COUNT_OF(tops); i++)
+        if (address < tops[i] && os_is_mapped(range_pages((struct range){address, tops[i]})))
+            return true;
+    return false;
+}
+
+/* A runtime with small stacks of its own, such as Go's, asks the kernel itself whether there is an
+ * alternate stack, and makes do with ours. Its handlers block everything. */
+static bool relies_on_our_stack(const struct os_action *action, uintptr_t stack_pointer)
+{
+    return (action->mask & RESERVED_SIGNALS) == RESERVED_SIGNALS && !heap_contains(stack_pointer) &&
+           !is_on_stack_of_thread(stack_pointer);
+}
+
+/* The stack may be protected, or bad. */
+static ucontext_t *copy_frame(const ucontext_t *context, struct range stack)
+{
+    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV));
+    return frame_copy(context, stack);
 }
 
 /* Returns the frame on the stack where the handler is to run, or NULL if it has no room there. */
@@ -115,10 +156,8 @@ static ucontext_t *place_frame(const struct thread *self, ucontext_t *context,
 
     if ((action->flags & SA_ONSTACK) && !on_theirs) {
         if (!range_is_empty(theirs))
-            return range_contains(theirs, frame) ? context : frame_copy(context, theirs);
-        /* A runtime with small stacks, such as Go's, asks the kernel itself and takes our stack
-         * for its own. Such handlers block everything. */
-        if ((action->mask & RESERVED_SIGNALS) == RESERVED_SIGNALS)
+            return range_contains(theirs, frame) ? context : copy_frame(context, theirs);
+        if (relies_on_our_stack(action, stack_pointer))
             return context;
     }
     bool kernel_switched = range_contains(ours, frame)
@@ -126,14 +165,12 @@ static ucontext_t *place_frame(const struct thread *self, ucontext_t *context,
                                : range_contains(theirs, frame) && !on_theirs;
     if (!kernel_switched)
         return context;
-    return frame_copy(context, (struct range){on_theirs ? theirs.start : 0, frame_room(context)});
+    return copy_frame(context, (struct range){on_theirs ? theirs.start : 0, frame_room(context)});
 }
 
 void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
 {
     siginfo_t *info = frame_info(context);
-    if (self->region.wait_mask) /* it may block the fault of copying the frame */
-        os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV));
     for (;;) {
         const int number = info->si_signo;
         struct os_action action = actions_take(number);

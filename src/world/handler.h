@@ -12,6 +12,9 @@ bool signal_is_fault(const siginfo_t *info);
  * If the program has a handler this ends ours, and does not return. */
 void handler_run(struct thread *self, ucontext_t *context, os_sigset mask);
 
+/* The last step of a handler of ours, which leaves `depth` of them running. */
+void handler_end(struct thread *self, unsigned depth);
+
 /* For a task that has no record of its own. */
 void handler_run_directly(int number, siginfo_t *info, ucontext_t *context);
 

@@ -20,7 +20,7 @@ static bool stopping;
 
 /* Dressed as a timer's, which exec discards. Any other would kill the new program, if it was sent
  * during an exec that no wrapper or trap saw. */
-static void send_signal(pid_t tid)
+void handshake_signal(pid_t tid)
 {
     os_signal_thread(tid, &(siginfo_t){.si_signo = SIGNAL_HANDSHAKE, .si_code = SI_TIMER});
 }
@@ -37,7 +37,7 @@ static void ask(struct thread *thread)
     } while (!atomic_compare_exchange_weak(&thread->state, &state, next));
 
     if (next & THREAD_SENDING) {
-        send_signal(thread->tid);
+        handshake_signal(thread->tid);
         thread->state &= ~(uint32_t)THREAD_SENDING;
         os_wake_all(&thread->state);
     }
@@ -89,7 +89,7 @@ static void greet_if_unknown(pid_t tid, void *data)
     struct census *census = data;
     lock_acquire(&threads_lock);
     if (tid != census->marker && !thread_is_known(tid) && !proc_task_is_inert(tid)) {
-        send_signal(tid);
+        handshake_signal(tid);
         census->unknown++;
     }
     lock_release(&threads_lock);

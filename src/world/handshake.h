@@ -20,6 +20,9 @@ void world_resume(void);
 /* After that: waits, but not for long, until the threads that it held have got a little further. */
 void world_let_run(void);
 
+/* Sends the handshake's signal, which must be claimed, and asks nothing. For any thread. */
+void handshake_signal(pid_t tid);
+
 /* For a thread that is registering, with the list's lock: it joins a handshake in progress. */
 void handshake_admit(struct thread *thread);
 

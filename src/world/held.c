@@ -3,17 +3,53 @@
 #include "base/map.h"
 #include "heap/heap.h"
 #include "os/proc.h"
+#include "world/masks.h"
+#include "world/world.h"
+
+/* Pointers with counts. They are forgotten a generation at a time. */
+struct recent {
+    struct map generations[2];
+    size_t newer;
+};
 
 static struct lock lock;
-static struct map words;       /* by key */
-static struct map messages[2]; /* pointer to count: the newer and the older ones */
+static struct map words; /* by key */
+static struct recent messages, lent;
+static size_t newly_lent_bytes;
 static struct map requests;
 static struct {
     struct map words, under_review;
 } doubtful;
-static size_t newer;
 static atomic_bool any_messages;
 static bool lost_a_pointer;
+
+struct entrance {
+    struct thread *self; /* which is busy meanwhile; or NULL */
+    os_sigset blocked;
+};
+
+/* A task that shares another's record cannot become busy, and blocks signals instead. */
+static struct entrance enter(void)
+{
+    struct entrance entrance = {current_thread, 0};
+    if (entrance.self && (entrance.self->lent || world.has_strangers))
+        entrance.self = NULL;
+    if (entrance.self)
+        thread_begin_busy(entrance.self);
+    else if (!is_marker_thread)
+        entrance.blocked = mask_block_more(mask_of_silence());
+    lock_acquire(&lock);
+    return entrance;
+}
+
+static void leave(struct entrance entrance)
+{
+    lock_release(&lock);
+    if (entrance.self)
+        thread_end_busy(entrance.self);
+    else if (entrance.blocked)
+        os_sigmask(SIG_UNBLOCK, entrance.blocked);
+}
 
 static bool might_be_pointer(uintptr_t word)
 {
@@ -36,11 +72,35 @@ static void set_word(uint64_t key, uintptr_t word)
         map_remove(&words, key);
 }
 
+/* Returns whether the newer generation did not have it yet. */
+static bool add_recent(struct recent *recent, uintptr_t pointer, bool newer_is_full)
+{
+    if (newer_is_full) {
+        recent->newer = !recent->newer;
+        map_clear(&recent->generations[recent->newer]);
+    }
+    uintptr_t *count = map_insert(&recent->generations[recent->newer], pointer);
+    lost_a_pointer |= !count;
+    return count && ++*count == 1;
+}
+
+static void add_message(uintptr_t pointer)
+{
+    add_recent(&messages, pointer, messages.generations[messages.newer].count >= MESSAGES_HELD);
+    any_messages = true;
+}
+
+/* A signal that the timer has queued may outlive it. */
 void held_time(int timer, uintptr_t word)
 {
-    lock_acquire(&lock);
-    set_word(~(uint64_t)(uint32_t)timer, word);
-    lock_release(&lock);
+    const uint64_t key = ~(uint64_t)(uint32_t)timer;
+    const struct entrance entrance = enter();
+    const uintptr_t *place = map_find(&words, key), old = place ? *place : 0;
+    set_word(key, word);
+    os_sigset pending = 0;
+    if (old && os_syscall(SYS_rt_sigpending, &pending, sizeof pending) == 0 && pending)
+        add_message(old);
+    leave(entrance);
 }
 
 /* A descriptor's number comes back after a close. The old entry has then ended, unless a duplicate
@@ -48,12 +108,12 @@ void held_time(int timer, uintptr_t word)
 uintptr_t held_watch(int epoll, int descriptor, bool is_new, uintptr_t word)
 {
     const uint64_t key = ((uint64_t)(uint32_t)epoll << 32 | (uint32_t)descriptor) + 1;
-    lock_acquire(&lock);
+    const struct entrance entrance = enter();
     const uintptr_t *place = map_find(&words, key), old = place ? *place : 0;
     if (is_new && old && old != word)
         put(&doubtful.words, old, 0);
     set_word(key, word);
-    lock_release(&lock);
+    leave(entrance);
     return old;
 }
 
@@ -111,39 +171,54 @@ void held_for_good(uintptr_t word)
 {
     if (!might_be_pointer(word))
         return;
-    lock_acquire(&lock);
+    const struct entrance entrance = enter();
     put(&requests, word, 0);
-    lock_release(&lock);
+    leave(entrance);
 }
 
 void held_send(uintptr_t pointer)
 {
     if (!might_be_pointer(pointer))
         return;
-    lock_acquire(&lock);
-    if (messages[newer].count >= MESSAGES_HELD) {
-        newer = !newer;
-        map_clear(&messages[newer]);
-    }
-    uintptr_t *count = map_insert(&messages[newer], pointer);
-    if (count)
-        ++*count;
-    lost_a_pointer |= !count;
-    any_messages = true;
-    lock_release(&lock);
+    const struct entrance entrance = enter();
+    add_message(pointer);
+    leave(entrance);
 }
 
 void held_receive(uintptr_t pointer)
 {
     if (!any_messages || !might_be_pointer(pointer))
         return;
-    lock_acquire(&lock);
-    struct map *map = &messages[map_find(&messages[!newer], pointer) ? !newer : newer];
+    const struct entrance entrance = enter();
+    struct map *const generations = messages.generations, *map = &generations[!messages.newer];
+    if (!map_find(map, pointer))
+        map = &generations[messages.newer];
     uintptr_t *count = map_find(map, pointer);
     if (count && --*count == 0)
         map_remove(map, pointer);
-    any_messages = messages[0].count || messages[1].count;
-    lock_release(&lock);
+    any_messages = generations[0].count || generations[1].count;
+    leave(entrance);
+}
+
+/* A timer's value is held by its timer, and a message queue's for good. */
+void held_receive_signal(const siginfo_t *info)
+{
+    if (info->si_code == SI_QUEUE || info->si_code == SI_ASYNCIO || info->si_code == SI_ASYNCNL)
+        held_receive((uintptr_t)info->si_value.sival_ptr);
+}
+
+void held_lend(struct range bytes)
+{
+    if (!heap_contains(bytes.start))
+        return;
+    const struct range block = slot_around(bytes.start);
+    const struct entrance entrance = enter();
+    const bool is_full = newly_lent_bytes >= LENT_BYTES_HELD;
+    if (is_full)
+        newly_lent_bytes = 0;
+    if (add_recent(&lent, block.start, is_full))
+        newly_lent_bytes += min_size(range_size(block), range_size(range_pages(bytes)));
+    leave(entrance);
 }
 
 bool held_any_messages(void)
@@ -154,9 +229,14 @@ bool held_any_messages(void)
 bool held_visit(range_visitor visit, void *data)
 {
     lock_acquire(&lock);
-    const struct range memory[] = {map_memory(&words),          map_memory(&messages[0]),
-                                   map_memory(&messages[1]),    map_memory(&requests),
-                                   map_memory(&doubtful.words), map_memory(&doubtful.under_review)};
+    const struct range memory[] = {map_memory(&words),
+                                   map_memory(&messages.generations[0]),
+                                   map_memory(&messages.generations[1]),
+                                   map_memory(&lent.generations[0]),
+                                   map_memory(&lent.generations[1]),
+                                   map_memory(&requests),
+                                   map_memory(&doubtful.words),
+                                   map_memory(&doubtful.under_review)};
     bool complete = !lost_a_pointer;
     lock_release(&lock);
     for (size_t i = 0; i < COUNT_OF(memory); i++)

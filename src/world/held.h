@@ -1,8 +1,10 @@
 /* Pointers that the program has handed to the kernel and may get back: epoll data, signal values,
- * and messages in pipes and local sockets. They are roots. A busy thread may call these. */
+ * and messages in pipes and local sockets. They are roots, as are pages that the kernel has yet to
+ * read. Any task that shares our memory may call these, and any signal handler. */
 #ifndef GLEANER_WORLD_HELD_H
 #define GLEANER_WORLD_HELD_H
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "os/lock.h"
@@ -29,7 +31,13 @@ void held_for_good(uintptr_t word);
 enum { MESSAGES_HELD = 65536 };
 void held_send(uintptr_t pointer);
 void held_receive(uintptr_t pointer);
+void held_receive_signal(const siginfo_t *info);
 bool held_any_messages(void);
+
+/* For bytes that the kernel reads after the call has returned. Nothing tells when it has done, so
+ * they are held until LENT_BYTES_HELD of others have followed: more than its queues take. */
+#define LENT_BYTES_HELD (32 * MIB)
+void held_lend(struct range bytes);
 
 /* For the marker. Returns false if a pointer was ever lost for want of memory. */
 bool held_visit(range_visitor visit, void *data);

@@ -1,6 +1,8 @@
 src_libcollector_la_SOURCES += \
 	src/world/actions.c src/world/actions.h \
+	src/world/alternate.c src/world/alternate.h \
 	src/world/delivery.c src/world/delivery.h \
+	src/world/faults.c src/world/faults.h \
 	src/world/handler.c src/world/handler.h \
 	src/world/handshake.c src/world/handshake.h \
 	src/world/held.c src/world/held.h \
@@ -13,4 +15,5 @@ src_libcollector_la_SOURCES += \
 	src/world/stacks.c src/world/stacks.h \
 	src/world/thread.c src/world/thread.h \
 	src/world/watch.c src/world/watch.h \
+	src/world/withheld.c src/world/withheld.h \
 	src/world/world.h

@@ -1,35 +1,49 @@
-/* A thread's signal mask and alternate stack as the program sees them.
+/* A thread's signal mask.
+ *
+ * The kernel kills a process that faults, or is trapped, while it blocks the signal for that. So
+ * while a thread's trap is on, SIGSEGV and SIGSYS are *hidden*: the program believes them blocked,
+ * and they are not. The trap shows us every change to the mask, which keeps that belief true. At
+ * all other times, and for the length of each system call, the kernel has the program's own mask.
+ *
+ * Our own code never changes those two bits except through this file. To keep other signals away it
+ * blocks and unblocks them, since a handshake may outdate a whole mask that it had saved.
+ *
  * These are for the thread that `self` names, and for its signal handlers. */
 #ifndef GLEANER_WORLD_MASKS_H
 #define GLEANER_WORLD_MASKS_H
 
 #include "world/thread.h"
 
-/* Never really blocked: the kernel kills a process that faults or is trapped while they are. */
 #define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGSYS))
 
+/* What the program believes of a mask that the kernel has for the thread. */
+static inline os_sigset mask_as_believed(const struct thread *self, os_sigset real)
+{
+    return real | self->hidden | self->admitted;
+}
+
 /* Takes `*mask` as what the program now blocks, and leaves in it what the kernel is to block. */
-void mask_hide(struct thread *self, os_sigset *mask);
+void mask_adopt(struct thread *self, os_sigset *mask);
+
+/* For a busy thread whose trap has just been turned on or off. Inside a handler of ours, this
+ * changes the mask that the handler returns to. */
+void mask_follow_trap(struct thread *self);
+
+/* Around a system call, during which the trap is idle. They do nothing inside a handler of ours. */
+void mask_reveal_for_call(struct thread *self);
+void mask_hide_after_call(struct thread *self);
 
 /* The mask that `how` and `set` make of `mask`. Returns false if `how` is none of the three. */
 bool mask_apply(os_sigset *mask, int how, os_sigset set);
 
-/* rt_sigprocmask. Either pointer may be NULL. Returns 0 or -errno. */
-long mask_exchange(struct thread *self, int how, const os_sigset *set, os_sigset *previous);
+/* Blocks signals, and returns those that the caller is to unblock again. */
+os_sigset mask_block_more(os_sigset signals);
 
-/* For sigsetjmp, getcontext and their kin, where libc is about to store the real mask in `saved`
- * or to set it from there. The hidden part goes along in words that libc leaves alone. */
-void mask_save(const struct thread *self, sigset_t *saved);
-void mask_restore(struct thread *self, const sigset_t *saved);
+/* All that can be blocked here. A stack in the heap may be protected, and needs SIGSEGV. */
+os_sigset mask_of_silence(void);
 
-/* Raises the withheld signals that the program no longer blocks. */
+/* Gives the thread's withheld signals back to the kernel. Inside a handler of ours it blocks every
+ * signal, so that they arrive, or stay pending, once that has returned. */
 void mask_release_withheld(struct thread *self);
-
-bool alternate_stack_holds(const struct thread *self, uintptr_t stack_pointer);
-stack_t alternate_stack_describe(const struct thread *self, uintptr_t stack_pointer);
-
-/* sigaltstack, for a caller at `stack_pointer`. Returns 0 or -errno. */
-long alternate_stack_exchange(struct thread *self, const stack_t *stack, stack_t *previous,
-                              uintptr_t stack_pointer);
 
 #endif

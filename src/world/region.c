@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "os/spill.h"
+#include "os/task.h"
 #include "world/actions.h"
 #include "world/masks.h"
 #include "world/world.h"
@@ -44,6 +45,7 @@ static inline bool answer(struct thread *self, uint32_t added, uint32_t obstacle
 static void become_safe(struct thread *self, uintptr_t stack_pointer)
 {
     self->roots.stack_pointer = stack_pointer;
+    self->roots.segment_base = task_segment_base();
     answer(self, THREAD_SAFE, 0);
 }
 
@@ -54,22 +56,32 @@ static void set_selector(struct thread *self, char selector)
 
 void region_lift_trap(struct thread *self)
 {
+    thread_begin_busy(self);
     self->trap_stuck = !os_dispatch_off();
     self->trap_on = false;
     set_selector(self, self->selector);
+    mask_follow_trap(self);
+    thread_end_busy(self);
 }
 
-/* A trap or a fault whose signal is blocked would kill the process, so those come first. */
+void region_abandon_trap(struct thread *self)
+{
+    thread_begin_busy(self);
+    world.hooks.lapse();
+    region_lift_trap(self);
+    thread_end_busy(self);
+}
+
 static void follow_trap(struct thread *self)
 {
     thread_begin_busy(self);
     if (!world.trap_wanted) {
         region_lift_trap(self);
     } else {
-        os_sigmask(SIG_UNBLOCK, RESERVED_SIGNALS);
         if (!self->handling)
             thread_install_signal_stack(self, NULL);
         self->trap_on = os_dispatch_on(&self->selector);
+        mask_follow_trap(self);
         if (!self->trap_on)
             world.hooks.trap_failed();
     }
@@ -120,8 +132,11 @@ static void publish(struct thread *self, const struct region *region)
 
 void region_leave(struct thread *self)
 {
+    const bool was_in_call = self->selector == DISPATCH_ALLOW;
     set_selector(self, DISPATCH_TRAP);
     become_running(self);
+    if (was_in_call)
+        mask_hide_after_call(self);
     self->region.stack = 0;
     current_bins = world.shuts_fast_paths ? &no_bins : &self->cache.bins;
 }
@@ -140,8 +155,9 @@ static long run_spilled(void *data, uintptr_t stack_pointer)
     request->region.stack = stack_pointer;
     publish(self, &request->region);
     current_bins = &no_bins; /* should anything allocate, its slow path leaves the region */
-    become_safe(self, stack_pointer);
     self->selector = DISPATCH_ALLOW;
+    become_safe(self, stack_pointer);
+    mask_reveal_for_call(self);
     long result = request->body(&request->region.call, request->data);
     region_leave(current_thread); /* a handler may have moved this stack to another thread */
     return result;
@@ -173,12 +189,30 @@ void region_wait(struct thread *self, _Atomic uint32_t *word, uint32_t expected,
                wait_body, NULL);
 }
 
+struct undisturbed_request {
+    struct thread *self;
+    region_body body;
+    void *data;
+};
+
+/* The mask holds back most of the program's signals, and being busy the rest. libc's setuid waits
+ * for every thread to take its own. */
+static long run_undisturbed(const struct system_call *call, void *data)
+{
+    const struct undisturbed_request *request = data;
+    const os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & ~WITHHOLDABLE_SIGNALS);
+    thread_begin_busy(request->self);
+    os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGNAL_SETXID));
+    request->body(call, request->data);
+    os_sigmask(SIG_SETMASK, mask);
+    thread_end_busy(request->self);
+    return 0;
+}
+
 void region_run_undisturbed(struct thread *self, region_body body, void *data)
 {
-    os_sigset mask = os_sigmask(SIG_BLOCK, handler_mask & ~PEEK_SIGNALS);
-    os_sigmask(SIG_UNBLOCK, PEEK_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
-    region_run(self, SYSTEM_CALL(SYS_pause), NULL, body, data);
-    os_sigmask(SIG_SETMASK, mask);
+    region_run(self, SYSTEM_CALL(SYS_pause), NULL, run_undisturbed,
+               &(struct undisturbed_request){self, body, data});
 }
 
 static long park_spilled(void *data, uintptr_t stack_pointer)
@@ -191,9 +225,20 @@ static long park_spilled(void *data, uintptr_t stack_pointer)
     return 0;
 }
 
+static long do_nothing(const struct system_call *call, void *unused)
+{
+    (void)call, (void)unused;
+    return 0;
+}
+
+/* Pages may be protected before the thread has turned its trap on, and so while it blocks SIGSEGV.
+ * A whole region pins its stack, and a handler of ours has seen to its own. */
 void region_park(struct thread *self)
 {
-    os_call_spilled(park_spilled, self);
+    if (!self->handling && heap_contains((uintptr_t)__builtin_frame_address(0)))
+        region_run(self, SYSTEM_CALL(SYS_pause), NULL, do_nothing, NULL);
+    else
+        os_call_spilled(park_spilled, self);
 }
 
 bool region_answer_in_passing(struct thread *self)

@@ -47,4 +47,7 @@ void region_resume(struct thread *self, const struct suspended_region *suspended
 /* Turns the thread's trap off until it next leaves a region or answers a handshake. */
 void region_lift_trap(struct thread *self);
 
+/* The same for a thread whose calls may then write to the heap: the protection lapses too. */
+void region_abandon_trap(struct thread *self);
+
 #endif

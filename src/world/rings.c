@@ -1,8 +1,7 @@
 #include "world/rings.h"
 
 #include "base/ranges.h"
-#include "os/peek.h"
-#include "world/held.h"
+#include "syscalls/look.h"
 
 enum {
     MOST_DESCRIPTORS = 1 << 20,
@@ -68,26 +67,24 @@ bool rings_have_mapped(uintptr_t address)
 
 static bool read_field(const struct ring *ring, size_t offset, uint32_t *value)
 {
-    return os_copy(value, (const void *)(ring->queue + offset), sizeof *value);
+    return look_copy_in(value, ring->queue + offset, sizeof *value);
 }
 
-static bool hold_request(const struct ring *ring, uint32_t position)
+static bool visit_request(const struct ring *ring, uint32_t position, request_visitor visit)
 {
     uint32_t index = position % ring->entries;
     if (!(ring->flags & SETUP_NO_SQARRAY) &&
         !read_field(ring, ring->offsets.array + index * sizeof index, &index))
         return false;
-    const size_t size = sizeof(struct io_uring_sqe) * (ring->flags & SETUP_SQE128 ? 2 : 1);
-    const uintptr_t request = ring->requests + index % ring->entries * size;
-    for (uintptr_t word, offset = 0; offset < size; offset += sizeof word) {
-        if (!os_peek_word(request + offset, &word))
-            return false;
-        held_for_good(word);
-    }
+    struct io_uring_sqe request[2];
+    const size_t size = sizeof *request * (ring->flags & SETUP_SQE128 ? 2 : 1);
+    if (!look_copy_in(request, ring->requests + index % ring->entries * size, size))
+        return false;
+    visit(request, size);
     return true;
 }
 
-bool rings_hold_requests(int descriptor)
+bool rings_visit_requests(int descriptor, request_visitor visit)
 {
     const struct ring *ring = find(descriptor);
     uint32_t head = 0, tail = 0;
@@ -95,7 +92,7 @@ bool rings_hold_requests(int descriptor)
         !read_field(ring, ring->offsets.tail, &tail))
         return false;
     for (uint32_t i = 0; i < min_size(tail - head, ring->entries); i++)
-        if (!hold_request(ring, head + i))
+        if (!visit_request(ring, head + i, visit))
             return false;
     return true;
 }

@@ -22,8 +22,8 @@ void rings_add_context(uintptr_t address);
 /* Whether a mapping belongs to a ring that was added. */
 bool rings_have_mapped(uintptr_t address);
 
-/* Holds the pointers in the requests that wait to be submitted. Returns false if it cannot find
- * them. SIGSEGV must be claimed. */
-bool rings_hold_requests(int descriptor);
+/* Visits copies of the requests that wait to be submitted. Returns false if it cannot find them. */
+typedef void (*request_visitor)(const struct io_uring_sqe *request, size_t size);
+bool rings_visit_requests(int descriptor, request_visitor visit);
 
 #endif

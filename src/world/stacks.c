@@ -4,8 +4,8 @@
 #include "heap/marks.h"
 #include "os/peek.h"
 #include "os/task.h"
+#include "world/alternate.h"
 #include "world/mappings.h"
-#include "world/masks.h"
 
 enum { RED_ZONE = 128 };
 

@@ -1,7 +1,6 @@
 #include "world/thread.h"
 
 #include "os/task.h"
-#include "world/actions.h"
 #include "world/handshake.h"
 #include "world/masks.h"
 #include "world/region.h"
@@ -123,7 +122,7 @@ void thread_install_signal_stack(struct thread *self, ucontext_t *context)
 
 struct thread *thread_register(ucontext_t *context)
 {
-    os_sigset mask = os_sigmask(SIG_SETMASK, handler_mask);
+    os_sigset mask = os_sigmask(SIG_SETMASK, mask_of_silence());
     if (current_thread) { /* a signal came first */
         os_sigmask(SIG_SETMASK, mask);
         return current_thread;
@@ -143,9 +142,10 @@ struct thread *thread_register(ucontext_t *context)
     if (self) {
         current_thread = self;
         thread_install_signal_stack(self, context);
-        mask_hide(self, context ? context_mask(context) : &mask);
+        self->resume_mask = context ? context_mask(context) : &mask;
         self->handling++;
         region_park(self);
+        mask_release_withheld(self);
         self->handling--;
     }
     os_sigmask(SIG_SETMASK, mask);
@@ -159,6 +159,7 @@ void thread_become_only(struct thread *self)
     take_tid(self, os_tid());
     os_task_show_alive();
     self->state = 0;
-    self->withheld = 0;
-    self->trap_on = false; /* the kernel does not pass it on */
+    self->roots.withheld.places = 0;
+    self->trap_on = self->own_dispatch.is_on = false; /* the kernel passes neither on */
+    mask_follow_trap(self);
 }

@@ -10,6 +10,7 @@
 #include "os/lock.h"
 #include "os/signal.h"
 #include "os/unwinder.h"
+#include "world/withheld.h"
 
 /* The state word, which the thread and the marker both compare and swap. */
 enum {
@@ -50,9 +51,10 @@ struct thread {
         uintptr_t stack_pointer;  /* valid while THREAD_SAFE */
         uintptr_t interrupted_at; /* the stack pointer that our outermost handler found */
         struct frontier frontier; /* while it waits for a leak check; or zero */
-        uintptr_t thread_pointer;
+        uintptr_t thread_pointer, segment_base;
         stack_t alternate_stack; /* the program's; the kernel knows only signal_stack */
         struct deferred_signal deferred;
+        struct withheld withheld;
     } roots;
     struct range stack; /* its own, if known and not switched away from: see stacks.h */
 
@@ -66,9 +68,19 @@ struct thread {
     uint32_t waited_in;     /* the last cycle that made it wait */
     bool spawning;          /* inside pthread_create, whose thread will register at once */
     unsigned forking, lent; /* depths: of fork's preparations, of vfork children on this record */
-    os_sigset mask_before_fork, mask_before_loan;
-    os_sigset hidden;           /* reserved signals that it believes blocked */
-    _Atomic os_sigset withheld; /* those that were sent to it meanwhile */
+    bool awaits_libc_fork;  /* it has prepared for a fork, which libc has yet to make or to end */
+    os_sigset blocked_for_fork, blocked_for_loan;
+    volatile os_sigset hidden;   /* see masks.h */
+    volatile os_sigset admitted; /* see faults.h */
+    os_sigset *resume_mask; /* while it is handling: the mask that it goes on with afterwards */
+    os_sigset raw_mask;     /* the last that it set by syscall(), perhaps with the handshake */
+    bool has_just_blocked_handshake; /* by its last trapped change of the mask */
+    volatile unsigned handlers_run;  /* of the program's */
+    uint32_t handler_keys;           /* the protection keys that the kernel gives to a handler */
+    struct {
+        bool is_on;
+        const volatile char *selector;
+    } own_dispatch; /* the program's */
 
     struct cache cache;
 };

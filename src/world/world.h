@@ -15,14 +15,15 @@ struct world_hooks {
     /* Keeps what a call may write to writable. */
     void (*pin)(const struct region *region);
 
+    /* Opens every page, until the marker has shaken hands again. */
+    void (*lapse)(void);
     /* A thread could not turn its dispatch trap on. */
     void (*trap_failed)(void);
 
     /* A signal is about to end the process. The thread is not busy. */
     void (*dying)(struct thread *self, int signal);
 
-    /* Makes a call on behalf of `context`, which has just executed its instruction. Returns its
-     * result, or CALL_NOT_MADE if the context is to execute the instruction again. */
+    /* As signal_make_call. */
     long (*trapped)(struct thread *self, const struct system_call *call, ucontext_t *context);
 };
 

@@ -30,13 +30,16 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/credentials.c \
 	tests/programs/cases/epoll.c \
 	tests/programs/cases/faults.c \
+	tests/programs/cases/forks.c \
 	tests/programs/cases/handlers.c \
 	tests/programs/cases/kernel.c \
 	tests/programs/cases/libraries.c \
 	tests/programs/cases/limits.c \
 	tests/programs/cases/mappings.c \
+	tests/programs/cases/masks.c \
 	tests/programs/cases/mutation.c \
 	tests/programs/cases/notices.c \
+	tests/programs/cases/origins.c \
 	tests/programs/cases/outputs.c \
 	tests/programs/cases/process.c \
 	tests/programs/cases/roots.c \

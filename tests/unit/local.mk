@@ -27,6 +27,7 @@ UNIT_TESTS = \
 	tests/unit/scarcity \
 	tests/unit/scanner \
 	tests/unit/suspects \
+	tests/unit/syscalls \
 	tests/unit/throttle \
 	tests/unit/tracked \
 	tests/unit/watch
@@ -55,6 +56,7 @@ tests_unit_roots_LDADD = tests/unit/libunit.la
 tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
 tests_unit_suspects_LDADD = tests/unit/libunit.la
+tests_unit_syscalls_LDADD = tests/unit/libunit.la
 tests_unit_throttle_LDADD = tests/unit/libunit.la
 tests_unit_tracked_LDADD = tests/unit/libunit.la
 tests_unit_watch_LDADD = tests/unit/libunit.la

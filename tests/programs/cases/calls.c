@@ -161,3 +161,31 @@ CASE(timed_semaphore)
         CHECK(sem_timedwait(semaphore, &deadline) == -1 && errno == ETIMEDOUT);
     }
 }
+
+static int connection[2];
+
+static void *reset_after_a_while(void *unused)
+{
+    CHECK(nanosleep(&nap, NULL) == 0);
+    CHECK(setsockopt(connection[0], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+                     sizeof(struct linger)) == 0);
+    CHECK(close(connection[0]) == 0);
+    return unused;
+}
+
+/* The first call has sent a part, and so the error is the second one's. */
+CASE(error_after_a_partial_write)
+{
+    static char data[8 * MIB];
+    WHILE_LEAKING {
+        connect_by_tcp(connection);
+        CHECK(write(connection[1], data, 1) == 1);
+        const pthread_t peer = thread_start(reset_after_a_while, NULL);
+        long sent = raw_syscall(SYS_write, connection[1], (long)data, sizeof data, 0);
+        if (sent > 0)
+            sent = raw_syscall(SYS_write, connection[1], (long)data, sizeof data, 0);
+        CHECK(sent == -ECONNRESET);
+        thread_join(peer);
+        CHECK(close(connection[1]) == 0);
+    }
+}

@@ -1,4 +1,5 @@
 /* The values that the kernel keeps for signals, timers and message queues to give back. */
+#include <aio.h>
 #include <semaphore.h>
 
 #include "../support/leak.h"
@@ -53,6 +54,45 @@ CASE(values_of_timers)
         CHECK(timer_settime(timers[i], 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) == 0);
         CHECK(parcel_intact(take_signal_value(), HANDED_TAG));
     }
+}
+
+struct request {
+    struct aiocb control;
+    struct parcel *parcel;
+    char data[64];
+};
+
+static void read_zeros(void *parcel)
+{
+    static int count, zeros;
+    zeros = zeros ? zeros : open("/dev/zero", O_RDONLY);
+    struct request *request = calloc(1, sizeof *request);
+    struct sigevent event = {
+        .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN, .sigev_value.sival_ptr = request};
+    struct aiocb *control = &request->control;
+    request->parcel = parcel;
+    *control = (struct aiocb){.aio_fildes = zeros,
+                              .aio_lio_opcode = LIO_READ,
+                              .aio_buf = request->data,
+                              .aio_nbytes = sizeof request->data,
+                              .aio_sigevent = event};
+    if (count++ % 2) {
+        control->aio_sigevent.sigev_notify = SIGEV_NONE;
+        CHECK(lio_listio(LIO_NOWAIT, &control, 1, &event) == 0);
+    } else {
+        CHECK(aio_read(control) == 0);
+    }
+    CHECK(aio_suspend((const struct aiocb *[]){control}, 1, NULL) == 0);
+}
+
+/* libc's own thread queues the signal, by a call that passes no wrapper. */
+CASE(values_of_finished_requests)
+{
+    allow_signal(SIGRTMIN, false);
+    parcels_hand_over(read_zeros);
+    leak();
+    for (int i = 0; i < PARCELS; i++)
+        CHECK(parcel_intact(((struct request *)take_signal_value())->parcel, HANDED_TAG));
 }
 
 static mqd_t queues[PARCELS];

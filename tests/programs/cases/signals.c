@@ -187,6 +187,25 @@ CASE(on_stack_flag_without_a_stack)
     }
 }
 
+static void *raise_with_all_masked(void *unused)
+{
+    interrupts = 0;
+    CHECK(raise(SIGUSR1) == 0 && interrupts == 1);
+    return unused;
+}
+
+/* As a crash reporter sets its handler. */
+CASE(on_stack_flag_and_full_mask_without_a_stack)
+{
+    struct sigaction action = {.sa_sigaction = use_much_stack, .sa_flags = SA_ONSTACK | SA_SIGINFO};
+    sigfillset(&action.sa_mask);
+    CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
+    WHILE_LEAKING {
+        raise_with_all_masked(NULL);
+        thread_join(thread_start(raise_with_all_masked, NULL));
+    }
+}
+
 static volatile sig_atomic_t deliveries;
 
 static void count_delivery(int number)

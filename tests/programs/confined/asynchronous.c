@@ -91,6 +91,41 @@ CASE(io_uring_holds_requests)
     }
 }
 
+static NOINLINE void ring_submit_vector(int descriptor, uintptr_t *hidden_buffer)
+{
+    struct iovec part = {memset(malloc(COLD_BYTES), 'v', COLD_BYTES), 4};
+    *hidden_buffer = ~(uintptr_t)part.iov_base;
+    ring.entries[0] = (struct io_uring_sqe){
+        .opcode = IORING_OP_READV, .fd = descriptor, .addr = (uintptr_t)&part, .len = 1};
+    ++*ring_field(ring.layout.sq_off.tail);
+    CHECK(syscall(SYS_io_uring_enter, ring.descriptor, 1, 0, 0, NULL, 0) == 1);
+}
+
+static NOINLINE void ring_register_buffer(uintptr_t *hidden_buffer)
+{
+    struct iovec part = {memset(malloc(COLD_BYTES), 'v', COLD_BYTES), COLD_BYTES};
+    *hidden_buffer = ~(uintptr_t)part.iov_base;
+    CHECK(syscall(SYS_io_uring_register, ring.descriptor, IORING_REGISTER_BUFFERS, &part, 1) == 0);
+}
+
+/* The kernel would otherwise write to some other block. */
+CASE(io_uring_holds_buffers_of_vectors)
+{
+    uintptr_t hidden_buffers[PARCELS];
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    work_begin();
+    ring_open();
+    ring_register_buffer(hidden_buffers);
+    for (int i = 1; i < PARCELS; i++)
+        ring_submit_vector(ends[0], hidden_buffers + i);
+    scrub_stack();
+    for (size_t done = 0; done < LEAK_MIB * MIB; done += COLD_BYTES)
+        memset(malloc(COLD_BYTES), 0xee, COLD_BYTES);
+    for (int i = 0; i < PARCELS; i++)
+        CHECK(is_filled((void *)~hidden_buffers[i], 'v', COLD_BYTES));
+}
+
 CASE(native_aio)
 {
     aio_context_t context = 0;

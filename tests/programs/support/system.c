@@ -1,6 +1,8 @@
 #include "system.h"
 
 #include <dlfcn.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 
 const struct timespec nap = {.tv_nsec = NAP_MS * NANOSECONDS_PER_MS};
@@ -84,6 +86,19 @@ void *map_memory(size_t bytes)
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(memory != MAP_FAILED);
     return memory;
+}
+
+void connect_by_tcp(int ends[2])
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const int listener = socket(AF_INET, SOCK_STREAM, 0), receives = 8 * KIB, sends = 200 * KIB;
+    ends[1] = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(setsockopt(listener, SOL_SOCKET, SO_RCVBUF, &receives, sizeof receives) == 0);
+    CHECK(setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &sends, sizeof sends) == 0);
+    CHECK(bind(listener, &address, sizeof address) == 0 && listen(listener, 1) == 0);
+    CHECK(getsockname(listener, &address, &(socklen_t){sizeof address}) == 0);
+    CHECK(connect(ends[1], &address, sizeof address) == 0);
+    CHECK((ends[0] = accept(listener, NULL, NULL)) >= 0 && close(listener) == 0);
 }
 
 mqd_t queue_open(void)

@@ -44,6 +44,9 @@ void tick_every(long microseconds);
 /* Private, anonymous and writable. */
 void *map_memory(size_t bytes);
 
+/* Over loopback. The first end is the one that was accepted. Both have small buffers. */
+void connect_by_tcp(int ends[2]);
+
 /* An empty message queue with no name, and room for one message. */
 mqd_t queue_open(void);
 

@@ -1,0 +1,126 @@
+/* The functions of libc that hand pointers to the kernel by a call of their own, which no wrapper
+ * sees: in a stream's data, or as the value of a signal for later. */
+#undef _FORTIFY_SOURCE
+#include "runtime/messages.h"
+
+#include <aio.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "interpose.h"
+#include "world/held.h"
+
+#undef fread_unlocked
+#undef fwrite_unlocked
+
+EXPORT int eventfd_write(int descriptor, eventfd_t value)
+{
+    return write(descriptor, &value, sizeof value) == sizeof value ? 0 : -1;
+}
+
+EXPORT int eventfd_read(int descriptor, eventfd_t *value)
+{
+    return read(descriptor, value, sizeof *value) == sizeof *value ? 0 : -1;
+}
+
+/* Standard output does not come back, and a stream in memory has no descriptor. A leak check
+ * reclaims nothing, and to it a pointer that is held in doubt is a missed leak. */
+static void note_in_stream(FILE *stream, const void *data, size_t bytes, pointer_note note)
+{
+    if (bytes < sizeof(void *) || stream == stdout || stream == stderr || options.leaks)
+        return;
+    const int saved_errno = errno, descriptor = fileno_unlocked(stream);
+    errno = saved_errno;
+    if (descriptor >= 0)
+        messages_note_pointers(range_at((uintptr_t)data, bytes), descriptor, note);
+}
+
+static size_t note_written(FILE *stream, const void *data, size_t size, size_t count)
+{
+    note_in_stream(stream, data, size * count, held_send);
+    return count;
+}
+
+static size_t note_read(FILE *stream, const void *data, size_t size, size_t count)
+{
+    if (held_any_messages())
+        note_in_stream(stream, data, size * count, held_receive);
+    return count;
+}
+
+EXPORT size_t fwrite(const void *data, size_t size, size_t count, FILE *stream)
+{
+    return note_written(stream, data, size, NEXT(fwrite)(data, size, count, stream));
+}
+
+EXPORT size_t fwrite_unlocked(const void *data, size_t size, size_t count, FILE *stream)
+{
+    return note_written(stream, data, size, NEXT(fwrite_unlocked)(data, size, count, stream));
+}
+
+EXPORT size_t fread(void *data, size_t size, size_t count, FILE *stream)
+{
+    return note_read(stream, data, size, NEXT(fread)(data, size, count, stream));
+}
+
+EXPORT size_t fread_unlocked(void *data, size_t size, size_t count, FILE *stream)
+{
+    return note_read(stream, data, size, NEXT(fread_unlocked)(data, size, count, stream));
+}
+
+/* libc keeps the value of a notice that starts a thread. */
+static void hold_notice(const struct sigevent *notice)
+{
+    if (notice && notice->sigev_notify == SIGEV_SIGNAL && notice->sigev_signo)
+        held_send((uintptr_t)notice->sigev_value.sival_ptr);
+}
+
+static void hold_request(const struct aiocb *request, int operation)
+{
+    hold_notice(&request->aio_sigevent);
+    if (operation == LIO_WRITE)
+        messages_hold_pointers(
+            (struct call_data){DATA_BUFFER, (uintptr_t)request->aio_buf, request->aio_nbytes},
+            request->aio_fildes);
+}
+
+EXPORT int aio_read(struct aiocb *request)
+{
+    hold_request(request, LIO_READ);
+    return NEXT(aio_read)(request);
+}
+ALIAS(aio_read64, aio_read);
+
+EXPORT int aio_write(struct aiocb *request)
+{
+    hold_request(request, LIO_WRITE);
+    return NEXT(aio_write)(request);
+}
+ALIAS(aio_write64, aio_write);
+
+EXPORT int aio_fsync(int operation, struct aiocb *request)
+{
+    hold_request(request, LIO_NOP);
+    return NEXT(aio_fsync)(operation, request);
+}
+ALIAS(aio_fsync64, aio_fsync);
+
+EXPORT int lio_listio(int mode, struct aiocb *const requests[], int count, struct sigevent *notice)
+{
+    for (int i = 0; i < count; i++)
+        if (requests[i] && requests[i]->aio_lio_opcode != LIO_NOP)
+            hold_request(requests[i], requests[i]->aio_lio_opcode);
+    if (mode == LIO_NOWAIT)
+        hold_notice(notice);
+    return NEXT(lio_listio)(mode, requests, count, notice);
+}
+ALIAS(lio_listio64, lio_listio);
+
+EXPORT int getaddrinfo_a(int mode, struct gaicb *requests[], int count, struct sigevent *notice)
+{
+    if (mode == GAI_NOWAIT)
+        hold_notice(notice);
+    return NEXT(getaddrinfo_a)(mode, requests, count, notice);
+}

@@ -1,0 +1,61 @@
+#include "syscalls/look.h"
+
+#include "heap/foreign.h"
+#include "heap/heap.h"
+#include "os/peek.h"
+#include "os/signal.h"
+
+static bool is_in_ordinary_block(struct range range)
+{
+    if (!heap_contains(range.start))
+        return false;
+    const struct range slot = slot_around(range.start);
+    return range.end <= slot.end && heap_is_block(slot.start) && !foreign_any(range);
+}
+
+static bool is_on_current_page_of_stack(uintptr_t address)
+{
+    return (address ^ (uintptr_t)__builtin_frame_address(0)) < PAGE_BYTES;
+}
+
+/* rt_sigprocmask reads its set before it rejects the operation. */
+static bool page_is_readable(uintptr_t page)
+{
+    enum { NO_OPERATION = -1 };
+    if (page == 0) /* as for each optional argument that is left out */
+        return false;
+    return is_on_current_page_of_stack(page) ||
+           os_syscall(SYS_rt_sigprocmask, NO_OPERATION, page, NULL,
+                      sizeof(os_sigset)) != -EFAULT;
+}
+
+/* This changes the byte. */
+static bool byte_is_writable(uintptr_t address)
+{
+    return is_on_current_page_of_stack(address) ||
+           os_syscall(SYS_rt_sigpending, address, 1) != -EFAULT;
+}
+
+struct range look_readable_part(struct range range)
+{
+    if (range_is_empty(range) || is_in_ordinary_block(range))
+        return range;
+    uintptr_t page = align_down(range.start, PAGE_BYTES);
+    while (page < range.end && page_is_readable(page))
+        page += PAGE_BYTES;
+    return (struct range){range.start, max_size(range.start, min_size(page, range.end))};
+}
+
+bool look_copy_in(void *target, uintptr_t source, size_t size)
+{
+    const struct range readable = look_readable_part(range_at(source, size));
+    return size == 0 || (!range_is_empty(readable) && range_size(readable) == size &&
+                         os_copy(target, (const void *)source, size));
+}
+
+bool look_copy_out(uintptr_t target, const void *source, size_t size)
+{
+    return size == 0 || ((is_in_ordinary_block(range_at(target, size)) ||
+                          (byte_is_writable(target) && byte_is_writable(target + size - 1))) &&
+                         os_copy((void *)target, source, size));
+}

@@ -1,0 +1,296 @@
+#include "syscalls/table.h"
+
+#include <linux/futex.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+
+#include "syscalls/look.h"
+#include "syscalls/numbers.h"
+
+#define FLAT MAKER_PLAIN, OUTPUTS_FLAT
+#define WAITS .interruption = INTERRUPTION_RESTARTS
+#define CARRIES(how) .layout = (how), .data_argument = 1
+#define FILLS(how) MAKER_PLAIN, OUTPUTS_DATA, CARRIES(how)
+#define RECEIVES(how) MAKER_OF_RECEIVING, OUTPUTS_DATA, CARRIES(how), WAITS
+#define SENDS(how) MAKER_OF_SENDING, OUTPUTS_NONE, CARRIES(how), WAITS
+#define SIGNALS(argument) MAKER_OF_SIGNAL, OUTPUTS_NONE, .signal = ARGUMENT(argument)
+#define PLAIN(number) [number] = {FLAT}
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+static const struct call_rule rules[] = {
+    /* Calls that carry data, which may be the only copy of a pointer. */
+    [SYS_read] = {RECEIVES(DATA_BUFFER), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
+    [SYS_readv] = {RECEIVES(DATA_VECTOR), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
+    [SYS_preadv2] = {RECEIVES(DATA_VECTOR), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
+    [SYS_recvfrom] = {RECEIVES(DATA_BUFFER), .wholeness = WHOLE_IF_ASKED,
+                      .message_flags = ARGUMENT(3)},
+    [SYS_recvmsg] = {RECEIVES(DATA_MESSAGE), .wholeness = WHOLE_IF_ASKED,
+                     .message_flags = ARGUMENT(2)},
+    [SYS_recvmmsg] = {RECEIVES(DATA_MESSAGES), .message_flags = ARGUMENT(3)},
+    [SYS_mq_timedreceive] = {MAKER_OF_RECEIVING, OUTPUTS_FLAT, CARRIES(DATA_BUFFER), WAITS,
+                             .is_queue = true},
+    [SYS_msgrcv] = {RECEIVES(DATA_TYPED_BUFFER), .is_queue = true},
+    [SYS_write] = {SENDS(DATA_BUFFER), .wholeness = WHOLE_UNLESS_TO_FILE},
+    [SYS_writev] = {SENDS(DATA_VECTOR), .wholeness = WHOLE_UNLESS_TO_FILE},
+    [SYS_pwritev2] = {SENDS(DATA_VECTOR), .wholeness = WHOLE_UNLESS_TO_FILE},
+    [SYS_sendto] = {SENDS(DATA_BUFFER), .wholeness = WHOLE_UNLESS_TO_FILE,
+                    .message_flags = ARGUMENT(3)},
+    [SYS_sendmsg] = {SENDS(DATA_MESSAGE), .wholeness = WHOLE_UNLESS_TO_FILE,
+                     .message_flags = ARGUMENT(2)},
+    [SYS_sendmmsg] = {MAKER_OF_SENDING, OUTPUTS_FLAT, CARRIES(DATA_MESSAGES), WAITS,
+                      .message_flags = ARGUMENT(3)},
+    [SYS_mq_timedsend] = {SENDS(DATA_BUFFER), .is_queue = true},
+    [SYS_msgsnd] = {SENDS(DATA_TYPED_BUFFER), .is_queue = true},
+    [SYS_vmsplice] = {MAKER_OF_SPLICING, OUTPUTS_DATA, CARRIES(DATA_VECTOR), WAITS},
+
+    /* Calls whose data come from storage, or go there. */
+    [SYS_pread64] = {FILLS(DATA_BUFFER), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
+    [SYS_preadv] = {FILLS(DATA_VECTOR), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
+    [SYS_getdents64] = {FILLS(DATA_BUFFER)},
+    [SYS_process_vm_readv] = {FILLS(DATA_VECTOR)},
+    [SYS_getrandom] = {MAKER_PLAIN, OUTPUTS_DATA, DATA_BUFFER, WHOLE_ALWAYS, WAITS},
+    [SYS_pwrite64] = {MAKER_PLAIN, OUTPUTS_NONE},
+    [SYS_pwritev] = {MAKER_PLAIN, OUTPUTS_NONE},
+
+    /* Calls that leave a word with the kernel. */
+    [SYS_epoll_ctl] = {MAKER_OF_EPOLL, OUTPUTS_NONE},
+    [SYS_timer_create] = {MAKER_OF_TIMER, OUTPUTS_FLAT},
+    [SYS_timer_delete] = {MAKER_OF_TIMER, OUTPUTS_NONE},
+    [SYS_mq_notify] = {MAKER_OF_NOTICE, OUTPUTS_NONE},
+    [SYS_ioctl] = {MAKER_OF_CONTROL, OUTPUTS_ANYWHERE, WAITS},
+    [SYS_set_tid_address] = {MAKER_OF_REGISTRATION, OUTPUTS_NONE},
+    [SYS_set_robust_list] = {MAKER_OF_REGISTRATION, OUTPUTS_NONE},
+    [SYS_rseq] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
+    [SYS_arch_prctl] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
+    [SYS_perf_event_open] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
+    [SYS_io_setup] = {MAKER_OF_REQUESTS, OUTPUTS_FLAT},
+    [SYS_io_submit] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE},
+    [SYS_io_uring_setup] = {MAKER_OF_REQUESTS, OUTPUTS_FLAT},
+    [SYS_io_uring_enter] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE, .wait_mask = ARGUMENT(4)},
+    [SYS_io_uring_register] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE},
+
+    /* Mappings. */
+    [SYS_mmap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_munmap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_mremap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_mprotect] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_pkey_mprotect] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_madvise] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
+    [SYS_shmat] = {MAKER_IN_PLACE, OUTPUTS_FLAT},
+    [SYS_userfaultfd] = {MAKER_OF_USERFAULT, OUTPUTS_NONE},
+
+    /* Signals. */
+    [SYS_rt_sigaction] = {MAKER_OF_ACTION, OUTPUTS_FLAT},
+    [SYS_rt_sigprocmask] = {MAKER_OF_MASK, OUTPUTS_FLAT},
+    [SYS_rt_sigpending] = {MAKER_OF_PENDING, OUTPUTS_FLAT},
+    [SYS_sigaltstack] = {MAKER_OF_ALTERNATE_STACK, OUTPUTS_FLAT},
+    [SYS_rt_sigreturn] = {MAKER_OF_RETURN, OUTPUTS_NONE},
+    [SYS_rt_sigtimedwait] = {MAKER_OF_SIGNAL_WAIT, OUTPUTS_FLAT},
+    [SYS_kill] = {SIGNALS(1)},
+    [SYS_rt_sigqueueinfo] = {SIGNALS(1), .signal_info = ARGUMENT(2)},
+    [SYS_rt_tgsigqueueinfo] = {SIGNALS(2), .signal_info = ARGUMENT(3)},
+    [SYS_pidfd_send_signal] = {SIGNALS(1), .signal_info = ARGUMENT(2)},
+
+    /* Calls that wait under a signal mask of their own. */
+    [SYS_rt_sigsuspend] = {FLAT, .wait_mask = ARGUMENT(0)},
+    [SYS_ppoll] = {FLAT, .wait_mask = ARGUMENT(3)},
+    [SYS_epoll_pwait] = {FLAT, .wait_mask = ARGUMENT(4)},
+    [SYS_epoll_pwait2] = {FLAT, .wait_mask = ARGUMENT(4)},
+    [SYS_pselect6] = {FLAT, .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
+    [SYS_io_pgetevents] = {FLAT, .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
+
+    /* Other calls that may wait. */
+    [SYS_futex] = {MAKER_OF_FUTEX, OUTPUTS_FUTEX, WAITS},
+    [NR_FUTEX_WAITV] = {MAKER_PLAIN, OUTPUTS_ANYWHERE, WAITS},
+    [NR_FUTEX_WAIT] = {FLAT, WAITS},
+    [SYS_open] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
+    [SYS_openat] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
+    [SYS_openat2] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
+    [SYS_creat] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
+    [SYS_close] = {MAKER_PLAIN, OUTPUTS_NONE, .interruption = INTERRUPTION_IS_FINAL},
+    [SYS_accept] = {FLAT, WAITS},
+    [SYS_accept4] = {FLAT, WAITS},
+    [SYS_connect] = {FLAT, WAITS},
+    [SYS_sendfile] = {FLAT, WAITS},
+    [SYS_splice] = {FLAT, WAITS},
+    [SYS_tee] = {FLAT, WAITS},
+    [SYS_fcntl] = {FLAT, WAITS},
+    [SYS_flock] = {FLAT, WAITS},
+    [SYS_wait4] = {FLAT, WAITS},
+    [SYS_waitid] = {FLAT, WAITS},
+
+    /* Threads and processes. */
+    [SYS_clone] = {MAKER_OF_CLONE, OUTPUTS_FLAT},
+    [SYS_clone3] = {MAKER_OF_CLONE, OUTPUTS_FLAT},
+    [SYS_fork] = {MAKER_OF_CLONE, OUTPUTS_NONE},
+    [SYS_vfork] = {MAKER_OF_CLONE, OUTPUTS_NONE},
+    [SYS_execve] = {MAKER_OF_EXEC, OUTPUTS_NONE},
+    [SYS_execveat] = {MAKER_OF_EXEC, OUTPUTS_NONE},
+    [SYS_exit] = {MAKER_OF_THREAD_END, OUTPUTS_NONE},
+    [SYS_exit_group] = {MAKER_OF_PROCESS_END, OUTPUTS_NONE},
+    [SYS_setrlimit] = {MAKER_OF_LIMIT, OUTPUTS_NONE},
+    [SYS_prlimit64] = {MAKER_OF_LIMIT, OUTPUTS_FLAT},
+    [SYS_prctl] = {MAKER_OF_PRCTL, OUTPUTS_FLAT},
+    [SYS_seccomp] = {MAKER_OF_FILTER, OUTPUTS_FLAT},
+    [SYS_pkey_alloc] = {MAKER_IN_PLACE, OUTPUTS_NONE},
+    [NR_URETPROBE] = {MAKER_IN_PLACE, OUTPUTS_NONE},
+    [NR_UPROBE] = {MAKER_IN_PLACE, OUTPUTS_NONE},
+    [SYS_setuid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setgid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setreuid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setregid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setresuid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setresgid] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setgroups] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_capset] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_unshare] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_setns] = {MAKER_ALONE, OUTPUTS_FLAT},
+
+    /* Calls whose arguments may point on to outputs. */
+    [SYS_getsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_setsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_process_vm_writev] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_process_madvise] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_ptrace] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_bpf] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_keyctl] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_io_cancel] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [NR_FUTEX_REQUEUE] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [NR_GETXATTRAT] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+
+    /* The rest write only where an argument points, and leave nothing with the kernel that leads
+     * back to memory. */
+    /* clang-format off */
+    PLAIN(SYS_stat), PLAIN(SYS_fstat), PLAIN(SYS_lstat), PLAIN(SYS_poll), PLAIN(SYS_lseek),
+    PLAIN(SYS_brk), PLAIN(SYS_access), PLAIN(SYS_pipe), PLAIN(SYS_select), PLAIN(SYS_sched_yield),
+    PLAIN(SYS_msync), PLAIN(SYS_mincore), PLAIN(SYS_shmget), PLAIN(SYS_shmctl), PLAIN(SYS_dup),
+    PLAIN(SYS_dup2), PLAIN(SYS_pause), PLAIN(SYS_nanosleep), PLAIN(SYS_getitimer), PLAIN(SYS_alarm),
+    PLAIN(SYS_setitimer), PLAIN(SYS_getpid), PLAIN(SYS_socket), PLAIN(SYS_shutdown),
+    PLAIN(SYS_bind), PLAIN(SYS_listen), PLAIN(SYS_getsockname), PLAIN(SYS_getpeername),
+    PLAIN(SYS_socketpair), PLAIN(SYS_uname), PLAIN(SYS_semget), PLAIN(SYS_semop), PLAIN(SYS_semctl),
+    PLAIN(SYS_shmdt), PLAIN(SYS_msgget), PLAIN(SYS_msgctl), PLAIN(SYS_fsync), PLAIN(SYS_fdatasync),
+    PLAIN(SYS_truncate), PLAIN(SYS_ftruncate), PLAIN(SYS_getdents), PLAIN(SYS_getcwd),
+    PLAIN(SYS_chdir), PLAIN(SYS_fchdir), PLAIN(SYS_rename), PLAIN(SYS_mkdir), PLAIN(SYS_rmdir),
+    PLAIN(SYS_link), PLAIN(SYS_unlink), PLAIN(SYS_symlink), PLAIN(SYS_readlink), PLAIN(SYS_chmod),
+    PLAIN(SYS_fchmod), PLAIN(SYS_chown), PLAIN(SYS_fchown), PLAIN(SYS_lchown), PLAIN(SYS_umask),
+    PLAIN(SYS_gettimeofday), PLAIN(SYS_getrlimit), PLAIN(SYS_getrusage), PLAIN(SYS_sysinfo),
+    PLAIN(SYS_times), PLAIN(SYS_getuid), PLAIN(SYS_syslog), PLAIN(SYS_getgid), PLAIN(SYS_geteuid),
+    PLAIN(SYS_getegid), PLAIN(SYS_setpgid), PLAIN(SYS_getppid), PLAIN(SYS_getpgrp),
+    PLAIN(SYS_setsid), PLAIN(SYS_getgroups), PLAIN(SYS_getresuid), PLAIN(SYS_getresgid),
+    PLAIN(SYS_getpgid), PLAIN(SYS_setfsuid), PLAIN(SYS_setfsgid), PLAIN(SYS_getsid),
+    PLAIN(SYS_capget), PLAIN(SYS_utime), PLAIN(SYS_mknod), PLAIN(SYS_uselib),
+    PLAIN(SYS_personality), PLAIN(SYS_ustat), PLAIN(SYS_statfs), PLAIN(SYS_fstatfs),
+    PLAIN(SYS_sysfs), PLAIN(SYS_getpriority), PLAIN(SYS_setpriority), PLAIN(SYS_sched_setparam),
+    PLAIN(SYS_sched_getparam), PLAIN(SYS_sched_setscheduler), PLAIN(SYS_sched_getscheduler),
+    PLAIN(SYS_sched_get_priority_max), PLAIN(SYS_sched_get_priority_min),
+    PLAIN(SYS_sched_rr_get_interval), PLAIN(SYS_mlock), PLAIN(SYS_munlock), PLAIN(SYS_mlockall),
+    PLAIN(SYS_munlockall), PLAIN(SYS_vhangup), PLAIN(SYS_modify_ldt), PLAIN(SYS_pivot_root),
+    PLAIN(SYS__sysctl), PLAIN(SYS_adjtimex), PLAIN(SYS_chroot), PLAIN(SYS_sync), PLAIN(SYS_acct),
+    PLAIN(SYS_settimeofday), PLAIN(SYS_mount), PLAIN(SYS_umount2), PLAIN(SYS_swapon),
+    PLAIN(SYS_swapoff), PLAIN(SYS_reboot), PLAIN(SYS_sethostname), PLAIN(SYS_setdomainname),
+    PLAIN(SYS_iopl), PLAIN(SYS_ioperm), PLAIN(SYS_create_module), PLAIN(SYS_init_module),
+    PLAIN(SYS_delete_module), PLAIN(SYS_get_kernel_syms), PLAIN(SYS_query_module),
+    PLAIN(SYS_quotactl), PLAIN(SYS_nfsservctl), PLAIN(SYS_getpmsg), PLAIN(SYS_putpmsg),
+    PLAIN(SYS_afs_syscall), PLAIN(SYS_tuxcall), PLAIN(SYS_security), PLAIN(SYS_gettid),
+    PLAIN(SYS_readahead), PLAIN(SYS_setxattr), PLAIN(SYS_lsetxattr), PLAIN(SYS_fsetxattr),
+    PLAIN(SYS_getxattr), PLAIN(SYS_lgetxattr), PLAIN(SYS_fgetxattr), PLAIN(SYS_listxattr),
+    PLAIN(SYS_llistxattr), PLAIN(SYS_flistxattr), PLAIN(SYS_removexattr), PLAIN(SYS_lremovexattr),
+    PLAIN(SYS_fremovexattr), PLAIN(SYS_tkill), PLAIN(SYS_time), PLAIN(SYS_sched_setaffinity),
+    PLAIN(SYS_sched_getaffinity), PLAIN(SYS_set_thread_area), PLAIN(SYS_io_destroy),
+    PLAIN(SYS_io_getevents), PLAIN(SYS_get_thread_area), PLAIN(SYS_lookup_dcookie),
+    PLAIN(SYS_epoll_create), PLAIN(SYS_epoll_ctl_old), PLAIN(SYS_epoll_wait_old),
+    PLAIN(SYS_remap_file_pages), PLAIN(SYS_restart_syscall), PLAIN(SYS_semtimedop),
+    PLAIN(SYS_fadvise64), PLAIN(SYS_timer_settime), PLAIN(SYS_timer_gettime),
+    PLAIN(SYS_timer_getoverrun), PLAIN(SYS_clock_settime), PLAIN(SYS_clock_gettime),
+    PLAIN(SYS_clock_getres), PLAIN(SYS_clock_nanosleep), PLAIN(SYS_epoll_wait), PLAIN(SYS_tgkill),
+    PLAIN(SYS_utimes), PLAIN(SYS_vserver), PLAIN(SYS_mbind), PLAIN(SYS_set_mempolicy),
+    PLAIN(SYS_get_mempolicy), PLAIN(SYS_mq_open), PLAIN(SYS_mq_unlink), PLAIN(SYS_mq_getsetattr),
+    PLAIN(SYS_kexec_load), PLAIN(SYS_add_key), PLAIN(SYS_request_key), PLAIN(SYS_ioprio_set),
+    PLAIN(SYS_ioprio_get), PLAIN(SYS_inotify_init), PLAIN(SYS_inotify_add_watch),
+    PLAIN(SYS_inotify_rm_watch), PLAIN(SYS_migrate_pages), PLAIN(SYS_mkdirat), PLAIN(SYS_mknodat),
+    PLAIN(SYS_fchownat), PLAIN(SYS_futimesat), PLAIN(SYS_newfstatat), PLAIN(SYS_unlinkat),
+    PLAIN(SYS_renameat), PLAIN(SYS_linkat), PLAIN(SYS_symlinkat), PLAIN(SYS_readlinkat),
+    PLAIN(SYS_fchmodat), PLAIN(SYS_faccessat), PLAIN(SYS_get_robust_list),
+    PLAIN(SYS_sync_file_range), PLAIN(SYS_move_pages), PLAIN(SYS_utimensat), PLAIN(SYS_signalfd),
+    PLAIN(SYS_timerfd_create), PLAIN(SYS_eventfd), PLAIN(SYS_fallocate), PLAIN(SYS_timerfd_settime),
+    PLAIN(SYS_timerfd_gettime), PLAIN(SYS_signalfd4), PLAIN(SYS_eventfd2), PLAIN(SYS_epoll_create1),
+    PLAIN(SYS_dup3), PLAIN(SYS_pipe2), PLAIN(SYS_inotify_init1), PLAIN(SYS_fanotify_init),
+    PLAIN(SYS_fanotify_mark), PLAIN(SYS_name_to_handle_at), PLAIN(SYS_open_by_handle_at),
+    PLAIN(SYS_clock_adjtime), PLAIN(SYS_syncfs), PLAIN(SYS_getcpu), PLAIN(SYS_kcmp),
+    PLAIN(SYS_finit_module), PLAIN(SYS_sched_setattr), PLAIN(SYS_sched_getattr),
+    PLAIN(SYS_renameat2), PLAIN(SYS_memfd_create), PLAIN(SYS_kexec_file_load),
+    PLAIN(SYS_membarrier), PLAIN(SYS_mlock2), PLAIN(SYS_copy_file_range), PLAIN(SYS_pkey_free),
+    PLAIN(SYS_statx), PLAIN(SYS_open_tree), PLAIN(SYS_move_mount), PLAIN(SYS_fsopen),
+    PLAIN(SYS_fsconfig), PLAIN(SYS_fsmount), PLAIN(SYS_fspick), PLAIN(SYS_pidfd_open),
+    PLAIN(SYS_close_range), PLAIN(SYS_pidfd_getfd), PLAIN(SYS_faccessat2), PLAIN(NR_MOUNT_SETATTR),
+    PLAIN(NR_QUOTACTL_FD), PLAIN(NR_LANDLOCK_CREATE_RULESET), PLAIN(NR_LANDLOCK_ADD_RULE),
+    PLAIN(NR_LANDLOCK_RESTRICT_SELF), PLAIN(NR_MEMFD_SECRET), PLAIN(NR_PROCESS_MRELEASE),
+    PLAIN(NR_SET_MEMPOLICY_HOME_NODE), PLAIN(NR_CACHESTAT), PLAIN(NR_FCHMODAT2),
+    PLAIN(NR_MAP_SHADOW_STACK), PLAIN(NR_FUTEX_WAKE), PLAIN(NR_STATMOUNT), PLAIN(NR_LISTMOUNT),
+    PLAIN(NR_LSM_GET_SELF_ATTR), PLAIN(NR_LSM_SET_SELF_ATTR), PLAIN(NR_LSM_LIST_MODULES),
+    PLAIN(NR_MSEAL), PLAIN(NR_SETXATTRAT), PLAIN(NR_LISTXATTRAT), PLAIN(NR_REMOVEXATTRAT),
+    PLAIN(NR_OPEN_TREE_ATTR), PLAIN(NR_FILE_GETATTR), PLAIN(NR_FILE_SETATTR),
+    /* clang-format on */
+};
+
+const struct call_rule *rule_of(const struct system_call *call)
+{
+    static const struct call_rule unknown = {MAKER_OF_UNKNOWN, OUTPUTS_ANYWHERE};
+    return (unsigned long)call->number < COUNT_OF(rules) ? &rules[call->number] : &unknown;
+}
+
+/* Those of firewalls and of rarer protocols, and one of TCP's, may point on to an output. */
+static bool option_is_flat(int level, int name)
+{
+    enum { FIRST_FIREWALL_OPTION = 64 };
+    switch (level) {
+    case SOL_SOCKET:
+    case IPPROTO_UDP:
+        return true;
+    case IPPROTO_TCP:
+        return name != TCP_ZEROCOPY_RECEIVE;
+    case IPPROTO_IP:
+    case IPPROTO_IPV6:
+        return name < FIRST_FIREWALL_OPTION;
+    default:
+        return false;
+    }
+}
+
+/* Terminals and plain descriptors take flat arguments. What a driver's structure points to is
+ * anyone's guess. */
+enum call_outputs call_outputs(const struct system_call *call)
+{
+    const uintptr_t *arguments = call->arguments;
+    switch (call->number) {
+    case SYS_ioctl:
+        return _IOC_TYPE(arguments[1]) == _IOC_TYPE(TCGETS) ? OUTPUTS_FLAT : OUTPUTS_ANYWHERE;
+    case SYS_getsockopt:
+    case SYS_setsockopt:
+        return option_is_flat((int)arguments[1], (int)arguments[2]) ? OUTPUTS_FLAT
+                                                                    : OUTPUTS_ANYWHERE;
+    default:
+        return rule_of(call)->outputs;
+    }
+}
+
+/* The kernel restarts a futex's other operations whatever the flag says. */
+bool call_obeys_restart_flag(const struct system_call *call)
+{
+    const int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
+    if (call->number == SYS_futex)
+        return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    return rule_of(call)->interruption == INTERRUPTION_RESTARTS;
+}
+
+const os_sigset *call_wait_mask(const struct system_call *call)
+{
+    enum { ENTER_HAS_BOX = 1 << 3 }; /* IORING_ENTER_EXT_ARG */
+    const struct call_rule *rule = rule_of(call);
+    uintptr_t mask = optional_argument(call, rule->wait_mask);
+    const bool is_boxed = rule->wait_mask_is_boxed || (call->number == SYS_io_uring_enter &&
+                                                       (call->arguments[3] & ENTER_HAS_BOX));
+    return !is_boxed || look_copy_in(&mask, mask, sizeof mask) ? (const os_sigset *)mask : NULL;
+}
