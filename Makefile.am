@@ -38,3 +38,4 @@ include tests/real/local.mk
 include tests/reports/local.mk
 include tests/fuzz/local.mk
 include tests/soak/local.mk
+include tests/suites/local.mk

@@ -21,7 +21,7 @@ tools_gleaner_LDADD = src/liboptions.la $(LIBELF_LIBS)
 # The doctor tries each facility with the library's own code. The linker drops the functions that
 # it does not call, and with them their need for the rest of the library.
 tools_gleaner_SOURCES += src/os/bpf.c src/os/entry.S src/os/proc.c src/os/sandbox.c \
-	src/os/spill.c src/os/syscall.c src/os/userfault.c
+	src/os/spill.c src/os/syscall.c src/os/trials.c src/os/userfault.c
 tools_gleaner_CFLAGS = $(AM_CFLAGS) -ffunction-sections
 tools_gleaner_LDFLAGS = -Wl,--gc-sections
 

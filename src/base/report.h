@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 
-/* Writes all of a text. Returns 0 or -errno. It never raises SIGPIPE. */
+/* Writes all of a text. Returns 0 or -errno. Whatever the descriptor is, the program gets no signal
+ * for it and loses none. Under a seccomp filter that lets no signal be blocked, it writes nothing.
+ */
 long report_write(int descriptor, const struct text *text);
 
 /* Writes "gleaner: MESSAGE" as a line on standard error. */

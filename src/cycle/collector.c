@@ -273,13 +273,20 @@ static bool start_cycle_in_turn(struct thread *self)
     return goes_ahead;
 }
 
+/* Such cycles go on after a fork or a hold, also in a process that allocates no more. */
+static bool cycles_run_back_to_back(void)
+{
+    return settings.stress && settings.purpose != PURPOSE_SUSPECT &&
+           facilities_have(FACILITY_COLLECTION);
+}
+
 /* Under the lock. */
 static void start_idle_marker(void)
 {
     if (collector.active || holds_exist() || collector.marker != MARKER_ABSENT ||
         !settings.prepare_cycle())
         return;
-    collector.cycle_is_due = holds_cycle_is_queued();
+    collector.cycle_is_due = holds_cycle_is_queued() || cycles_run_back_to_back();
     collector.active = collector.ever_active = true;
     if (!start_marker())
         collector.active = false;
@@ -287,7 +294,7 @@ static void start_idle_marker(void)
 
 void collector_start_serving(struct thread *self)
 {
-    if (!settings.serve || !self || self->busy)
+    if (!(settings.serve || cycles_run_back_to_back()) || !self || self->busy)
         return;
     thread_begin_busy(self);
     lock_acquire(&collector.lock);

@@ -8,12 +8,14 @@ src_libcollector_la_SOURCES += \
 	src/os/peek.c src/os/peek.h \
 	src/os/proc.c src/os/proc.h \
 	src/os/sandbox.c src/os/sandbox.h \
+	src/os/scout.c src/os/scout.h \
 	src/os/signal.c src/os/signal.h \
 	src/os/socket.c src/os/socket.h \
 	src/os/spill.c src/os/spill.h \
 	src/os/symbols.c src/os/symbols.h \
 	src/os/syscall.c src/os/syscall.h \
 	src/os/task.c src/os/task.h \
+	src/os/trials.c src/os/trials.h \
 	src/os/unwinder.c src/os/unwinder.h \
 	src/os/userfault.c src/os/userfault.h \
 	src/os/wipe.S src/os/wipe.h

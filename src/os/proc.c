@@ -138,6 +138,30 @@ bool proc_rules_out_seccomp(void)
     return unconfined;
 }
 
+struct lineage {
+    uint64_t parent, filters;
+};
+
+static void find_lineage(const char *line, void *data)
+{
+    struct lineage *lineage = data;
+    const char *value = line + strcspn(line, "\t") + 1;
+    if (strncmp(line, "PPid:\t", 6) == 0)
+        lineage->parent = take_number(&value, 10);
+    else if (strncmp(line, "Seccomp_filters:\t", 17) == 0)
+        lineage->filters = take_number(&value, 10);
+}
+
+bool proc_parent_has_same_filters(void)
+{
+    struct lineage own = {0}, parents = {0};
+    char path[] = "/proc////////////status";
+    visit_lines("/proc/self/status", find_lineage, &own);
+    put_number(strrchr(path, '/'), (unsigned)own.parent);
+    visit_lines(path, find_lineage, &parents);
+    return own.filters && own.filters == parents.filters;
+}
+
 /* A /proc that was mounted for another pid namespace numbers our tasks differently. */
 static bool numbers_agree(void)
 {

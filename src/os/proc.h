@@ -25,6 +25,7 @@ bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data),
 
 /* For start-up, when the program has no thread that could notice the descriptor. */
 bool proc_rules_out_seccomp(void);
+bool proc_parent_has_same_filters(void);
 
 /* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */
 bool proc_task_is_inert(pid_t tid);

@@ -1,30 +1,51 @@
 #include "os/sandbox.h"
 
 #include <linux/audit.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <time.h>
 
 #include "os/bpf.h"
 #include "os/entry.h"
-
-enum { OTHER_ADVICE = 511, CALL_NUMBERS };
+#include "os/lock.h"
 
 THREAD_LOCAL const struct filter *thread_filters;
 const struct filter *_Atomic process_filters, *_Atomic all_filters;
 const struct filter no_filters;
-static atomic_bool forbidden_calls[CALL_NUMBERS];
 
-/* Filters often allow the one kind of advice that libc gives. */
-static long number_of(const struct system_call *call)
+enum verdict { UNTRIED, PASSED, FAILED };
+
+static atomic_bool has_unread_filter;
+static _Atomic uint8_t verdicts[MAX_TRIALS];
+
+/* The calls that are between their check and their return, by the parity of the round in which they
+ * began. Each filter for all threads begins a round, so that later calls cannot hold it up. */
+static _Atomic uint32_t round_number, calls_under_way[2];
+
+void sandbox_suspect_filter(void)
 {
-    return call->number == SYS_madvise && call->arguments[2] != MADV_DONTNEED ? OTHER_ADVICE
-                                                                              : call->number;
+    has_unread_filter = true;
 }
 
-void sandbox_set_forbidden(const struct system_call *call, bool forbidden)
+bool sandbox_suspects_filter(void)
 {
-    forbidden_calls[number_of(call)] = forbidden;
+    return has_unread_filter;
+}
+
+void sandbox_set_verdict(const struct trial *trial, bool passed)
+{
+    verdicts[trial - trials] = passed ? PASSED : FAILED;
+}
+
+static bool unread_filter_allows(const struct system_call *call)
+{
+    const struct trial *trial = trial_for(call);
+    if (!trial)
+        return false;
+    const enum verdict verdict = verdicts[trial - trials];
+    return verdict == UNTRIED ? trial->trust != TRUST_NONE : verdict == PASSED;
 }
 
 static bool chain_allows(const struct filter *filter, bool of_all, const struct system_call *call)
@@ -44,11 +65,49 @@ static bool chain_allows(const struct filter *filter, bool of_all, const struct 
 bool sandbox_allows(const struct system_call *call)
 {
     const struct filter *own = thread_filters, *shared = process_filters, *all = all_filters;
-    if (forbidden_calls[number_of(call)])
+    if (UNLIKELY(has_unread_filter) && !unread_filter_allows(call))
         return false;
     if (LIKELY(!all))
         return true;
     return own ? chain_allows(own, false, call) &&
                      (shared == own || chain_allows(shared, false, call))
                : chain_allows(all, true, call);
+}
+
+/* Only a thread of the program's can install a filter, and it first sends the marker away. */
+long sandbox_perform(const struct system_call *call)
+{
+    _Atomic uint32_t *count = __libc_single_threaded ? NULL : &calls_under_way[round_number % 2];
+    if (count)
+        ++*count;
+    const long result = sandbox_allows(call) ? os_perform(call) : -EPERM;
+    if (count)
+        --*count;
+    return result;
+}
+
+/* A call that has not returned within a second is taken to be past the filters: it waits in the
+ * kernel, or a signal handler has jumped out of it. */
+void sandbox_bind_all_threads(const struct filter *filter)
+{
+    enum { NAPS = SECOND / MILLISECOND };
+    uint32_t never_woken = 0;
+    const struct system_call *nap = SYSTEM_CALL(SYS_futex, &never_woken, FUTEX_WAIT_PRIVATE, 0,
+                                                (&(struct timespec){.tv_nsec = MILLISECOND}));
+    const bool may_nap = sandbox_allows(nap); /* the new filter is not the kernel's yet */
+    process_filters = filter;
+    _Atomic uint32_t *count = &calls_under_way[round_number++ % 2];
+    for (int naps = 0; (int32_t)*count > 0; naps++) {
+        if (naps >= NAPS)
+            *count = 0;
+        else if (may_nap)
+            os_perform(nap);
+        else
+            os_spin(count, *count);
+    }
+}
+
+void sandbox_reset(void)
+{
+    calls_under_way[0] = calls_under_way[1] = 0;
 }

@@ -6,7 +6,7 @@
 
 #include <linux/filter.h>
 
-#include "os/syscall.h"
+#include "os/trials.h"
 
 /* A copy of a filter that the program installed. It is never changed or freed once in a chain. */
 struct filter {
@@ -22,9 +22,22 @@ extern THREAD_LOCAL const struct filter *thread_filters;
 extern const struct filter *_Atomic process_filters, *_Atomic all_filters;
 extern const struct filter no_filters;
 
-/* For a filter that was inherited, and so cannot be read: it is known by numbers alone. */
-void sandbox_set_forbidden(const struct system_call *call, bool forbidden);
+/* Tells of a filter that cannot be read. From then on a call is allowed only if it has a row in
+ * `trials`, and that row has passed or is trusted and has no verdict yet. */
+void sandbox_suspect_filter(void);
+bool sandbox_suspects_filter(void);
+void sandbox_set_verdict(const struct trial *trial, bool passed);
 
+/* os_syscall asks this itself. Ask it before running other people's code that makes `call`. */
 bool sandbox_allows(const struct system_call *call);
+
+/* Makes the call if it is allowed, and otherwise fails with EPERM. */
+long sandbox_perform(const struct system_call *call);
+
+/* Sets `process_filters`, and waits for the calls that were allowed before that to be made. */
+void sandbox_bind_all_threads(const struct filter *filter);
+
+/* In the child of a fork, for the calls of the threads that stayed behind. */
+void sandbox_reset(void);
 
 #endif

@@ -19,15 +19,16 @@ static int limit_waits(long socket, int seconds)
 }
 
 /* Connects or binds, and closes the socket if that fails. */
-static int attach(int socket, long call, const char *name)
+static int attach(int socket, bool binds, const char *name)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const size_t length = strlen(name);
+    const size_t length = strlen(name), size = sizeof address.sun_family + length + 1;
     long result = socket < 0 ? socket : -ENAMETOOLONG;
     if (socket >= 0 && length < sizeof address.sun_path) {
         memcpy(address.sun_path + (*name != '/'), name, length);
         do
-            result = os_syscall(call, socket, &address, sizeof address.sun_family + length + 1);
+            result = binds ? os_syscall(SYS_bind, socket, &address, size)
+                           : os_syscall(SYS_connect, socket, &address, size);
         while (result == -EINTR);
     }
     if (result == 0)
@@ -39,7 +40,7 @@ static int attach(int socket, long call, const char *name)
 int socket_connect(const char *name, int seconds)
 {
     const long socket = os_syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC);
-    return attach(limit_waits(socket, seconds), SYS_connect, name);
+    return attach(limit_waits(socket, seconds), false, name);
 }
 
 int socket_accept(int listener, int seconds)
@@ -50,9 +51,11 @@ int socket_accept(int listener, int seconds)
 int socket_listen(const char *name)
 {
     const long socket = os_syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK);
-    const int listener = attach((int)socket, SYS_bind, name);
-    os_syscall(SYS_listen, listener, BACKLOG);
-    return listener;
+    const int listener = attach((int)socket, true, name);
+    if (listener < 0 || os_syscall(SYS_listen, listener, BACKLOG) == 0)
+        return listener;
+    os_syscall(SYS_close, listener);
+    return -1;
 }
 
 bool socket_pair(int ends[2], int seconds)

@@ -8,7 +8,7 @@
 
 long os_attempt(const struct system_call *call)
 {
-    return sandbox_allows(call) ? os_perform(call) : -EPERM;
+    return sandbox_perform(call);
 }
 
 bool os_dispatch_on(const volatile char *selector)

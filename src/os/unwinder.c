@@ -7,6 +7,7 @@
 
 #include "os/module.h"
 #include "os/peek.h"
+#include "os/sandbox.h"
 
 #define LIBRARY "libunwind-x86_64.so.8"
 #define NAME_OF(symbol) #symbol
@@ -116,6 +117,10 @@ static void create_space(void)
 
 bool unwinder_load(void)
 {
+    /* libunwind makes these calls as it starts. */
+    if (!sandbox_allows(SYSTEM_CALL(SYS_pipe2, NULL, O_CLOEXEC | O_NONBLOCK)) ||
+        !sandbox_allows(SYSTEM_CALL(SYS_mincore)))
+        return false;
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (library && LOOK_UP(library, create_space, unw_create_addr_space) &&
         LOOK_UP(library, set_caching, unw_set_caching_policy) &&

@@ -6,14 +6,18 @@
 #define GLEANER_RUNTIME_CONFINEMENT_H
 
 #include "runtime/calls.h"
+#include "runtime/options.h"
 
-/* The first step of start-up. Under an inherited filter, only the plainest calls are made from
- * here until the probe. */
+/* The first step of start-up. Under an inherited filter, only the calls that `trials` trusts are
+ * made from here until the rest have been tried. */
 void confinement_init(void);
 
-/* Before each cycle, by one busy thread at a time. It acts once. Unless it `may_fork`, the plainest
- * calls are all that will ever be made. */
-void confinement_probe(bool may_fork);
+/* The second step. Options that make further calls have them tried at once. Otherwise that waits
+ * for the first cycle: a short program then pays nothing, and lives even if clone is fatal. */
+void confinement_provide_for(const struct options *options);
+
+/* Before each cycle, by one busy thread at a time. */
+void confinement_prepare_cycle(const struct options *options);
 
 /* The program's seccomp or prctl(PR_SET_SECCOMP). */
 long confinement_install(const struct request *request);

@@ -8,6 +8,7 @@
 #include "heap/units.h"
 #include "leak/capture.h"
 #include "mark/grey.h"
+#include "os/sandbox.h"
 #include "os/task.h"
 #include "runtime/leaks.h"
 #include "runtime/startup.h"
@@ -93,6 +94,7 @@ static void pass_locks(enum fork_stage stage)
 
 static void become_child(struct thread *self)
 {
+    sandbox_reset();
     barrier_reset();
     handshake_reset();
     errand_reset();

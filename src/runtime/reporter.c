@@ -7,6 +7,7 @@
 
 #include "base/report.h"
 #include "leak/ledger.h"
+#include "os/sandbox.h"
 #include "os/signal.h"
 #include "os/socket.h"
 #include "os/task.h"
@@ -131,17 +132,27 @@ static int exit_status_of(long child)
     return result > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_GLEANER_FAILED;
 }
 
+/* The command is in the program's process group, all of which a terminal stops for a write from the
+ * background unless the writer ignores SIGTTOU. SIGXFSZ would leave the program's folder a core. */
+static void drop_handlers(void)
+{
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        const bool is_ignored = number == SIGTTOU || number == SIGXFSZ;
+        os_sigaction(number, &(struct os_action){.disposition = is_ignored ? SIG_IGN : SIG_DFL},
+                     NULL);
+    }
+}
+
 /* The program must get no SIGCHLD, and exec would bring that back, so the command is a grandchild.
  */
 static int start_command(int *child)
 {
     int ends[2];
-    if (!socket_pair(ends, PATIENCE_SECONDS))
+    if (!sandbox_allows(SYSTEM_CALL(SYS_wait4)) || !socket_pair(ends, PATIENCE_SECONDS))
         return -1;
     *child = (int)os_syscall(SYS_clone, 0);
     if (*child == 0) {
-        for (int number = 1; number <= LAST_SIGNAL; number++)
-            os_sigaction(number, &(struct os_action){.disposition = SIG_DFL}, NULL);
+        drop_handlers();
         os_syscall(SYS_close, ends[0]);
         const long command = os_syscall(SYS_clone, SIGCHLD);
         if (command == 0)

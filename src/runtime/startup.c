@@ -53,7 +53,7 @@ static void lose_trap(void)
 
 static bool prepare_cycle(void)
 {
-    confinement_probe(options.markers > 0);
+    confinement_prepare_cycle(&options);
     return strangers_have_left() && fork_check_witness();
 }
 
@@ -86,8 +86,11 @@ static void start_leak_hunting(void)
 static void start(void)
 {
     confinement_init();
-    if (read_options()) /* or the pages of the paths stay untouched, which short programs notice */
+    if (read_options()) { /* or the pages of the paths stay untouched, which short programs notice
+                           */
+        confinement_provide_for(&options);
         output_init(&options);
+    }
     arena_init();
     heap_init(barrier_open);
     barrier_init();

@@ -72,7 +72,8 @@ tests_programs_confined_cases_SOURCES = \
 	tests/programs/confined/scarcity.c \
 	tests/programs/confined/seccomp.c \
 	tests/programs/confined/work.c \
-	tests/programs/confined/work.h
+	tests/programs/confined/work.h \
+	tests/programs/confined/writes.c
 
 PROGRAM_TESTS = \
 	tests/programs/verify.test \
@@ -80,6 +81,8 @@ PROGRAM_TESTS = \
 	tests/programs/uffd.test \
 	tests/programs/none.test \
 	tests/programs/seccomp.test \
+	tests/programs/trials.test \
+	tests/programs/writes.test \
 	tests/programs/scarcity.test \
 	tests/programs/family.test \
 	tests/programs/bugs.test \
@@ -93,4 +96,5 @@ EXTRA_DIST += $(PROGRAM_TESTS) \
 	tests/programs/linked/early.c \
 	tests/programs/linked/own_malloc.c \
 	tests/programs/linked/secure.c \
-	tests/programs/preload.sh
+	tests/programs/preload.sh \
+	tests/programs/untried.pl

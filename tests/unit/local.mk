@@ -2,6 +2,7 @@ check_LTLIBRARIES += tests/unit/libunit.la
 tests_unit_libunit_la_LIBADD = src/libcollector.la
 tests_unit_libunit_la_SOURCES = \
 	tests/unit/support/handle.c tests/unit/support/handle.h \
+	tests/unit/support/kernel.h \
 	tests/unit/support/random.h \
 	tests/unit/support/stepper.c tests/unit/support/stepper.h \
 	tests/unit/support/tap.c tests/unit/support/tap.h
@@ -24,6 +25,7 @@ UNIT_TESTS = \
 	tests/unit/ranges \
 	tests/unit/records \
 	tests/unit/roots \
+	tests/unit/sandbox \
 	tests/unit/scarcity \
 	tests/unit/scanner \
 	tests/unit/suspects \
@@ -53,6 +55,7 @@ tests_unit_race_LDADD = tests/unit/libunit.la
 tests_unit_ranges_LDADD = tests/unit/libunit.la
 tests_unit_records_LDADD = tests/unit/libunit.la
 tests_unit_roots_LDADD = tests/unit/libunit.la
+tests_unit_sandbox_LDADD = tests/unit/libunit.la
 tests_unit_scarcity_LDADD = tests/unit/libunit.la
 tests_unit_scanner_LDADD = tests/unit/libunit.la
 tests_unit_suspects_LDADD = tests/unit/libunit.la

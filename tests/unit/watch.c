@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "support/kernel.h"
 #include "support/tap.h"
 
 enum { PAGES = 32, WORD = sizeof(uintptr_t) };
@@ -40,8 +41,9 @@ static char *map_filled(char *place, size_t pages)
 static void start(void)
 {
     arena_init();
-    if (!watch_start())
+    if (!kernel_has_uffd())
         skip("the kernel has no asynchronous write protection");
+    CHECK(watch_start());
     memory = map_filled(NULL, PAGES);
     watch_note_private(range_at((uintptr_t)memory, PAGES * PAGE_BYTES));
 }

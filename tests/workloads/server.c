@@ -19,6 +19,9 @@ struct entry {
     uint64_t key, hits[5];
 };
 
+/* Not main's own, or it would be garbage to a cycle that ends after main has returned. */
+static __attribute__((used)) struct entry **table;
+
 static uint32_t requests_by_us[MAX_US];
 static uint64_t random_state = 88172645463325252U;
 
@@ -78,7 +81,7 @@ int main(int argc, char **argv)
     uint64_t requests = (positive_argument(argv[2], SYNOPSIS) << 20) / LEAK_BYTES;
     bool uniform = argc > 3 && strcmp(argv[3], "uniform") == 0;
 
-    struct entry **table = allocate(entries * sizeof(struct entry *));
+    table = allocate(entries * sizeof(struct entry *));
     for (size_t i = 0; i < entries; i++) {
         table[i] = allocate(sizeof **table);
         *table[i] = (struct entry){

@@ -18,6 +18,8 @@ static char *const *shell_command(void)
 static void expect_status(pid_t child)
 {
     int status = wait_status(child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNBOUNDED)
+        exit(EXIT_UNBOUNDED);
     CHECK(WIFEXITED(status) && WEXITSTATUS(status) == STATUS);
 }
 
@@ -212,6 +214,8 @@ CASE(exec_during_cycles)
     for (unsigned round = 0; round < 12; round++) {
         pid_t child = fork_checked();
         if (child == 0) {
+            if (round < 3) /* once for each way to execute */
+                leak_and_judge_child();
             start_leaking();
             usleep(8000 + 3000 * round);
             if (round % 3 == 0)
@@ -287,7 +291,7 @@ CASE(exec_keeps_fault_signals_ignored)
     CHECK(signal(SIGSEGV, SIG_IGN) != SIG_ERR && signal(SIGSYS, SIG_IGN) != SIG_ERR);
     CHECK(setenv("RESTARTED", "1", 1) == 0);
     for (int round = 0; round < 4; round++) {
-        leak_bytes(20 * MIB);
+        leak_bytes(LEAK_MIB / 4 * MIB);
         write_to_ballast();
         CHECK(execv("/", arguments) == -1 && ignores_fault_signals());
         expect_status(round % 2 ? restart_by_vfork() : restart_by_fork());

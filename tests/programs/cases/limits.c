@@ -160,6 +160,7 @@ static bool some_thread_is_root(void)
 CASE(no_thread_keeps_its_privileges)
 {
     for (size_t round = 0; round < 8; round++) {
+        leak_bytes(LEAK_MIB / 8 * MIB);
         pid_t child = fork_checked();
         if (child == 0) {
             leak_bytes((16 + 3 * round) * MIB);

@@ -162,10 +162,12 @@ static void expect_last_status(void (*end)(void))
 {
     pid_t child = fork_checked();
     if (child == 0) {
-        leak_bytes(48 * MIB);
+        leak_and_judge_child();
         end();
     }
     int status = wait_status(child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNBOUNDED)
+        exit(EXIT_UNBOUNDED);
     CHECK(WIFEXITED(status) && WEXITSTATUS(status) == LAST_STATUS);
 }
 

@@ -72,6 +72,37 @@ CASE(no_filter_of_its_own)
     work(LEAK_MIB);
 }
 
+/* Enough for one cycle. */
+CASE(brief)
+{
+    leak_bytes(24 * MIB);
+}
+
+CASE(too_brief_for_a_cycle)
+{
+    handle_signal(SIGPIPE, NULL, 0);
+}
+
+CASE(finds_no_zombie)
+{
+    siginfo_t info;
+    work_begin();
+    work(LEAK_MIB);
+    CHECK(waitid(P_ALL, 0, &info, WEXITED | WNOHANG | __WALL) == -1 && errno == ECHILD);
+}
+
+CASE(by_inline_assembly)
+{
+    struct filter filter;
+    CHECK(filter_deny(&filter, arguments[2], arguments[3]));
+    const struct sock_fprog program = {filter.length, filter.code};
+    if (prctl(PR_GET_SECCOMP) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0)
+        skip("a filter cannot be told from the one that is in force already");
+    CHECK(raw_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&program, 0) == 0);
+    work_begin();
+    work(LEAK_MIB);
+}
+
 /* Just the calls that this program makes with glibc's malloc. */
 static struct filter short_list(bool with_handlers)
 {
@@ -262,6 +293,16 @@ CASE(first_child_of_a_pid_namespace)
     if (unshare(CLONE_NEWUSER | CLONE_NEWPID) != 0)
         skip("namespaces are not available");
     work_begin();
+    pid_t child = fork_checked();
+    if (child == 0)
+        _exit(getpid() != 1);
+    CHECK(wait_status(child) == 0);
+}
+
+/* For a launcher that has made the namespace, and no child. */
+CASE(first_child_of_an_inherited_namespace)
+{
+    leak_bytes(24 * MIB);
     pid_t child = fork_checked();
     if (child == 0)
         _exit(getpid() != 1);

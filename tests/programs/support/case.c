@@ -33,6 +33,14 @@ int memory_verdict(void)
     return (size_t)usage.ru_maxrss / KIB <= bound_mib ? 0 : EXIT_UNBOUNDED;
 }
 
+void leak_and_judge_child(void)
+{
+    leak_bytes(LEAK_MIB / 3 * MIB);
+    bound_mib = LEAK_MIB / 3;
+    if (memory_verdict())
+        _exit(EXIT_UNBOUNDED);
+}
+
 int main(int argc, char **argv)
 {
     arguments = argv;

@@ -62,4 +62,8 @@ extern size_t bound_mib;
 /* 0 or EXIT_UNBOUNDED. */
 int memory_verdict(void);
 
+/* For a child that will not return from its case. It leaks a third of the usual amount, and exits
+ * with EXIT_UNBOUNDED if that stays. */
+void leak_and_judge_child(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "filter.h"
 
+#include <ctype.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
@@ -13,6 +14,7 @@ static const struct rule {
     uint32_t call, offset, mask, value;
 } rules[] = {
     {"dispatch", SYS_prctl, ARGUMENT(0), UINT32_MAX, PR_SET_SYSCALL_USER_DISPATCH},
+    {"create", SYS_openat, ARGUMENT(2), O_CREAT, O_CREAT},
     {"executable", SYS_mprotect, ARGUMENT(2), PROT_EXEC, PROT_EXEC},
     {"scan", SYS_ioctl, ARGUMENT(1), UINT16_MAX, _IO('f', 16)}, /* PAGEMAP_SCAN */
     {"unprotect", SYS_mprotect, ARGUMENT(2), PROT_WRITE, PROT_WRITE},
@@ -29,6 +31,8 @@ static const struct rule {
     {"unshare", .call = SYS_unshare},
     {"unshare", .call = SYS_close_range},
     {"userfaultfd", .call = SYS_userfaultfd},
+    {"wait4", .call = SYS_wait4},
+    {"waitid", .call = SYS_waitid},
 };
 
 static const struct {
@@ -67,6 +71,8 @@ static void add_rule(struct filter *filter, const struct rule *rule, uint32_t re
 static bool add_facility(struct filter *filter, const char *name, size_t length, uint32_t result)
 {
     unsigned short before = filter->length;
+    if (isdigit((unsigned char)*name))
+        add_rule(filter, &(struct rule){.call = (uint32_t)strtoul(name, NULL, 10)}, result);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (strlen(rules[i].facility) == length && strncmp(rules[i].facility, name, length) == 0)
             add_rule(filter, &rules[i], result);

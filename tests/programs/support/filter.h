@@ -14,8 +14,8 @@ struct filter {
     unsigned short length;
 };
 
-/* `facilities` is a list of names from the table in filter.c, joined by "+". `action` is errno,
- * kill, kill-thread or trap. Returns false for a name that it does not know. */
+/* `facilities` is a list of numbers of calls, or names from the table in filter.c, joined by "+".
+ * `action` is errno, kill, kill-thread or trap. Returns false for a name that it does not know. */
 bool filter_deny(struct filter *filter, const char *facilities, const char *action);
 
 /* Kills the process for any other call. */

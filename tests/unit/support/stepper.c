@@ -6,6 +6,7 @@
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
 #include "heap/marks.h"
+#include "kernel.h"
 #include "mark/grey.h"
 #include "os/task.h"
 #include "runtime/startup.h"
@@ -111,18 +112,24 @@ bool cycle_is_given_up(void)
 
 struct thread *start_collector(const char *settings)
 {
+    if (barrier == BARRIER_MPROTECT && !kernel_has_dispatch())
+        skip("the kernel has no Syscall User Dispatch");
+    if (barrier == BARRIER_UFFD && !kernel_has_uffd())
+        skip("the kernel has no asynchronous write protection");
+
     char all[128];
     snprintf(all, sizeof all, "barrier=%s:%s", barrier_name(barrier), settings);
     CHECK(setenv(OPTIONS_VARIABLE, all, true) == 0);
     struct thread *self = runtime_enter();
     CHECK(self);
     collector_hold(self);
+    CHECK(collector_prepare(self)); /* which tries out a seccomp filter, as in a container */
     marker.memory.capacity = task_memory_size();
     CHECK(table_grow(&marker.memory, marker.memory.capacity));
 
     const bool works = try_step(WHOLE_CYCLE);
     if (!facilities_have(1U << barrier))
-        skip(facilities_reason());
+        fail(__FILE__, __LINE__, facilities_reason());
     CHECK(works);
     return self;
 }

@@ -14,8 +14,8 @@ extern enum barrier_kind barrier;
 void test_concurrent(void (*body)(void), const char *name);
 void test_each_barrier(void (*body)(void), const char *name);
 
-/* Starts the collector with further options, and holds its own marker back. Skips the test on a
- * machine that lacks the barrier. */
+/* Starts the collector with further options, and holds its own marker back. Skips the test if the
+ * kernel lacks the barrier, and fails it if the collector steps down all the same. */
 struct thread *start_collector(const char *settings);
 
 enum phase {
