@@ -31,6 +31,7 @@ include tests/unit/local.mk
 include tests/api/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
+include tests/glibc/local.mk
 include tests/leaks/local.mk
 include tests/model/local.mk
 include tests/packages/local.mk

@@ -27,10 +27,6 @@ AC_CHECK_DECL([PR_SET_SYSCALL_USER_DISPATCH], [],
               [AC_MSG_ERROR([Gleaner needs the headers of Linux 5.11 or later (package linux-libc-dev)])],
               [#include <sys/prctl.h>])
 
-dnl The library loads libunwind when stacks are wanted, and does not link it.
-AC_CHECK_HEADER([libunwind-x86_64.h], [],
-                [AC_MSG_ERROR([Gleaner needs the headers of libunwind (package libunwind-dev)])])
-
 dnl Only the command links libelf: the library links libc alone.
 AC_CHECK_HEADER([gelf.h], [AC_CHECK_LIB([elf], [elf_begin], [LIBELF_LIBS=-lelf])])
 AS_IF([test "x$LIBELF_LIBS" = x],

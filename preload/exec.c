@@ -85,6 +85,20 @@ EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_a
     return spawn(NEXT(posix_spawnp), child, name, actions, attributes, arguments, environment);
 }
 
+/* These give a file that is no executable to the shell. */
+#define OLD_SPAWN(name)                                                                          \
+    static __attribute__((used)) int lenient_##name(                                             \
+        pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,               \
+        const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment)   \
+    {                                                                                            \
+        return spawn(NEXT_OLD(name, "GLIBC_2.2.5"), child, path, actions, attributes, arguments, \
+                     environment);                                                               \
+    }                                                                                            \
+    OLD_VERSION(name, "GLIBC_2.2.5", lenient_##name)
+
+OLD_SPAWN(posix_spawn);
+OLD_SPAWN(posix_spawnp);
+
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     const bool were_revealed =

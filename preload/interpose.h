@@ -12,11 +12,26 @@
 #define ALIAS(name, function) \
     __asm__(".globl " #name "\n.type " #name ", @function\n.set " #name ", " #function)
 
-/* Returns NULL if there is no such symbol. Not for a signal handler. */
+/* Exports `function`, which the same file defines, as an older version of `name`. Where libc has
+ * several functions of one name, a program that was linked long ago must still get the old one. So
+ * each has a wrapper of its own, and exports.map gives the plain name the newest version. */
+#define OLD_VERSION(name, version, function) \
+    ALIAS(old_##function, function);         \
+    __asm__(".symver old_" #function ", " #name "@" version ", remove")
+
+/* For a name whose old and newest versions are one function. The linker would drop the plain name
+ * in favour of an old version at the same address, so the newest is spelt out too. */
+#define TWO_VERSIONS(name, old, newest) \
+    OLD_VERSION(name, old, name);       \
+    __asm__(".symver " #name ", " #name "@@@" newest)
+
+/* Gives a function's newest version, or NULL if there is no such symbol. Not for a signal handler.
+ */
 void *find_in_libc(const char *name);
 
 struct next_symbol {
-    const char *name;
+    _Alignas(32) const char *name; /* or the compiler would leave gaps between them */
+    const char *version;           /* NULL for the newest */
     void *_Atomic address;
 };
 
@@ -25,14 +40,17 @@ struct next_symbol {
 void *next_look_up(struct next_symbol *symbol);
 void next_look_up_all(void);
 
-#define NEXT_ADDRESS(name)                                                                        \
-    ({                                                                                            \
-        static struct next_symbol symbol __attribute__((section("gleaner_next"))) = {name, NULL}; \
-        LIKELY(symbol.address) ? symbol.address : next_look_up(&symbol);                          \
+#define NEXT_ADDRESS_OF(name, version)                                        \
+    ({                                                                        \
+        static struct next_symbol symbol                                      \
+            __attribute__((section("gleaner_next"))) = {name, version, NULL}; \
+        LIKELY(symbol.address) ? symbol.address : next_look_up(&symbol);      \
     })
+#define NEXT_ADDRESS(name) NEXT_ADDRESS_OF(name, NULL)
 
 /* The definition of a function that comes after ours: libc's, or another preloaded library's. */
 #define NEXT(function) ((__typeof__(&(function)))NEXT_ADDRESS(#function))
+#define NEXT_OLD(function, version) ((__typeof__(&(function)))NEXT_ADDRESS_OF(#function, version))
 
 /* Turns the kernel's -errno into libc's -1 and errno. */
 static inline long with_errno(long result)

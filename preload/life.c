@@ -89,6 +89,15 @@ EXPORT void quick_exit(int status)
     __builtin_unreachable();
 }
 
+/* This one runs the destructors of the thread's variables. */
+static __attribute__((used)) void quick_exit_with_destructors(int status)
+{
+    end_library();
+    quick_status = status;
+    NEXT_OLD(quick_exit, "GLIBC_2.10")(status);
+}
+OLD_VERSION(quick_exit, "GLIBC_2.10", quick_exit_with_destructors);
+
 /* As every program of coreutils does, before the check. */
 EXPORT int fclose(FILE *stream)
 {

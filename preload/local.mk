@@ -19,6 +19,8 @@ libgleaner_la_SOURCES = \
 	preload/memory.c \
 	preload/messages.c \
 	preload/old_signals.c \
+	preload/old_timers.c \
+	preload/private_libc.c \
 	preload/process.c preload/process.h \
 	preload/sanitizer.c \
 	preload/signals.c \

@@ -116,3 +116,5 @@ EXPORT int timer_delete(timer_t timer)
         return NEXT(timer_delete)(timer);
     return (int)forward(NEXT(timer_delete), SYSTEM_CALL(SYS_timer_delete, timer), NULL);
 }
+TWO_VERSIONS(timer_create, "GLIBC_2.3.3", "GLIBC_2.34");
+TWO_VERSIONS(timer_delete, "GLIBC_2.3.3", "GLIBC_2.34");

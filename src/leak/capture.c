@@ -2,8 +2,9 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "leak/aside.h"
+#include "leak/debug_frames.h"
 #include "os/peek.h"
-#include "os/wipe.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -12,6 +13,9 @@ enum {
     MEMO_WORDS = 84,
     MOST_OWN_FRAMES = 32,
 };
+
+/* How far above the stack pointer a word may point, and still be taken for a frame pointer. */
+#define LARGEST_UNKNOWN_FRAME (8 * MIB)
 
 /* The words that a walk read, at their distances from where it began. */
 struct memo {
@@ -32,7 +36,8 @@ struct memos {
 
 union site {
     struct __attribute__((packed)) {
-        uint32_t kind : 2, bytes : 30;
+        uint32_t kind : 3, bytes : RULE_SIZE_BITS;
+        uint32_t is_plausible : 1; /* as a return address */
         uint16_t frame_pointer_depth;
         module_id module;
     };
@@ -43,11 +48,10 @@ _Static_assert(sizeof(union site) == WORD, "a site is a value in a map");
 static struct {
     size_t frames;
     struct range own_code;
-    atomic_bool was_prepared, unwinds;
     struct table memos;   /* by thread number */
     _Atomic uint32_t era; /* counts unloadings */
 
-    _Alignas(64) struct lock lock; /* for the rest, the depot and the unwinder */
+    _Alignas(64) struct lock lock; /* for the rest, the depot and the debug frames */
     struct map sites;              /* by return address */
     struct map modules;            /* by the start of their range */
     struct depot_frame found[MOST_KEPT_FRAMES];
@@ -57,20 +61,6 @@ void capture_init(size_t frames, struct range own_code)
 {
     capture.frames = min_size(frames, MOST_KEPT_FRAMES);
     capture.own_code = own_code;
-}
-
-void capture_prepare(void)
-{
-    if (capture.was_prepared || atomic_exchange(&capture.was_prepared, true))
-        return;
-    const int saved_errno = errno;
-    capture.unwinds = unwinder_load();
-    errno = saved_errno;
-}
-
-bool capture_unwinds(void)
-{
-    return capture.unwinds;
 }
 
 static module_id module_around(uintptr_t return_address)
@@ -90,15 +80,33 @@ static struct depot_frame frame_in(module_id module, uintptr_t return_address)
     return (struct depot_frame){offset & (((uintptr_t)1 << 48) - 1), module};
 }
 
-static union site site_of(const struct frame *frame)
+static bool find_row(module_id module, uintptr_t return_address, struct cfi_row *row)
 {
-    const uintptr_t *known = map_find(&capture.sites, frame->return_address);
+    return unwinder_find_row(return_address - 1, row) ||
+           (module && debug_frames_find_row(module, return_address - 1, row));
+}
+
+static union site learn_site(uintptr_t return_address)
+{
+    const module_id module = module_around(return_address);
+    struct cfi_row row;
+    const bool is_described = find_row(module, return_address, &row);
+    const struct frame_rule rule =
+        is_described ? unwinder_simplify(&row) : (struct frame_rule){.kind = RULE_UNKNOWN};
+    return (union site){{.kind = rule.kind & 7,
+                         .bytes = rule.bytes & ((1 << RULE_SIZE_BITS) - 1),
+                         .is_plausible = is_described || unwinder_follows_call(return_address),
+                         .frame_pointer_depth = rule.frame_pointer_depth,
+                         .module = module}};
+}
+
+static union site site_of(uintptr_t return_address)
+{
+    const uintptr_t *known = map_find(&capture.sites, return_address);
     if (LIKELY(known))
         return (union site){.word = *known};
-    const struct frame_rule rule = unwinder_learn(frame);
-    const union site site = {
-        {rule.kind, rule.bytes, rule.frame_pointer_depth, module_around(frame->return_address)}};
-    uintptr_t *place = map_insert(&capture.sites, frame->return_address);
+    const union site site = learn_site(return_address);
+    uintptr_t *place = map_insert(&capture.sites, return_address);
     if (place)
         *place = site.word;
     return site;
@@ -139,18 +147,35 @@ static bool enter_caller(struct walk *walk, uintptr_t top, size_t frame_pointer_
     return read_word(walk, top - WORD, &walk->frame.return_address);
 }
 
+static bool follow_frame_pointer(struct walk *walk, size_t largest_frame)
+{
+    const struct frame *frame = &walk->frame;
+    return fetch_frame_pointer(walk) && frame->frame_pointer >= frame->stack_pointer &&
+           frame->frame_pointer - frame->stack_pointer <= largest_frame &&
+           enter_caller(walk, frame->frame_pointer + 2 * WORD, 2 * WORD);
+}
+
+static bool step_irregularly(struct walk *walk, module_id module)
+{
+    struct cfi_row row;
+    walk->is_memorable = false;
+    return fetch_frame_pointer(walk) && find_row(module, walk->frame.return_address, &row) &&
+           unwinder_step(&row, &walk->frame);
+}
+
 static bool step(struct walk *walk, union site site)
 {
-    struct frame *frame = &walk->frame;
+    const struct frame *frame = &walk->frame;
     switch (site.kind) {
     case RULE_FIXED_SIZE:
         return enter_caller(walk, frame->stack_pointer + site.bytes, site.frame_pointer_depth);
     case RULE_FRAME_POINTER:
-        return fetch_frame_pointer(walk) && frame->frame_pointer >= frame->stack_pointer &&
-               enter_caller(walk, frame->frame_pointer + 2 * WORD, 2 * WORD);
+        return follow_frame_pointer(walk, SIZE_MAX);
+    case RULE_UNKNOWN: /* a guess, which must lead to what looks like a return address */
+        return follow_frame_pointer(walk, LARGEST_UNKNOWN_FRAME) &&
+               frame->return_address >= PAGE_BYTES && site_of(frame->return_address).is_plausible;
     case RULE_IRREGULAR:
-        walk->is_memorable = false;
-        return fetch_frame_pointer(walk) && unwinder_step(frame);
+        return step_irregularly(walk, site.module);
     default:
         return false;
     }
@@ -162,12 +187,10 @@ static stack_id walk_from(struct walk *walk, uintptr_t base)
     size_t count = 0, steps = 0;
     bool more = enter_caller(walk, base + 2 * WORD, 2 * WORD);
     while (more && walk->frame.return_address >= PAGE_BYTES) {
-        struct frame frame = walk->frame;
-        if (walk->frame_pointer_place)
-            os_peek_word(walk->frame_pointer_place, &frame.frame_pointer);
-        const union site site = site_of(&frame);
-        if (!range_contains(capture.own_code, frame.return_address))
-            capture.found[count++] = frame_in(site.module, frame.return_address);
+        const uintptr_t return_address = walk->frame.return_address;
+        const union site site = site_of(return_address);
+        if (!range_contains(capture.own_code, return_address))
+            capture.found[count++] = frame_in(site.module, return_address);
         more = count < capture.frames && ++steps < capture.frames + MOST_OWN_FRAMES &&
                step(walk, site);
     }
@@ -227,10 +250,19 @@ static stack_id take_stack(const struct thread *self, uintptr_t base, uint32_t t
     return walk.memo->stack;
 }
 
-static stack_id take_one_frame(uintptr_t caller)
+struct request {
+    const struct thread *self;
+    uintptr_t base;
+    uint32_t tag;
+    stack_id stack;
+};
+
+static void serve(void *data)
 {
-    capture.found[0] = frame_in(module_around(caller), caller);
-    return depot_add_stack(capture.found, 1);
+    struct request *request = data;
+    lock_acquire(&capture.lock);
+    request->stack = take_stack(request->self, request->base, request->tag);
+    lock_release(&capture.lock);
 }
 
 __attribute__((noinline)) stack_id capture_stack(const struct thread *self, uintptr_t caller)
@@ -244,11 +276,9 @@ __attribute__((noinline)) stack_id capture_stack(const struct thread *self, uint
             return memo->stack;
     }
 
-    os_shed_registers(); /* the unwinder's frames go deeper than tracking wipes */
-    lock_acquire(&capture.lock);
-    const stack_id stack = capture.unwinds ? take_stack(self, base, tag) : take_one_frame(caller);
-    lock_release(&capture.lock);
-    return stack;
+    struct request request = {self, base, tag, 0};
+    aside_run(self, serve, &request);
+    return request.stack;
 }
 
 void capture_note_module(uintptr_t address)
@@ -256,16 +286,6 @@ void capture_note_module(uintptr_t address)
     lock_acquire(&capture.lock);
     module_around(address + 1);
     lock_release(&capture.lock);
-}
-
-struct frontier capture_frontier(const struct way_out *way, bool or_our_caller)
-{
-    if (!capture.unwinds)
-        return (struct frontier){0};
-    lock_acquire(&capture.lock);
-    const struct frontier frontier = unwinder_find_frontier(way, or_our_caller);
-    lock_release(&capture.lock);
-    return frontier;
 }
 
 void capture_forget_addresses(void)

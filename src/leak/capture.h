@@ -1,6 +1,6 @@
 /* Takes the calling thread's stack, fast enough to do so at every malloc.
  *
- * libunwind is asked once for each return address, and its answer is kept as a rule. A walk by
+ * The unwind tables are read once for each return address, and give it a rule. A walk by
  * those rules depends only on the words that it reads. So each thread remembers where those were
  * for its recent stacks, and knows one again by comparing them, with no walk and no lock. */
 #ifndef GLEANER_LEAK_CAPTURE_H
@@ -14,11 +14,6 @@ enum { MOST_KEPT_FRAMES = 256 };
 /* Frames in `own_code` are left out. */
 void capture_init(size_t frames, struct range own_code);
 
-/* Loads libunwind unless that has been tried, and so may allocate. Until it has succeeded a stack
- * is its innermost frame alone. For a thread that is not busy. */
-void capture_prepare(void);
-bool capture_unwinds(void);
-
 /* The rest are for a busy thread. */
 
 /* `caller` is where the library was called from. */
@@ -26,9 +21,6 @@ stack_id capture_stack(const struct thread *self, uintptr_t caller);
 
 /* Puts the module around an address in the depot now, while its path can be found. */
 void capture_note_module(uintptr_t address);
-
-/* Where the program's own frames end: see unwinder_find_frontier. */
-struct frontier capture_frontier(const struct way_out *way, bool or_our_caller);
 
 /* A module is being unloaded, and its addresses may come to mean something else. */
 void capture_forget_addresses(void);

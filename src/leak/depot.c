@@ -9,7 +9,6 @@
 
 #define MOST_FRAMES ((size_t)UINT32_MAX / 4)
 #define MOST_STACKS (((size_t)1 << STACK_ID_BITS) - 1)
-enum { LONGEST_BUILD_ID = 64 };
 
 static struct {
     struct table frames, ends; /* stack n lies between ends n - 1 and n */
@@ -81,7 +80,7 @@ static const char *keep_string(const char *string)
     return memcpy((char *)modules.strings.base + modules.string_bytes - size, string, size);
 }
 
-static void describe_build_id(struct range id, struct text *text)
+void depot_spell_build_id(struct range id, struct text *text)
 {
     for (const uint8_t *byte = (const uint8_t *)id.start; (uintptr_t)byte < id.end; byte++) {
         text_add_hexadecimal(text, *byte >> 4);
@@ -91,10 +90,8 @@ static void describe_build_id(struct range id, struct text *text)
 
 module_id depot_add_module(const struct module *module)
 {
-    static char path_bytes[PATH_MAX]; /* too much for a small stack */
-    struct text path = {path_bytes, sizeof path_bytes, 0},
-                build_id = TEXT(2 * LONGEST_BUILD_ID + 1);
-    describe_build_id(module_build_id(module), &build_id);
+    struct text path = TEXT(PATH_MAX), build_id = TEXT(BUILD_ID_TEXT_BYTES);
+    depot_spell_build_id(module_build_id(module), &build_id);
     const char *name = *module->name ? module->name : program_invocation_name;
 
     /* The path may be out of reach by now, as after chroot. */

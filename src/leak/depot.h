@@ -28,6 +28,10 @@ struct depot_stack {
 module_id depot_add_module(const struct module *module);
 stack_id depot_add_stack(const struct depot_frame *frames, size_t count);
 
+/* Adds a build id to a text, in the form that a struct depot_module has. */
+enum { BUILD_ID_TEXT_BYTES = 2 * 64 + 1 };
+void depot_spell_build_id(struct range id, struct text *text);
+
 const struct depot_module *depot_module(module_id id);
 struct depot_stack depot_stack(stack_id id);
 

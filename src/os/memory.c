@@ -75,10 +75,11 @@ static bool machine_may_swap(void)
 }
 
 /* mincore takes a page in swap for one that was never touched. */
-static bool add_swapped_pages(uintptr_t start, size_t count, uint8_t *touched)
+static __attribute__((noinline)) bool add_swapped_pages(uintptr_t start, size_t count,
+                                                        uint8_t *touched)
 {
     enum { BATCH = 128, PRESENT_OR_SWAPPED_SHIFT = 62 };
-    for (size_t done = 0; pagemap.open && done < count; done += BATCH) {
+    for (size_t done = 0; done < count; done += BATCH) {
         uint64_t entries[BATCH] = {0};
         size_t batch = min_size(BATCH, count - done), size = batch * sizeof *entries;
         size_t offset = ((start >> PAGE_SHIFT) + done) * sizeof *entries;
@@ -87,7 +88,7 @@ static bool add_swapped_pages(uintptr_t start, size_t count, uint8_t *touched)
         for (size_t i = 0; i < batch; i++)
             touched[done + i] |= entries[i] >> PRESENT_OR_SWAPPED_SHIFT != 0;
     }
-    return pagemap.open;
+    return true;
 }
 
 /* mmap looks for an overlap (EEXIST) before it sees that this request is neither private nor
@@ -115,16 +116,18 @@ static bool find_resident_pages(uintptr_t start, size_t count, uint8_t *touched)
 
 void os_visit_touched(struct range range, range_visitor visit, void *data)
 {
-    enum { BATCH = 1024 };
+    /* A thread with no pagemap is likely to be the program's, and may be on a small stack. */
+    const size_t batch = pagemap.open ? 1024 : 128;
+    uint8_t *touched = __builtin_alloca(batch);
     bool may_swap = machine_may_swap();
     struct range pages = range_pages(range);
     uintptr_t run = pages.start; /* all pages from here to the current one are touched */
 
-    for (uintptr_t start = pages.start; start < pages.end; start += BATCH * PAGE_BYTES) {
-        uint8_t touched[BATCH] = {0};
-        size_t count = min_size(BATCH, (pages.end - start) >> PAGE_SHIFT);
+    for (uintptr_t start = pages.start; start < pages.end; start += batch * PAGE_BYTES) {
+        __builtin_memset(touched, 0, batch);
+        size_t count = min_size(batch, (pages.end - start) >> PAGE_SHIFT);
         if (!find_resident_pages(start, count, touched) ||
-            (may_swap && !add_swapped_pages(start, count, touched)))
+            (may_swap && !(pagemap.open && add_swapped_pages(start, count, touched))))
             continue;
         for (size_t i = 0; i < count; i++) {
             uintptr_t page = start + i * PAGE_BYTES;

@@ -1,31 +1,28 @@
 #include "os/module.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "os/syscall.h"
+#include "os/peek.h"
 
 extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
-bool module_find(uintptr_t address, struct module *module)
-{
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) == 0) {
-        *module = (struct module){
-            .range = {(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end},
-            .bias = found.dlfo_link_map->l_addr,
-            .unwind_table = (uintptr_t)found.dlfo_eh_frame,
-            .name = found.dlfo_link_map->l_name};
-        return true;
-    }
-#endif
-    (void)address, (void)module;
-    return false;
-}
+enum { MOST_MODULES = 1 << 16 };
+
+/* glibc's struct dl_find_object, which the headers of 2.34 lack. */
+struct found_object {
+    uint64_t flags;
+    struct range range;
+    const struct link_map *entry;
+    uintptr_t unwind_table;
+    uint64_t reserved[7];
+};
+
+typedef int (*object_finder)(uintptr_t address, struct found_object *found);
+static _Atomic object_finder finder;
 
 struct segments {
     const Elf64_Phdr *first, *end;
@@ -37,21 +34,121 @@ static struct segments segments_after(const Elf64_Ehdr *header)
     return (struct segments){first, first + header->e_phnum};
 }
 
+static struct segments segments_of_executable(void)
+{
+    const Elf64_Phdr *first = (const Elf64_Phdr *)getauxval(AT_PHDR);
+    return (struct segments){first, first + getauxval(AT_PHNUM)};
+}
+
+/* None, unless a library's first page is there and has them. */
+static struct segments segments_at(uintptr_t start)
+{
+    Elf64_Ehdr header;
+    if (start < PAGE_BYTES || !os_copy(&header, (const void *)start, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+        header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+        return (struct segments){0};
+    const Elf64_Phdr *first = (const Elf64_Phdr *)(start + header.e_phoff);
+    return (struct segments){first, first + header.e_phnum};
+}
+
 /* glibc gives the executable's range segment by segment if they have gaps between them. */
 static struct segments segments_of(const struct module *module)
 {
-    if (!*module->name) {
-        const Elf64_Phdr *first = (const Elf64_Phdr *)getauxval(AT_PHDR);
-        return (struct segments){first, first + getauxval(AT_PHNUM)};
-    }
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->range.start;
-    const bool is_mapped = memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-                           header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) <= PAGE_BYTES;
-    return is_mapped ? segments_after(header) : (struct segments){0};
+    return *module->name ? segments_at(module->range.start) : segments_of_executable();
 }
 
-static struct range find_build_id(struct range notes, size_t alignment)
+/* The loader adds the bias to some entries where they stand, and to none if they are read-only. */
+const void *module_dynamic_table(const struct module *module, int64_t tag)
 {
+    Elf64_Dyn entry;
+    for (const Elf64_Dyn *next = (const Elf64_Dyn *)module->dynamic;
+         next && os_copy(&entry, next, sizeof entry) && entry.d_tag != DT_NULL; next++)
+        if (entry.d_tag == tag)
+            return (const void *)(entry.d_un.d_ptr +
+                                  (entry.d_un.d_ptr < module->bias ? module->bias : 0));
+    return NULL;
+}
+
+/* A library begins at its bias, unless it was linked for an address of its own. Linkers then still
+ * put the hash table in its first page. */
+static struct segments find_segments(const struct module *module)
+{
+    const struct segments usual = segments_at(module->bias);
+    if (usual.first)
+        return usual;
+    const void *hash = module_dynamic_table(module, DT_GNU_HASH);
+    return segments_at(
+        align_down((uintptr_t)(hash ? hash : module_dynamic_table(module, DT_HASH)), PAGE_BYTES));
+}
+
+static bool describe(const struct link_map *entry, uintptr_t address, struct module *module)
+{
+    if (!entry->l_ld)
+        return false;
+    struct module found = {.range.start = UINTPTR_MAX,
+                           .bias = entry->l_addr,
+                           .dynamic = (uintptr_t)entry->l_ld,
+                           .name = entry->l_name};
+    struct segments rest = entry->l_prev ? find_segments(&found) : segments_of_executable();
+    for (Elf64_Phdr segment; rest.first < rest.end; rest.first++) {
+        if (!os_copy(&segment, rest.first, sizeof segment))
+            return false;
+        const struct range memory = range_at(found.bias + segment.p_vaddr, segment.p_memsz);
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            found.unwind_table = memory.start;
+        if (segment.p_type == PT_LOAD)
+            found.range = (struct range){min_size(found.range.start, range_pages(memory).start),
+                                         max_size(found.range.end, memory.end)};
+    }
+    if (!range_contains(found.range, address))
+        return false;
+    *module = found;
+    return true;
+}
+
+/* Reads the list that the loader keeps for debuggers. It has no ranges, but modules do not overlap,
+ * so only those with the nearest dynamic sections can hold the address. Another thread may free an
+ * entry under us, which the copies and the bound make harmless. */
+static bool search_list(uintptr_t address, struct module *module)
+{
+    struct link_map above = {0}, below = {0}, entry = {.l_next = _r_debug.r_map};
+    for (size_t count = 0;
+         count < MOST_MODULES && entry.l_next && os_copy(&entry, entry.l_next, sizeof entry);
+         count++) {
+        const uintptr_t dynamic = (uintptr_t)entry.l_ld;
+        if (dynamic > address && (!above.l_ld || dynamic < (uintptr_t)above.l_ld))
+            above = entry;
+        if (dynamic <= address && dynamic > (uintptr_t)below.l_ld)
+            below = entry;
+    }
+    return describe(&above, address, module) || describe(&below, address, module);
+}
+
+void module_use_finder(void *function)
+{
+    finder = (object_finder)function;
+}
+
+bool module_find(uintptr_t address, struct module *module)
+{
+    const object_finder find = finder;
+    struct found_object found;
+    if (!find)
+        return search_list(address, module);
+    if (find(address, &found) != 0)
+        return false;
+    *module = (struct module){.range = found.range,
+                              .bias = found.entry->l_addr,
+                              .unwind_table = found.unwind_table,
+                              .dynamic = (uintptr_t)found.entry->l_ld,
+                              .name = found.entry->l_name};
+    return true;
+}
+
+struct range module_build_id_in(struct range notes, size_t alignment)
+{
+    alignment = alignment == 8 ? 8 : 4;
     while (notes.start + sizeof(Elf64_Nhdr) <= notes.end) {
         const Elf64_Nhdr *note = (const Elf64_Nhdr *)notes.start;
         const struct range contents =
@@ -71,8 +168,9 @@ struct range module_build_id(const struct module *module)
     for (struct segments rest = segments_of(module); rest.first < rest.end && !id.start;
          rest.first++)
         if (rest.first->p_type == PT_NOTE)
-            id = find_build_id(range_at(module->bias + rest.first->p_vaddr, rest.first->p_filesz),
-                               rest.first->p_align == 8 ? 8 : 4);
+            id = module_build_id_in(
+                range_at(module->bias + rest.first->p_vaddr, rest.first->p_filesz),
+                rest.first->p_align);
     return id;
 }
 
@@ -118,11 +216,6 @@ struct range module_of_loader(void)
 struct range module_of_library(void)
 {
     return extent_of(&own_header);
-}
-
-bool loader_is_adding(void)
-{
-    return _r_debug.r_state == RT_ADD;
 }
 
 bool loader_is_removing(void)

@@ -1,75 +1,99 @@
 #include "os/symbols.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#include "os/module.h"
-#include "os/syscall.h"
+#include "os/image.h"
 
-/* Empty unless the file has all of it. Nothing else reads the sections, so they may be garbage. */
-static struct range part_of(struct range file, uint64_t offset, uint64_t size)
+static bool is_defined_function(const Elf64_Sym *symbol)
 {
-    const bool fits = offset <= range_size(file) && size <= range_size(file) - offset;
-    return fits ? range_at(file.start + offset, size) : (struct range){0};
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
 }
 
-static bool has_name(struct range names, const Elf64_Sym *symbol, const char *name)
-{
-    const struct range bytes = part_of(names, symbol->st_name, strlen(name) + 1);
-    return bytes.start && memcmp((const void *)bytes.start, name, range_size(bytes)) == 0;
-}
-
-static void search_file(struct range file, uintptr_t bias, struct wanted_function *wanted,
+static void search_file(const struct image *image, uintptr_t bias, struct wanted_function *wanted,
                         size_t count)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file.start;
-    const Elf64_Shdr *sections =
-        (const Elf64_Shdr *)part_of(file, header->e_shoff, header->e_shnum * sizeof *sections)
-            .start;
-    for (size_t i = 0; sections && i < header->e_shnum; i++) {
-        if (sections[i].sh_type != SHT_SYMTAB || sections[i].sh_link >= header->e_shnum)
-            continue;
-        const Elf64_Shdr *strings = &sections[sections[i].sh_link];
-        const struct range names = part_of(file, strings->sh_offset, strings->sh_size),
-                           table = part_of(file, sections[i].sh_offset, sections[i].sh_size);
-        for (size_t j = 0; j < range_size(table) / sizeof(Elf64_Sym); j++) {
-            const Elf64_Sym *symbol = (const Elf64_Sym *)table.start + j;
-            if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
-                continue;
-            for (size_t k = 0; k < count; k++)
-                if (!wanted[k].address && has_name(names, symbol, wanted[k].name))
-                    wanted[k].address = (void *)(bias + symbol->st_value);
-        }
+    const Elf64_Shdr *section = image_section_named(image, ".symtab");
+    if (!section)
+        return;
+    const struct range table = image_contents(image, section),
+                       names = image_contents(image, image_section_at(image, section->sh_link));
+    for (size_t i = 0; i < range_size(table) / sizeof(Elf64_Sym); i++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)table.start + i;
+        for (size_t j = 0; j < count && is_defined_function(symbol); j++)
+            if (!wanted[j].address && image_has_string(names, symbol->st_name, wanted[j].name))
+                wanted[j].address = (void *)(bias + symbol->st_value);
     }
-}
-
-static struct range map_executable(void)
-{
-    struct stat status = {0};
-    const long file = os_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return (struct range){0};
-    os_syscall(SYS_newfstatat, file, "", &status, AT_EMPTY_PATH);
-    const long start = os_syscall(SYS_mmap, NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    os_syscall(SYS_close, file);
-    return os_failed(start) ? (struct range){0}
-                            : range_at((uintptr_t)start, (size_t)status.st_size);
 }
 
 void symbols_find_functions(struct wanted_function *wanted, size_t count)
 {
-    const struct range file = map_executable();
-    if (range_is_empty(file))
+    struct image image;
+    if (!image_open(&image, "/proc/self/exe"))
         return;
     /* The file is the loader if that was run by name. */
     const uintptr_t entry = getauxval(AT_ENTRY);
     struct module program;
-    if (module_find(entry, &program) &&
-        program.bias + ((const Elf64_Ehdr *)file.start)->e_entry == entry)
-        search_file(file, program.bias, wanted, count);
-    os_syscall(SYS_munmap, file.start, range_size(file));
+    if (module_find(entry, &program) && program.bias + image.header->e_entry == entry)
+        search_file(&image, program.bias, wanted, count);
+    image_close(&image);
+}
+
+/* A loaded module's tables, which the loader has relied on and so can we. */
+struct exports {
+    const struct gnu_hash {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        uint64_t filter[];
+    } * hash;
+    const Elf64_Sym *symbols;
+    const char *strings;
+    const Elf64_Versym *versions; /* by symbol */
+    const Elf64_Verdef *definitions;
+};
+
+enum { NOT_THE_DEFAULT = 0x8000 }; /* in an Elf64_Versym */
+
+static bool has_version(const struct exports *exports, size_t symbol, const char *version)
+{
+    const Elf64_Versym number = exports->versions[symbol];
+    if (!version)
+        return !(number & NOT_THE_DEFAULT);
+    const Elf64_Verdef *definition = exports->definitions;
+    while (definition->vd_ndx != (number & ~NOT_THE_DEFAULT)) {
+        if (!definition->vd_next)
+            return false;
+        definition = (const Elf64_Verdef *)((uintptr_t)definition + definition->vd_next);
+    }
+    const Elf64_Verdaux *name = (const Elf64_Verdaux *)((uintptr_t)definition + definition->vd_aux);
+    return strcmp(exports->strings + name->vda_name, version) == 0;
+}
+
+static uint32_t hash_name(const char *name)
+{
+    uint32_t hash = 5381;
+    while (*name)
+        hash = hash * 33 + (uint8_t)*name++;
+    return hash;
+}
+
+/* A bucket names the first of a run of symbols. The hash of the last one has its low bit set. */
+void *symbols_find_version(const struct module *module, const char *name, const char *version)
+{
+    const struct exports exports = {
+        module_dynamic_table(module, DT_GNU_HASH), module_dynamic_table(module, DT_SYMTAB),
+        module_dynamic_table(module, DT_STRTAB), module_dynamic_table(module, DT_VERSYM),
+        module_dynamic_table(module, DT_VERDEF)};
+    const struct gnu_hash *hash = exports.hash;
+    if (!hash || !hash->bucket_count || !exports.versions || !exports.definitions)
+        return NULL;
+    const uint32_t *buckets = (const uint32_t *)(hash->filter + hash->filter_words);
+    const uint32_t *hashes = buckets + hash->bucket_count;
+    for (size_t i = buckets[hash_name(name) % hash->bucket_count]; i;) {
+        const Elf64_Sym *symbol = &exports.symbols[i];
+        if (is_defined_function(symbol) && strcmp(exports.strings + symbol->st_name, name) == 0 &&
+            has_version(&exports, i, version))
+            return (void *)(module->bias + symbol->st_value);
+        i = hashes[i - hash->first_symbol] & 1 ? 0 : i + 1;
+    }
+    return NULL;
 }

@@ -1,8 +1,8 @@
-/* The executable's own symbol table, which the loader does not read. */
+/* Looks for functions in ways that the loader does not offer. */
 #ifndef GLEANER_OS_SYMBOLS_H
 #define GLEANER_OS_SYMBOLS_H
 
-#include <stddef.h>
+#include "os/module.h"
 
 struct wanted_function {
     const char *name;
@@ -12,5 +12,9 @@ struct wanted_function {
 /* Fills in the addresses that are NULL, for functions that the executable defines without exporting
  * them. It finds none in a stripped one, or without /proc. */
 void symbols_find_functions(struct wanted_function *wanted, size_t count);
+
+/* A plain function that a module exports in that version, or in its default one for NULL. Returns
+ * NULL if there is none, or if the module does not give its symbols versions. */
+void *symbols_find_version(const struct module *module, const char *name, const char *version);
 
 #endif

@@ -1,5 +1,6 @@
-/* libunwind, behind accessors of our own, so that it takes no lock of the loader's, keeps no
- * descriptor and survives a bad stack. Its owner provides the locking. */
+/* Steps from a frame to its caller's. These take no lock, allocate nothing and call nothing that a
+ * program could have replaced. They survive a bad stack under the rules of peek.h, and need a few
+ * pages of a good one. */
 #ifndef GLEANER_OS_UNWINDER_H
 #define GLEANER_OS_UNWINDER_H
 
@@ -7,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "os/memory.h"
+#include "os/cfi.h"
 
 /* A function that is waiting for a call to return. */
 struct frame {
@@ -20,11 +21,14 @@ enum rule_kind {
     RULE_FIXED_SIZE,
     RULE_FRAME_POINTER,
     RULE_IRREGULAR, /* a signal frame or a realigned stack, which only unwinder_step can cross */
+    RULE_UNKNOWN,   /* no table describes the code, which may or may not keep a frame pointer */
 };
 
+enum { RULE_SIZE_BITS = 28 };
+
 struct frame_rule {
-    uint32_t kind : 2;
-    uint32_t bytes : 30;          /* of a fixed size, with the return address at the top */
+    enum rule_kind kind;
+    uint32_t bytes;               /* of a fixed size, with the return address at the top */
     uint16_t frame_pointer_depth; /* below that top, where the caller's is saved; or 0 */
 };
 
@@ -34,12 +38,17 @@ struct frontier {
     uintptr_t registers[6];
 };
 
-/* Calls dlopen, and so malloc. RTLD_LOCAL, or its _Unwind_* would take over C++ exceptions. The
- * rest may be called only once this has returned true. */
-bool unwinder_load(void);
+/* The row for the instruction at `address`, if its module has loaded one. For a frame that is the
+ * byte before the return address, which is in the call even if that is its function's last. */
+bool unwinder_find_row(uintptr_t address, struct cfi_row *row);
 
-struct frame_rule unwinder_learn(const struct frame *frame);
-bool unwinder_step(struct frame *frame);
+struct frame_rule unwinder_simplify(const struct cfi_row *row);
+
+/* A caller that a signal interrupted comes out as if it had made a call of one byte. */
+bool unwinder_step(const struct cfi_row *row, struct frame *frame);
+
+/* Whether the bytes before an address could be a call instruction. */
+bool unwinder_follows_call(uintptr_t address);
 
 /* The code that lies between the program's last call and a leak check. */
 struct way_out {

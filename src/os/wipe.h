@@ -13,14 +13,4 @@ static inline __attribute__((always_inline)) void os_wipe_before_call(void)
     __asm__ volatile("call os_wipe_stack" : : : "xmm0", "cc", "memory");
 }
 
-/* Makes the calling function save its callers' registers itself, and pass none of them further
- * down. For a function that has a frame pointer. */
-static inline __attribute__((always_inline)) void os_shed_registers(void)
-{
-    __asm__ volatile(".irp name, rbx, r12, r13, r14, r15; xor %%\\name, %%\\name; .endr"
-                     :
-                     :
-                     : "rbx", "r12", "r13", "r14", "r15", "cc");
-}
-
 #endif

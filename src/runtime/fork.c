@@ -81,7 +81,7 @@ bool fork_check_witness(void)
 static void pass_locks(enum fork_stage stage)
 {
     collector_at_fork(stage);
-    capture_at_fork(stage); /* libunwind may map memory, and set its signal mask */
+    capture_at_fork(stage);
     lock_at_fork(&threads_lock, stage);
     lock_at_fork(&mappings_lock, stage);
     held_at_fork(stage);

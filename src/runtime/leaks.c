@@ -9,9 +9,11 @@
 #include "cycle/collector.h"
 #include "cycle/errand.h"
 #include "cycle/facilities.h"
+#include "leak/aside.h"
 #include "leak/capture.h"
 #include "leak/findings.h"
 #include "leak/ledger.h"
+#include "os/reader.h"
 #include "os/symbols.h"
 #include "os/task.h"
 #include "runtime/environment.h"
@@ -21,9 +23,13 @@
 #include "world/faults.h"
 #include "world/held.h"
 #include "world/mappings.h"
+#include "world/masks.h"
 
 /* How long a pointer may be hidden from a running program's check, at least. */
 #define EPOCH (100 * MILLISECOND)
+
+/* All but the signals of faults and those that libc and the collector need an answer to. */
+#define PROGRAM_SIGNALS (~(PEEK_SIGNALS | RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)))
 
 /* Above the descriptors that a program expects, and below the usual limit. */
 enum { SAVED_ERROR_DESCRIPTOR = 512 };
@@ -42,8 +48,7 @@ bool leaks_follow_processes(void)
     return options.leaks && reporter_is_listening();
 }
 
-/* Out of line, for the sake of small stacks. */
-static __attribute__((noinline)) void write_path(struct record *record, const char *path)
+static void write_path(struct record *record, const char *path)
 {
     struct text whole = TEXT(PATH_MAX);
     text_add(&whole, path);
@@ -53,18 +58,59 @@ static __attribute__((noinline)) void write_path(struct record *record, const ch
     record_string(record, whole.bytes, PATH_MAX);
 }
 
+struct announcement {
+    const char *event, *path;
+    char *const *command;
+    pid_t child;
+};
+
+static struct reader reader_at(const void *start)
+{
+    return (struct reader){.rest = {(uintptr_t)start, UINTPTR_MAX}};
+}
+
+static bool is_string(const void *start)
+{
+    struct reader reader = reader_at(start);
+    while (reader_unsigned(&reader, 1))
+        continue;
+    return !reader.failed;
+}
+
+/* An exec that is given a bad address must fail with EFAULT, and has nothing to announce. */
+static bool is_readable(const struct announcement *announcement)
+{
+    struct reader words = reader_at(announcement->command);
+    for (uintptr_t word; announcement->command && (word = reader_unsigned(&words, sizeof word));)
+        if (!is_string((const void *)word))
+            return false;
+    return !words.failed && (!announcement->path || is_string(announcement->path));
+}
+
+static void announce(void *data)
+{
+    const struct announcement *announcement = data;
+    struct delivery delivery;
+    if (!is_readable(announcement) ||
+        !reporter_open(&delivery, announcement->event, announcement->command))
+        return;
+    if (announcement->child) {
+        record_line(&delivery.record, "child");
+        record_number(&delivery.record, (uint64_t)announcement->child);
+    }
+    if (announcement->path)
+        write_path(&delivery.record, announcement->path);
+    reporter_close(&delivery, false);
+}
+
+/* The listener may keep us waiting, so the thread blocks signals and does not become busy. */
 void leaks_announce(const char *event, const char *path, char *const *command, pid_t child)
 {
-    struct delivery delivery;
-    if (!leaks_follow_processes() || !reporter_open(&delivery, event, command))
+    if (!leaks_follow_processes())
         return;
-    if (child) {
-        record_line(&delivery.record, "child");
-        record_number(&delivery.record, (uint64_t)child);
-    }
-    if (path)
-        write_path(&delivery.record, path);
-    reporter_close(&delivery, false);
+    const os_sigset mask = os_sigmask(SIG_BLOCK, PROGRAM_SIGNALS);
+    aside_run(current_thread, announce, &(struct announcement){event, path, command, child});
+    os_sigmask(SIG_SETMASK, mask);
 }
 
 /* LeakSanitizer's hooks, which a program may define. Only one that is linked with -rdynamic exports
@@ -102,7 +148,6 @@ void leaks_start(struct thread *self, void *(*find_in_libc)(const char *name))
     if (!options.leaks)
         return;
     leaks_announce("start", NULL, NULL, 0);
-    capture_prepare();
     learn_way_out(find_in_libc);
     actions_watch_fatal_signals();
     find_hooks();
@@ -176,9 +221,6 @@ static void write_outcome(struct record *record, const char *obstacle, struct to
         write_text(record, "note",
                    "without leaks=1 there are no stacks, sizes are rounded up, and what has been "
                    "reclaimed is not shown");
-    else if (!capture_unwinds())
-        write_text(record, "note",
-                   "stacks have one frame: libunwind could not be loaded (package libunwind8)");
     write_text(record, "suppressions", leaks.suppressions);
     findings_write(record);
 }
@@ -198,6 +240,8 @@ void leaks_check_running(struct record *record)
 }
 
 struct check {
+    struct thread *self;
+    bool may_run_cycles;
     bool is_last, is_turned_off;
     int signal;
     bool found_leaks;
@@ -232,7 +276,7 @@ static const char *find_suspects(void)
     return collector_run_cycle(BARRIER_NONE, PURPOSE_SUSPECT);
 }
 
-static void run_check(bool may_run_cycles, void *data)
+static void run_check(void *data)
 {
     struct check *check = data;
     if (leaks.has_finished)
@@ -243,7 +287,7 @@ static void run_check(bool may_run_cycles, void *data)
     const char *obstacle = NULL;
     if (check->is_turned_off)
         obstacle = "the program's __lsan_is_turned_off said so";
-    else if (!may_run_cycles)
+    else if (!check->may_run_cycles)
         obstacle = "a task that shares its memory is unknown to libc";
     else
         obstacle = find_suspects();
@@ -260,17 +304,32 @@ static void run_check(bool may_run_cycles, void *data)
     check->found_leaks = totals.blocks && verdict != VERDICT_CLEAN;
 }
 
+/* An errand that could not have a thread of its own runs on the program's. */
+static void run_errand(bool may_run_cycles, void *data)
+{
+    struct check *check = data;
+    check->may_run_cycles = may_run_cycles;
+    aside_run(current_thread, run_check, check);
+}
+
+/* A signal may find a pointer in any register, and in the red zone. */
+static void find_frontier(void *data)
+{
+    const struct check *check = data;
+    check->self->roots.frontier = unwinder_find_frontier(&leaks.way_out, !check->signal);
+}
+
 static bool check_now(struct thread *self, struct check check)
 {
     if (!options.leaks || !self || self->busy || self->lent || self->tid != os_tid())
         return false;
     check.is_turned_off = !check.signal && leaks.is_turned_off && leaks.is_turned_off();
+    check.self = self;
     thread_begin_busy(self);
-    /* A signal may find a pointer in any register, and in the red zone. */
-    self->roots.frontier = capture_frontier(&leaks.way_out, !check.signal);
+    aside_run(self, find_frontier, &check);
     thread_end_busy(self);
     const int error_descriptor = reporter_is_listening() ? -1 : leaks.error_descriptor;
-    errand_run(self, &(struct errand){run_check, &check, error_descriptor}, options.markers > 0);
+    errand_run(self, &(struct errand){run_errand, &check, error_descriptor}, options.markers > 0);
     self->roots.frontier = (struct frontier){0};
     return check.found_leaks;
 }

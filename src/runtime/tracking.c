@@ -1,7 +1,5 @@
 #include "runtime/tracking.h"
 
-#include <unistd.h>
-
 #include "leak/capture.h"
 #include "leak/ledger.h"
 #include "mark/scan.h"
@@ -18,19 +16,10 @@ void tracking_init(size_t frames)
     actions_claim(SIGSEGV); /* for a bad stack, or a block that the program has sealed */
 }
 
-/* Other libraries' constructors run before ours, and leak too. */
-static void prepare_early(const struct thread *self)
-{
-    if (environ && !self->busy && !loader_is_adding() && !loader_is_removing())
-        capture_prepare();
-}
-
 /* The loader keeps some of its blocks only through libc's dead threads, or in mangled form. */
 void tracking_note_block(struct thread *self, uintptr_t block, size_t size, uintptr_t caller)
 {
     const bool is_kept = tracking_suspensions || range_contains(loader, caller);
-    if (UNLIKELY(!capture_unwinds()) && !is_kept)
-        prepare_early(self);
     const size_t spare = range_size(slot_around(block)) - BLOCK_SLACK - size;
     thread_begin_busy(self);
     *entry_of(block) = (struct entry){.stack = is_kept ? 0 : capture_stack(self, caller),

@@ -1,6 +1,7 @@
 # These build their own programs, since the compiler's flags are part of what they test.
 LEAK_TESTS = \
 	tests/leaks/cautious.test \
+	tests/leaks/harmless.test \
 	tests/leaks/optimised.test \
 	tests/leaks/unoptimised.test \
 	tests/leaks/preloaded.test \
@@ -18,6 +19,11 @@ EXTRA_DIST += $(LEAK_TESTS) \
 	tests/leaks/cases/shapes.c \
 	tests/leaks/cases/stacks.c \
 	tests/leaks/cases/threads.c \
+	tests/leaks/guests/cramped.c \
+	tests/leaks/guests/depth.c \
+	tests/leaks/guests/own_libc.c \
+	tests/leaks/guests/own_libunwind.c \
+	tests/leaks/guests/untabled.c \
 	tests/leaks/hooks.c \
 	tests/leaks/leaks.sh \
 	tests/leaks/linked.c \

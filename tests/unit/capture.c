@@ -135,8 +135,6 @@ static void start_capturing(void)
                     NULL) == 0);
     actions_claim(SIGSEGV);
     capture_init(kept_frames, (struct range){0});
-    capture_prepare();
-    CHECK(capture_unwinds());
 }
 
 static void *follow_paths(void *seed)

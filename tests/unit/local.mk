@@ -14,6 +14,7 @@ UNIT_TESTS = \
 	tests/unit/causes \
 	tests/unit/classes \
 	tests/unit/decode \
+	tests/unit/frames \
 	tests/unit/graphs \
 	tests/unit/holds \
 	tests/unit/interruptions \
@@ -44,6 +45,7 @@ tests_unit_capture_LDADD = tests/unit/libunit.la
 tests_unit_causes_LDADD = tests/unit/libunit.la
 tests_unit_classes_LDADD = tests/unit/libunit.la
 tests_unit_decode_LDADD = tests/unit/libunit.la
+tests_unit_frames_LDADD = tests/unit/libunit.la
 tests_unit_graphs_LDADD = tests/unit/libunit.la
 tests_unit_holds_LDADD = tests/unit/libunit.la
 tests_unit_interruptions_LDADD = tests/unit/libunit.la
