@@ -40,3 +40,13 @@ EXPORT int madvise(void *address, size_t size, int advice)
 {
     return (int)forward_raw(SYSTEM_CALL(SYS_madvise, address, size, advice));
 }
+
+EXPORT int mlock(const void *address, size_t size)
+{
+    return (int)forward_raw(SYSTEM_CALL(SYS_mlock, address, size));
+}
+
+EXPORT int mlockall(int flags)
+{
+    return (int)forward_raw(SYSTEM_CALL(SYS_mlockall, flags));
+}

@@ -94,8 +94,10 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!packet)
         return EAGAIN;
     packet->brings_stack = attributes && cede_stack(self, attributes);
-    return end_spawning(self, packet,
-                        NEXT(pthread_create)(thread, attributes, run_posix_thread, packet));
+    int error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
+    if (error == EAGAIN && give_back_memory(self)) /* for the stack */
+        error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
+    return end_spawning(self, packet, error);
 }
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
@@ -104,5 +106,8 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     struct start *packet = begin_spawning(self, routine, argument);
     if (!packet)
         return thrd_nomem;
-    return end_spawning(self, packet, NEXT(thrd_create)(thread, run_c11_thread, packet));
+    int error = NEXT(thrd_create)(thread, run_c11_thread, packet);
+    if (error != thrd_success && give_back_memory(self))
+        error = NEXT(thrd_create)(thread, run_c11_thread, packet);
+    return end_spawning(self, packet, error);
 }

@@ -102,12 +102,14 @@ void barrier_open(struct range range)
         mprotect_open(pages);
 }
 
-/* Under the lock even if the pages look open: the marker may be about to protect them. */
+/* Under the lock even if the pages look open: the marker may be about to protect them. Their
+ * neighbours are opened too, so that the kernel never joins the program's protection to ours. */
 void barrier_cede(struct range range, enum foreign_cause cause)
 {
     foreign_add(range, cause);
     if (method == &mprotect_method)
-        mprotect_open(heap_pages(range));
+        mprotect_open(heap_pages(range_intersect(
+            heap_range(), (struct range){range.start - PAGE_BYTES, range.end + PAGE_BYTES})));
     else
         barrier_open(range);
 }

@@ -5,6 +5,7 @@
 #include "barrier/method.h"
 #include "barrier/outputs.h"
 #include "heap/foreign.h"
+#include "heap/tables.h"
 #include "world/actions.h"
 #include "world/world.h"
 
@@ -17,6 +18,7 @@ enum { MOST_RUNS = 16384 };
 static struct {
     struct lock lock;
     bitmap_word *pinned; /* for the rest of this round */
+    bitmap_word *sealed; /* by mseal, for good */
     atomic_bool enabled;
     _Atomic uint32_t lapses;
     uint64_t protections; /* counts the times that any page was protected */
@@ -25,8 +27,9 @@ static struct {
 
 void mprotect_init(void)
 {
-    static struct table table;
-    barrier.pinned = heap_add_side_table(&table, BIT_PER(PAGE_BYTES));
+    static struct table pinned, sealed;
+    barrier.pinned = heap_add_side_table(&pinned, BIT_PER(PAGE_BYTES));
+    barrier.sealed = heap_add_side_table(&sealed, BIT_PER(PAGE_BYTES));
 }
 
 static uint32_t own_name(void)
@@ -41,11 +44,7 @@ static size_t page_count(void)
 
 static long runs_touching(struct run pages)
 {
-    long count = 0;
-    struct run run = {.end = pages.first ? pages.first - 1 : 0};
-    while (bitmap_next_run(clean_pages, &run, pages.end + 1, true))
-        count++;
-    return count;
+    return (long)bitmap_count_runs_touching(clean_pages, pages);
 }
 
 static void set_clean(struct run pages, bool clean)
@@ -61,21 +60,59 @@ static struct run whole_run_around(struct run pages)
                         bitmap_find(clean_pages, pages.end, page_count(), false)};
 }
 
-static bool unprotect(struct run pages)
+static enum opening unprotect(struct run pages, bool past_data_limit)
 {
-    if (!os_protect(page_range(pages), PROT_READ | PROT_WRITE))
-        return false;
-    set_clean(pages, false);
-    return true;
+    const enum opening outcome = os_open_pages(page_range(pages), past_data_limit);
+    if (outcome == OPENED)
+        set_clean(pages, false);
+    return outcome;
 }
 
-/* Opening a whole run splits no mapping, so it works when the kernel has none left. */
+/* The program cannot go on without these pages. Every other run that is opened frees mappings, and
+ * if the machine has no memory left to promise, there is nothing for it but to wait. */
+static enum opening unprotect_in_need(struct run pages)
+{
+    enum opening outcome = unprotect(pages, false);
+    for (bool has_waited = false; outcome == OPENING_LACKS_ROOM; has_waited = true) {
+        if (has_waited)
+            os_wait(&(_Atomic uint32_t){0}, 0, MILLISECOND);
+        for (struct run run = {0}; bitmap_next_run(clean_pages, &run, page_count(), true);)
+            unprotect(run, true);
+        outcome = unprotect(pages, true);
+    }
+    return outcome;
+}
+
+/* mprotect stops at a page that is sealed or unmapped, which it cannot have protected either. The
+ * step halves to find such a page, and doubles after it. */
+static void open_around_obstacles(struct run pages)
+{
+    for (size_t step = pages.end - pages.first; pages.first < pages.end;) {
+        const struct run piece = {pages.first, min_size(pages.first + step, pages.end)};
+        if (unprotect_in_need(piece) == OPENED) {
+            step *= 2;
+        } else if (step > 1) {
+            step /= 2;
+            continue;
+        } else {
+            set_clean(piece, false);
+            bitmap_fill(barrier.sealed, piece.first, piece.end, os_is_mapped(page_range(piece)));
+        }
+        pages.first = piece.end;
+    }
+}
+
+/* It never fails, since a clean bit on a writable page would hide stores from the marker. Opening a
+ * whole run splits no mapping, so it works when the kernel has none left. */
 static void open_locked(struct run pages)
 {
     for (struct run run = {.end = pages.first};
-         bitmap_next_run(clean_pages, &run, pages.end, true);)
-        if (barrier.runs >= barrier.run_budget || !unprotect(run))
-            unprotect(whole_run_around(run));
+         bitmap_next_run(clean_pages, &run, pages.end, true);) {
+        const enum opening outcome =
+            barrier.runs < barrier.run_budget ? unprotect(run, false) : OPENING_LACKS_ROOM;
+        if (outcome != OPENED)
+            open_around_obstacles(outcome == OPENING_LACKS_ROOM ? whole_run_around(run) : run);
+    }
 }
 
 void mprotect_open(struct run pages)
@@ -109,10 +146,9 @@ bool mprotect_take_fault(uintptr_t address)
     bool is_holder = current_thread && barrier.lock.holder == own_name();
     if (!is_holder)
         lock_acquire_as(&barrier.lock, own_name());
-    bool ours;
+    bool ours = true;
     if (bitmap_get(clean_pages, page)) {
         open_locked(piece_around(page));
-        ours = !bitmap_get(clean_pages, page);
         fault_count++;
     } else {
         /* Another thread may have opened it first. If so, the write succeeds the second time. */
@@ -145,7 +181,9 @@ static void pin(struct range range, void *locked)
 void mprotect_pin(const struct region *region)
 {
     bool locked = false;
+    tables_begin_reading(); /* the cycle may have ended just now */
     outputs_visit(region, pin, &locked);
+    tables_end_reading();
     if (locked)
         lock_release(&barrier.lock);
 }
@@ -228,6 +266,20 @@ static bool protect_run(struct run pages)
     return false;
 }
 
+/* The kernel would join a run to a neighbour that the program has made read-only, and opening the
+ * run would then need a mapping, which there may not be. */
+static void leave_out_foreign_pages(struct window *window)
+{
+    const size_t first = window->first_page;
+    const struct run near = {first - min_size(first, 1),
+                             min_size(first + WINDOW_PAGES + 1, page_count())};
+    if (!foreign_any(page_range(near)))
+        return;
+    for (struct run run = {.end = near.first}; bitmap_next_run(foreign_pages, &run, near.end, true);)
+        bitmap_fill(window->pages, max_size(run.first, first + 1) - 1 - first,
+                    min_size(run.end + 1 - first, WINDOW_PAGES), false);
+}
+
 static void protect(struct window *window)
 {
     lock_acquire_politely(&barrier.lock);
@@ -235,7 +287,8 @@ static void protect(struct window *window)
         bitmap_fill(window->pages, 0, WINDOW_PAGES, false);
     window_remove(window, clean_pages);
     window_remove(window, barrier.pinned);
-    window_remove(window, foreign_pages);
+    window_remove(window, barrier.sealed);
+    leave_out_foreign_pages(window);
 
     /* One call also covers the clean pages between two runs, and saves a TLB shootdown. */
     struct run run = {0}, next = {0};
@@ -263,7 +316,8 @@ void mprotect_open_all(void)
     for (size_t first = 0; first < page_count(); first += WINDOW_PAGES) {
         lock_acquire_politely(&barrier.lock);
         struct run pages = {first, min_size(first + WINDOW_PAGES, page_count())};
-        if (runs_touching(pages) < 2 || foreign_any(page_range(pages)) || !unprotect(pages))
+        if (runs_touching(pages) < 2 || foreign_any(page_range(pages)) ||
+            unprotect(pages, false) != OPENED)
             open_locked(pages);
         lock_release(&barrier.lock);
     }

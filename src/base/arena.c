@@ -70,7 +70,7 @@ bool table_reserve(struct table *table, size_t bytes, size_t capacity)
 void table_shrink(struct table *table, size_t bytes)
 {
     size_t size = align_up(bytes, PAGE_BYTES), mapped = table->mapped;
-    if (size < mapped && os_syscall(SYS_munmap, (uintptr_t)table->base + size, mapped - size) == 0)
+    if (size < mapped && os_unmap(range_at((uintptr_t)table->base + size, mapped - size)))
         table->mapped = size;
 }
 

@@ -65,3 +65,19 @@ bool bitmap_next_run(const bitmap_word *bits, struct run *run, size_t end, bool 
     run->end = bitmap_find(bits, run->first + 1, end, !value);
     return true;
 }
+
+size_t bitmap_count_runs_touching(const bitmap_word *bits, struct run interval)
+{
+    size_t count = 0;
+    struct run run = {.end = interval.first ? interval.first - 1 : 0};
+    while (bitmap_next_run(bits, &run, interval.end + 1, true))
+        count++;
+    return count;
+}
+
+void bitmap_clear_words(bitmap_word *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (atomic_load_explicit(&words[i], memory_order_relaxed))
+            atomic_store_explicit(&words[i], 0, memory_order_relaxed);
+}

@@ -49,4 +49,10 @@ struct run {
 /* Steps `run` to the next run of `value` from run->end on. Returns false if none is left. */
 bool bitmap_next_run(const bitmap_word *bits, struct run *run, size_t end, bool value);
 
+/* The runs of set bits that overlap or adjoin an interval. It reads the bit after the interval. */
+size_t bitmap_count_runs_touching(const bitmap_word *bits, struct run interval);
+
+/* Faster than bitmap_fill, but unordered: the caller must publish the change. */
+void bitmap_clear_words(bitmap_word *words, size_t count);
+
 #endif

@@ -23,8 +23,12 @@
 #include "cycle/facilities.h"
 #include "cycle/tracked.h"
 #include "cycle/verify.h"
+#include "heap/holes.h"
+#include "heap/large.h"
 #include "heap/marks.h"
 #include "heap/sweep.h"
+#include "heap/tables.h"
+#include "heap/units.h"
 #include "leak/quarantine.h"
 #include "leak/suspects.h"
 #include "mark/grey.h"
@@ -43,7 +47,7 @@
 enum {
     MOST_PRECLEANINGS = 12, /* before each attempt to finish */
     FINISH_ATTEMPTS = 6,
-    VERIFY_ATTEMPTS = 3,
+    VERIFY_ATTEMPTS = 8,
     HARDEST_BRAKE = 6,
 };
 #define PAUSED_STEP_BYTES (32 * KIB)
@@ -74,11 +78,10 @@ static struct {
 bool cycle_init(const struct cycle_settings *given)
 {
     settings = *given;
-    if (settings.verify)
-        verify_init();
+    const bool has_verifier = !settings.verify || verify_init();
     const bool has_tracers = crew_init(settings.markers);
     tracer = crew_own_tracer();
-    return has_tracers;
+    return has_tracers && has_verifier;
 }
 
 struct tracer *cycle_tracer(void)
@@ -142,6 +145,7 @@ static enum barrier_kind start_barrier(enum barrier_kind kind)
 bool cycle_begin(const struct cycle_plan *plan)
 {
     cycle.plan = *plan;
+    tables_note_cycle(true);
     tracked_need_barriers = true;
     cycle.began_at = os_now();
     cycle.faults_before = barrier_faults();
@@ -163,6 +167,8 @@ bool cycle_begin(const struct cycle_plan *plan)
     held_review(living);
     sweep_finish(); /* a forked child inherits what its parent's marker had left */
     marks_begin_round();
+    if (settings.verify)
+        verify_begin_round();
     crew_begin_round();
     if (cycle.record.barrier != BARRIER_NONE)
         dirty_protect_pages_in_use();
@@ -189,6 +195,8 @@ static bool scan_roots(unsigned flags)
              (watch_has_started() ? ROOTS_WITHOUT_UNCHANGED : 0);
     cycle.scanned_root_bytes = 0;
     const bool are_known = roots_visit(flags, scan_root, NULL);
+    if (flags & ROOTS_STOPPED)
+        holes_visit_squatters(scan_root, NULL);
     cycle.record.root_bytes = max_size(cycle.record.root_bytes, cycle.scanned_root_bytes);
     return are_known || give_up(unknown_roots);
 }
@@ -255,19 +263,23 @@ static enum finish complete_marking(uint64_t deadline)
 }
 
 /* Threads in safe regions go on receiving data and signal frames, so a stale address can turn up
- * between the two marks. Marking again finds that one; it does not find one that the barrier
- * missed. */
+ * after the scan. Marking again finds that one, and does not find one that the barrier missed. It
+ * might by chance find one in a tracked block, which therefore gets no second try. */
 static enum finish verify(void)
 {
-    for (int attempt = 1;; attempt++) {
-        uintptr_t lost = verify_find_lost_block(tracer);
-        if (!lost)
+    size_t lost_before = 0;
+    for (int attempt = 0; attempt < VERIFY_ATTEMPTS; attempt++) {
+        const struct verdict verdict = verify_marks(tracer);
+        if (!verdict.lost)
             return FINISH_DONE;
-        if (attempt == VERIFY_ATTEMPTS)
-            verify_fail(lost);
+        if (verdict.tracked_holder || verdict.lost == lost_before)
+            verify_fail(verdict);
+        lost_before = verdict.lost;
         if (complete_marking(FOREVER) != FINISH_DONE)
             return FINISH_GIVEN_UP;
     }
+    give_up("memory went on changing while it was verified");
+    return FINISH_GIVEN_UP;
 }
 
 /* One thread that is slow to answer does not keep the others waiting for long. */
@@ -365,6 +377,7 @@ struct cycle_result cycle_end(void)
     size_t spared = 0;
     cycle.brake = 0;
     tracked_need_barriers = false;
+    verify_end_round();
     barrier_stop();
     watch_stop();
     if (record->given_up) {
@@ -373,6 +386,11 @@ struct cycle_result cycle_end(void)
         spared = sweep();
         record->reclaimed_bytes = sweep_reclaimed().bytes - cycle.reclaimed_before;
     }
+    large_weigh(WEIGH_ALL);
+    const size_t resident = heap_resident_bytes();
+    tables_note_cycle(false);
+    units_catch_up();
+
     /* The trap has stayed on until now, so that a raw fork never copies a lock that we hold. */
     if (atomic_exchange(&world.trap_wanted, false) && !record->given_up)
         world_handshake(FIRST_STOP_TIMEOUT);
@@ -382,10 +400,11 @@ struct cycle_result cycle_end(void)
     record->heap_after = heap.in_use;
     record->nanoseconds = os_now() - cycle.began_at;
     stats_add_cycle(record);
-    const size_t peak = cycle.in_use_when_marked;
+    const size_t peak = cycle.in_use_when_marked, survived = peak - record->reclaimed_bytes;
     return (struct cycle_result){
         *record,
-        {.survived = peak - record->reclaimed_bytes,
+        {.survived = survived,
+         .untouched = survived - min_size(survived, resident),
          .suspected = spared,
          .reclaimed = record->reclaimed_bytes,
          .root_bytes = record->root_bytes,
@@ -449,6 +468,7 @@ void cycle_reset(void)
 {
     cycle.brake = 0;
     tracked_need_barriers = false;
+    verify_end_round();
     crew_reset();
     watch_reset();
 }

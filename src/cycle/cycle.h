@@ -15,7 +15,7 @@ struct cycle_settings {
     bool verify;
 };
 
-/* Returns false when there is no memory for the tracers. */
+/* Returns false when there is no memory for the tracers or the verifier. */
 bool cycle_init(const struct cycle_settings *settings);
 
 /* What becomes of the blocks that stay white. */

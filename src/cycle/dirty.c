@@ -2,6 +2,7 @@
 
 #include "barrier/barrier.h"
 #include "cycle/tracked.h"
+#include "heap/holes.h"
 #include "heap/marks.h"
 
 enum {
@@ -66,11 +67,22 @@ static size_t clean_tracked_pages(struct tracer *tracer, struct window *window)
     return count;
 }
 
+/* The marker may have blackened a block's pages after they were unmapped. */
+static void leave_out_holes(struct window *window, size_t pages)
+{
+    const size_t first = window->first_page / UNIT_PAGES;
+    const size_t end = min_size(window->first_page + WINDOW_PAGES, pages) / UNIT_PAGES;
+    for (struct run hole = {.end = first}; bitmap_next_run(hole_units, &hole, end, true);)
+        bitmap_fill(window->pages, (hole.first - first) * UNIT_PAGES,
+                    (hole.end - first) * UNIT_PAGES, false);
+}
+
 static size_t clean_window(struct tracer *tracer, size_t first, size_t pages)
 {
     struct window window = {.first_page = first};
     if (!find_dirty_pages(&window, pages))
         return 0;
+    leave_out_holes(&window, pages);
     const size_t tracked = heap.has_tracked_blocks ? clean_tracked_pages(tracer, &window) : 0;
     barrier_protect(&window);
     for (struct run run = {0}; bitmap_next_run(window.pages, &run, WINDOW_PAGES, true);)

@@ -10,6 +10,9 @@
 #define SMALL_HEAP (256 * MIB)
 enum { LARGE_HEAP_GROWTH = 60 };
 
+/* A cycle only asks the kernel about untouched pages, which counts for this many times less. */
+enum { UNTOUCHED_DISCOUNT = 256 };
+
 static size_t growth_over(const struct pacer_settings *settings, size_t work)
 {
     const size_t small = min_size(work, SMALL_HEAP);
@@ -45,6 +48,15 @@ struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle
                          .goal = goal,
                          .ceiling = goal + headroom / 4,
                          .work = last->survived};
+}
+
+struct pace pacer_plan_resident(const struct pacer_settings *settings,
+                                const struct cycle_outcome *last)
+{
+    struct cycle_outcome resident = *last;
+    resident.survived -= last->untouched;
+    resident.root_bytes += last->untouched / UNTOUCHED_DISCOUNT;
+    return pacer_plan(settings, &resident);
 }
 
 /* Marking is due in step with the runway. Past the goal, all that could be live is due. */

@@ -12,7 +12,8 @@ struct pacer_settings {
 /* What a cycle found; all zero before the first. */
 struct cycle_outcome {
     size_t survived;
-    size_t suspected; /* the part of that which the next cycle will probably reclaim */
+    size_t untouched; /* the part of that which takes no memory */
+    size_t suspected; /* the part of it which the next cycle will probably reclaim */
     size_t reclaimed;
     size_t root_bytes;
     size_t growth_while_marking;
@@ -26,6 +27,11 @@ struct pace {
 };
 
 struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last);
+
+/* The same in bytes that are resident. Both plans apply: this one keeps a leak from growing in
+ * proportion to untouched blocks, and the other bounds a leak of such blocks. */
+struct pace pacer_plan_resident(const struct pacer_settings *settings,
+                                const struct cycle_outcome *last);
 
 /* How far marking lags behind allocation, in a cycle that started at `start`. */
 size_t pacer_debt(const struct pace *pace, size_t start, size_t in_use, size_t marked);

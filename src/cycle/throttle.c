@@ -2,7 +2,9 @@
 
 #include "cycle/crew.h"
 #include "cycle/cycle.h"
+#include "heap/large.h"
 #include "heap/sweep.h"
+#include "heap/tables.h"
 #include "heap/units.h"
 #include "world/region.h"
 
@@ -24,6 +26,14 @@ enum { ASSIST_RATIO = 8 };
  * plan believes that. */
 enum { RETRIES = 3 };
 
+/* The heap is weighed about this often on its way from one cycle to the next. */
+enum { WEIGHINGS = 4 };
+
+/* A point in both of the pacer's plans. The heap reaches it by whichever comes first. */
+struct level {
+    _Atomic size_t in_use, resident;
+};
+
 static struct {
     struct pacer_settings pacer;
     bool stress, reclaims;
@@ -31,24 +41,48 @@ static struct {
 
     /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
      */
-    _Atomic size_t trigger, goal, ceiling, work, start, survived;
+    struct level trigger, goal, ceiling;
+    _Atomic size_t work, start, survived, weighing_step;
+
+    _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
 
     _Atomic uint32_t cycles_ended; /* a futex */
     _Atomic uint32_t waiting;      /* threads that have met the ceiling in this cycle */
 } throttle;
 
+static void set_level(struct level *level, size_t in_use, size_t resident)
+{
+    level->in_use = in_use;
+    level->resident = resident;
+}
+
+static size_t in_use_at(const struct level *level)
+{
+    const size_t resident = level->resident;
+    return min_size(level->in_use, resident + min_size(heap.untouched, SIZE_MAX - resident));
+}
+
 static void plan(const struct cycle_outcome *outcome)
 {
-    struct pace pace = {SIZE_MAX, SIZE_MAX, SIZE_MAX, 0};
-    if (throttle.reclaims)
+    struct pace pace = {SIZE_MAX, SIZE_MAX, SIZE_MAX, 0}, resident = pace;
+    if (throttle.reclaims) {
         pace = pacer_plan(&throttle.pacer, outcome);
-    throttle.trigger = throttle.stress && throttle.reclaims ? 0 : pace.trigger;
-    throttle.goal = pace.goal;
-    throttle.ceiling = pace.ceiling;
+        resident = pacer_plan_resident(&throttle.pacer, outcome);
+    }
+    set_level(&throttle.trigger, throttle.stress && throttle.reclaims ? 0 : pace.trigger,
+              resident.trigger);
+    set_level(&throttle.goal, pace.goal, resident.goal);
+    set_level(&throttle.ceiling, pace.ceiling, resident.ceiling);
     throttle.work = pace.work;
     throttle.survived = outcome->survived;
+
+    const size_t survived = outcome->survived - outcome->untouched;
+    const size_t headroom = resident.goal - survived;
+    throttle.weighing_step = headroom / WEIGHINGS;
+    throttle.next_weighing =
+        throttle.reclaims && heap.untouched ? survived + headroom / WEIGHINGS : SIZE_MAX;
     if (outcome->reclaimed)
-        units_expect_demand(pace.goal - outcome->survived);
+        units_expect_demand(headroom);
 }
 
 void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim)
@@ -74,9 +108,27 @@ void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
     os_wake_all(&throttle.cycles_ended);
 }
 
+/* A new block counts as resident until it is weighed, so it brings on the weighing that also finds
+ * the older blocks which have been filled since. */
+void throttle_weigh(struct thread *self)
+{
+    size_t due = throttle.next_weighing;
+    if (due == SIZE_MAX || heap_resident_bytes() < due || self->busy ||
+        !atomic_compare_exchange_strong(&throttle.next_weighing, &due, SIZE_MAX))
+        return;
+    thread_begin_busy(self);
+    tables_begin_reading();
+    large_weigh(WEIGH_DOUBTFUL);
+    tables_end_reading();
+    throttle.next_weighing = heap_resident_bytes() + throttle.weighing_step;
+    thread_end_busy(self);
+}
+
+/* The bytes that are asked for are not resident yet, and may never be. */
 bool throttle_cycle_is_due(size_t bytes)
 {
-    return heap.in_use + bytes >= throttle.trigger;
+    return heap.in_use + bytes >= throttle.trigger.in_use ||
+           heap_resident_bytes() >= throttle.trigger.resident;
 }
 
 bool throttle_heap_has_grown(void)
@@ -86,8 +138,8 @@ bool throttle_heap_has_grown(void)
 
 bool throttle_is_overrun(void)
 {
-    const size_t ceiling = throttle.ceiling;
-    return heap.in_use > ceiling + (ceiling - throttle.goal);
+    const size_t ceiling = in_use_at(&throttle.ceiling);
+    return heap.in_use > ceiling + (ceiling - min_size(ceiling, in_use_at(&throttle.goal)));
 }
 
 /* In proportion, or until `enough` is idle. Returns whether there was anything to sweep. */
@@ -123,7 +175,7 @@ bool throttle_help(struct thread *self, size_t due)
 
 static bool assist(struct thread *self, size_t bytes, size_t in_use)
 {
-    const struct pace pace = {.goal = throttle.goal, .work = throttle.work};
+    const struct pace pace = {.goal = in_use_at(&throttle.goal), .work = throttle.work};
     return pacer_debt(&pace, throttle.start, in_use, cycle_progress()) &&
            throttle_help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
 }
@@ -136,7 +188,7 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     if (brake && !throttle_help(self, LEAST_ASSIST))
         region_wait(self, &throttle.cycles_ended, ended,
                     min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
-    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= throttle.ceiling ||
+    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= in_use_at(&throttle.ceiling) ||
         sweep_for(self, bytes, SIZE_MAX))
         return;
     /* Never counted down, since a handler may jump out of the wait. */

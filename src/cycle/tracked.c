@@ -2,6 +2,8 @@
 
 #include "cycle/crew.h"
 #include "heap/marks.h"
+#include "heap/sightings.h"
+#include "heap/tables.h"
 #include "mark/grey.h"
 
 atomic_bool tracked_need_barriers;
@@ -24,10 +26,13 @@ void tracked_shade(struct thread *self, uintptr_t target)
     target &= ((uintptr_t)1 << ADDRESS_BITS) - 1;
     atomic_thread_fence(memory_order_seq_cst);
     thread_begin_busy(self);
+    tables_begin_reading();
     if (crew_accepts_help()) {
+        sightings_note(target);
         shade(target);
         shade(target + BLOCK_SLACK);
     }
+    tables_end_reading();
     thread_end_busy(self);
 }
 

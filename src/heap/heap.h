@@ -4,8 +4,9 @@
  * of one size class or one large block. All that describes it lies in side tables indexed by
  * offset, so that free writes to no protected page and an overrun corrupts no metadata.
  *
- * The look-ups take no lock, and any thread may make them for any offset below the extent. If the
- * span is changing hands they give a stale answer, but one that lies inside the heap. */
+ * The look-ups take no lock. A thread may make them for its own blocks, and a reader
+ * (heap/tables.h) for any offset below the extent. If the span is changing hands they give a stale
+ * answer, but one that lies inside the heap. */
 #ifndef GLEANER_HEAP_HEAP_H
 #define GLEANER_HEAP_HEAP_H
 
@@ -32,30 +33,42 @@ struct unit {
     uint32_t class;
 };
 
+/* In place of `first` in a free unit that has no entries in the larger side tables. */
+enum { UNIT_IS_BARE = 1 };
+
 /* Kept at the index of its first unit, under its class's lock. */
 struct span {
     _Atomic uint32_t units;
     uint32_t next, previous; /* among its class's spans that have free slots; 0 ends the list */
     uint32_t free_slots;
-    uint32_t swept_in;    /* the sweep epoch in which it was last swept, or made */
-    uint32_t made_in;     /* the marking round in which it was made, or last grew */
-    enum block_kind kind; /* of a large block */
+    uint32_t swept_in; /* the sweep epoch in which it was last swept, or made */
+    uint32_t made_in;  /* the marking round in which it was made, or last grew */
+
+    /* Of a large block: */
+    uint32_t untouched_pages; /* when it was last weighed */
+    uint8_t kind;             /* an enum block_kind */
+    bool is_weighed;
 };
+_Static_assert(UNIT_BYTES % sizeof(struct span) == 0, "a chunk's spans fill whole pages");
 
 struct heap {
     uintptr_t base;
-    _Atomic size_t extent; /* this much is mapped, with its side tables; it only grows */
+    _Atomic size_t extent; /* mapped with its side tables, but for holes; never falls in a cycle */
     _Atomic uint8_t *states;
     _Atomic struct unit *units;
     struct span *spans;
 
-    /* Told of memory that is about to be written, which spares the barrier a fault a page. */
+    /* Told of memory that is about to be written, which spares the barrier a fault a page; and of
+     * memory that is unmapped or mapped again, which loses its protection. */
     void (*before_use)(struct range range);
 
     atomic_bool has_tracked_blocks; /* ever */
 
     /* Bytes in blocks and in thread caches. */
     _Alignas(64) _Atomic size_t in_use;
+
+    /* The part of that which took no memory when the large blocks were last weighed. */
+    _Atomic size_t untouched;
 };
 
 extern struct heap heap;
@@ -67,8 +80,11 @@ void heap_init(void (*before_use)(struct range range));
 void *heap_add_side_table(struct table *table, size_t heap_bytes_per_byte);
 #define BIT_PER(bytes) (8 * (size_t)(bytes))
 
-/* Under the units' lock. */
-bool heap_grow(size_t extent);
+static inline size_t heap_resident_bytes(void)
+{
+    const size_t in_use = heap.in_use;
+    return in_use - min_size(in_use, heap.untouched);
+}
 
 static inline size_t heap_offset(uintptr_t address)
 {
@@ -121,7 +137,8 @@ static inline struct unit unit_at(uintptr_t address)
 static inline enum block_kind kind_at(uintptr_t address)
 {
     const struct unit unit = unit_at(address);
-    return unit.class == CLASS_LARGE ? heap.spans[unit.first].kind : size_classes[unit.class].kind;
+    return (enum block_kind)(unit.class == CLASS_LARGE ? heap.spans[unit.first].kind
+                                                       : size_classes[unit.class].kind);
 }
 
 static inline uint8_t allocated_state(uintptr_t slot)
@@ -140,18 +157,25 @@ static inline void slot_set_state(uintptr_t slot, uint8_t state)
     atomic_store_explicit(&heap.states[granule_index(slot)], state, memory_order_relaxed);
 }
 
+/* For an address in a unit that is not free. */
+static inline bool span_has_block_at(uintptr_t address)
+{
+    return (slot_state(address) & ~STATE_SUSPICION) == allocated_state(address);
+}
+
 /* Whether any address at all is one that malloc returned and free has not taken back. */
 static inline bool heap_is_block(uintptr_t address)
 {
-    return heap_contains(address) &&
-           (slot_state(address) & ~STATE_SUSPICION) == allocated_state(address);
+    return heap_contains(address) && unit_at(address).class != CLASS_FREE &&
+           span_has_block_at(address);
 }
 
-/* The start of the slot or large block around an address; in a free unit, of its granule. */
+/* The start of the slot or large block around an address. In a free unit it is that of the granule,
+ * and in a bare one the heap's base: either way an address whose state and mark can be read. */
 static inline uintptr_t slot_start(struct unit unit, uintptr_t address)
 {
     if (unit.class == CLASS_FREE)
-        return align_down(address, GRANULE_BYTES);
+        return unit.first == UNIT_IS_BARE ? heap.base : align_down(address, GRANULE_BYTES);
     const struct size_class *class = &size_classes[unit.class];
     uintptr_t span = heap.base + ((size_t)unit.first << UNIT_SHIFT);
     return span + class_slot_at(class, address - span) * class->slot_bytes;

@@ -14,11 +14,18 @@ static size_t units_for(size_t size)
     return (size + BLOCK_SLACK + UNIT_BYTES - 1) >> UNIT_SHIFT;
 }
 
+static void set_untouched(struct span *span, size_t pages)
+{
+    heap.untouched += (pages - span->untouched_pages) << PAGE_SHIFT;
+    span->untouched_pages = (uint32_t)pages;
+}
+
 /* Adds units, which the caller has taken, to the end of the span at `first`. */
 static void extend(size_t first, size_t old_count, size_t count)
 {
     struct range added = unit_range(first + old_count, count - old_count);
     heap.spans[first].units = (uint32_t)count;
+    heap.spans[first].is_weighed = false;
     heap_assign_units(first + old_count, count - old_count,
                       (struct unit){(uint32_t)first, CLASS_LARGE});
     marks_note_span(first, added);
@@ -33,7 +40,7 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
     struct range block = unit_range(first, count);
     lock_acquire(&lock);
     heap.spans[first].swept_in = sweep_epoch();
-    heap.spans[first].kind = kind;
+    heap.spans[first].kind = (uint8_t)kind;
     slot_set_state(block.start, allocated_state(block.start));
     extend(first, 0, count);
     lock_release(&lock);
@@ -44,8 +51,12 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
 /* Takes all but `kept` units from a span, and releases the lock before the slow part. */
 static void cut_and_unlock(size_t first, size_t kept)
 {
-    size_t count = heap.spans[first].units - kept;
-    heap.spans[first].units = (uint32_t)kept;
+    struct span *span = &heap.spans[first];
+    const size_t count = span->units - kept, pages = count << (UNIT_SHIFT - PAGE_SHIFT);
+    span->units = (uint32_t)kept;
+    span->is_weighed = false;
+    if (span->untouched_pages)
+        set_untouched(span, span->untouched_pages - min_size(span->untouched_pages, pages));
     heap_assign_units(first + kept, count, (struct unit){.class = CLASS_FREE});
     lock_release(&lock);
     units_release(first + kept, count);
@@ -99,13 +110,18 @@ bool large_free(uintptr_t block)
     return true;
 }
 
+static bool starts_at(size_t first)
+{
+    const struct unit unit = heap.units[first];
+    return unit.class == CLASS_LARGE && unit.first == first;
+}
+
 void large_sweep(size_t first)
 {
     struct span *span = &heap.spans[first];
     uintptr_t block = unit_range(first, 0).start;
     lock_acquire_politely(&lock);
-    struct unit unit = heap.units[first];
-    if (unit.class != CLASS_LARGE || unit.first != first || span->swept_in == sweep_epoch()) {
+    if (!starts_at(first) || span->swept_in == sweep_epoch()) {
         lock_release(&lock);
         return;
     }
@@ -117,6 +133,35 @@ void large_sweep(size_t first)
     slot_set_state(block, 0);
     sweep_count_reclaimed(1, (size_t)span->units << UNIT_SHIFT);
     cut_and_unlock(first, 0);
+}
+
+/* The kernel is asked without the lock. Returns the units of the span, or 0 if it has gone. */
+static size_t weigh(size_t first, enum weighing which)
+{
+    struct span *span = &heap.spans[first];
+    lock_acquire_politely(&lock);
+    const size_t count = starts_at(first) ? span->units : 0;
+    const bool is_known_full = span->is_weighed && !span->untouched_pages;
+    lock_release(&lock);
+    if (!count || (which == WEIGH_DOUBTFUL && is_known_full))
+        return count;
+
+    const struct range block = unit_range(first, count);
+    const size_t absent = os_count_absent_pages(block);
+    lock_acquire(&lock);
+    if (starts_at(first) && span->units == count) {
+        /* A block that is nearly full counts as full, and need not be asked about again. */
+        set_untouched(span, absent << PAGE_SHIFT > range_size(block) / 4 ? absent : 0);
+        span->is_weighed = true;
+    }
+    lock_release(&lock);
+    return count;
+}
+
+void large_weigh(enum weighing which)
+{
+    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT;)
+        index += starts_at(index) ? max_size(weigh(index, which), 1) : 1;
 }
 
 void large_at_fork(enum fork_stage stage)

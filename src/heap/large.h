@@ -23,6 +23,14 @@ bool large_free(uintptr_t block);
 /* Sweeps the span that starts at that unit, if it still is a large block and needs it. */
 void large_sweep(size_t first);
 
+enum weighing {
+    WEIGH_ALL,
+    WEIGH_DOUBTFUL, /* the new blocks, and those that had untouched pages */
+};
+
+/* Brings heap.untouched up to date, by asking the kernel. For a reader (heap/tables.h). */
+void large_weigh(enum weighing which);
+
 void large_at_fork(enum fork_stage stage);
 
 #endif

@@ -1,5 +1,7 @@
 #include "heap/marks.h"
 
+#include "heap/tables.h"
+
 struct marks marks;
 
 void marks_init(void)
@@ -9,19 +11,12 @@ void marks_init(void)
     marks.black_pages = heap_add_side_table(&black_pages, BIT_PER(PAGE_BYTES));
 }
 
-static void clear(bitmap_word *words, size_t bits)
-{
-    /* Relaxed: the round's number, which is stored afterwards, publishes these. */
-    for (size_t i = 0; i < (bits + WORD_BITS - 1) / WORD_BITS; i++)
-        if (atomic_load_explicit(&words[i], memory_order_relaxed))
-            atomic_store_explicit(&words[i], 0, memory_order_relaxed);
-}
-
+/* The round's number, which is stored last, publishes the clearing. */
 void marks_begin_round(void)
 {
-    size_t extent = heap.extent;
-    clear(marks.bits, extent >> GRANULE_SHIFT);
-    clear(marks.black_pages, extent >> PAGE_SHIFT);
+    tables_clear_granule_bits(marks.bits);
+    bitmap_clear_words(marks.black_pages,
+                       align_up(heap.extent >> PAGE_SHIFT, WORD_BITS) / WORD_BITS);
     marks.round++;
 }
 

@@ -3,6 +3,7 @@
 #include "heap/large.h"
 #include "heap/marks.h"
 #include "heap/spans.h"
+#include "heap/tables.h"
 
 enum { STEP_UNITS = 64 };
 
@@ -28,8 +29,11 @@ bool sweep_is_pending(void)
     return sweep.pending;
 }
 
+/* A sweeper may come after the cycle has ended, and the heap has shrunk. */
 static void sweep_units(size_t first, size_t end)
 {
+    tables_begin_reading();
+    end = min_size(end, heap.extent >> UNIT_SHIFT);
     for (size_t index = first; index < end; index++) {
         struct unit unit = heap.units[index];
         if (unit.class == CLASS_FREE || unit.first != index)
@@ -39,6 +43,7 @@ static void sweep_units(size_t first, size_t end)
         else
             spans_sweep(unit.class, index);
     }
+    tables_end_reading();
 }
 
 bool sweep_step(void)

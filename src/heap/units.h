@@ -1,4 +1,5 @@
-/* Hands out runs of units, lowest address first, and gives idle ones back to the kernel.
+/* Hands out runs of units, lowest address first, and gives idle ones back to the kernel: their
+ * pages are discarded, and long runs are unmapped (heap/holes.h).
  * These take the units' lock, which comes after every class's. Not for signal handlers. */
 #ifndef GLEANER_HEAP_UNITS_H
 #define GLEANER_HEAP_UNITS_H
@@ -30,6 +31,21 @@ void units_expect_demand(size_t bytes);
 
 /* Gives all idle units back. Returns whether there were any. */
 bool units_trim(void);
+
+enum giving {
+    GIVING_NOTHING,
+    GIVING_DONE,
+    GIVING_PUT_OFF, /* in part, until there are no readers (heap/tables.h) */
+};
+
+/* Unmaps all free units and their side tables, as far as mappings can be spared. */
+enum giving units_give_back(void);
+
+/* For the marker, once it is no reader any more: gives back the side tables that had to wait. */
+void units_catch_up(void);
+
+/* From now on every mapped page is locked, and so as little as possible is mapped ahead. */
+void units_expect_locking(void);
 
 void units_at_fork(enum fork_stage stage);
 

@@ -1,6 +1,7 @@
 #include "leak/findings.h"
 
 #include "base/map.h"
+#include "heap/tables.h"
 #include "leak/ledger.h"
 #include "leak/lost.h"
 
@@ -160,8 +161,10 @@ bool findings_gather(struct tracer *tracer, struct totals *totals)
     *totals = (struct totals){0};
     empty(&leaks);
     empty(&holdings);
+    tables_begin_reading();
     const bool gathered = lost_gather(tracer, &lost) && add_leaks(&lost, lost.graph.scratch[2]) &&
                           charge_blocks(&lost, lost.graph.scratch[2], totals);
+    tables_end_reading();
     lost_release();
     return gathered;
 }

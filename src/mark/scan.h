@@ -7,6 +7,7 @@
 #define GLEANER_MARK_SCAN_H
 
 #include "heap/heap.h"
+#include "heap/sightings.h"
 #include "os/peek.h"
 
 /* An address inside the heap that some word held. It may be anything but a pointer. */
@@ -34,6 +35,7 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
         uintptr_t place = vector + lowest_bit(matches) - SIGNATURE_BYTE, word;
         if (!os_peek_word(place, &word))
             continue;
+        sightings_note(word);
         const bool is_aligned = place % sizeof word == 0;
         const uintptr_t address =
             LIKELY(is_aligned) ? word & (((uintptr_t)1 << ADDRESS_BITS) - 1) : word;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "heap/foreign.h"
 #include "heap/marks.h"
 #include "mark/grey.h"
 #include "mark/scan.h"
@@ -151,7 +152,9 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
         marks_blacken_pages(part);
     part =
         range_intersect(block, (struct range){part.start - SCAN_OVERLAP, part.end + SCAN_OVERLAP});
-    if (range_size(block) >= SPARSE_BYTES && range_size(part) >= SLICE_BYTES)
+    /* Reading an untouched page would also make it look resident to the pacer. */
+    if (range_size(part) >= SLICE_BYTES / 2 && unit_at(block.start).class == CLASS_LARGE &&
+        (range_size(block) >= SPARSE_BYTES || !foreign_any(part)))
         os_visit_touched(part, scan, tracer);
     else
         scan(part, tracer);

@@ -1,5 +1,6 @@
 #include "os/memory.h"
 
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 #include "os/syscall.h"
@@ -15,26 +16,85 @@ static long map(struct range range, int protection, int flags)
                       -1);
 }
 
+/* The kernel joins neighbouring mappings, and fork refuses to copy any one that is larger than the
+ * machine's memory, touched or not. It does not count those that have MAP_NORESERVE. */
 bool os_map(struct range range)
 {
-    long result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED_NOREPLACE);
-    if (result == -EPERM) /* a seccomp filter may not know the flag */
+    long result =
+        map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED_NOREPLACE);
+    if (result == -EPERM) /* a seccomp filter may not know the flags */
         result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE);
     if ((uintptr_t)result == range.start)
         return true;
     if (!os_failed(result)) /* the address was taken as a hint */
-        os_syscall(SYS_munmap, result, range_size(range));
+        os_unmap(range_at((uintptr_t)result, range_size(range)));
     return false;
 }
 
 bool os_remap(struct range range)
 {
-    return !os_failed(map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED));
+    long result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED);
+    if (result == -EPERM)
+        result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED);
+    return !os_failed(result);
+}
+
+bool os_unmap(struct range range)
+{
+    return os_syscall(SYS_munmap, range.start, range_size(range)) == 0;
+}
+
+/* Whether it allows more than the machine has depends on vm.overcommit_memory, so it is asked. */
+bool os_would_commit(size_t bytes)
+{
+    struct sysinfo machine = {0};
+    os_syscall(SYS_sysinfo, &machine);
+    if (bytes <= (machine.totalram + machine.totalswap) * machine.mem_unit)
+        return true;
+    const long result = map(range_at(0, bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    if (!os_failed(result))
+        os_unmap(range_at((uintptr_t)result, bytes));
+    return result != -ENOMEM;
+}
+
+static struct rlimit limit_on(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    os_syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit;
+}
+
+size_t os_mapping_limit(void)
+{
+    return min_size(limit_on(RLIMIT_AS).rlim_cur, limit_on(RLIMIT_DATA).rlim_cur);
 }
 
 bool os_protect(struct range range, int protection)
 {
     return os_syscall(SYS_mprotect, range.start, range_size(range), protection) == 0;
+}
+
+static enum opening open_pages(struct range range)
+{
+    const long result =
+        os_syscall(SYS_mprotect, range.start, range_size(range), PROT_READ | PROT_WRITE);
+    if (result == 0)
+        return OPENED;
+    return (result == -ENOMEM && os_is_mapped(range)) || result == -EINTR ? OPENING_LACKS_ROOM
+                                                                          : OPENING_FORBIDDEN;
+}
+
+/* mprotect refuses to exceed RLIMIT_DATA only if RLIMIT_AS has room for the range once more
+ * (mprotect_fixup in Linux), and any process may lower its soft limit and raise it again. */
+enum opening os_open_pages(struct range range, bool past_data_limit)
+{
+    if (!past_data_limit || limit_on(RLIMIT_DATA).rlim_cur == RLIM_INFINITY)
+        return open_pages(range);
+    const struct rlimit space = limit_on(RLIMIT_AS);
+    os_syscall(SYS_prlimit64, 0, RLIMIT_AS, (&(struct rlimit){0, space.rlim_max}));
+    const enum opening outcome = open_pages(range);
+    os_syscall(SYS_prlimit64, 0, RLIMIT_AS, &space);
+    return outcome;
 }
 
 bool os_discard(struct range range)
@@ -96,6 +156,27 @@ static __attribute__((noinline)) bool add_swapped_pages(uintptr_t start, size_t 
 static long probe(struct range range)
 {
     return map(range, PROT_NONE, MAP_FIXED_NOREPLACE);
+}
+
+bool os_is_partly_mapped(struct range range)
+{
+    return probe(range) == -EEXIST;
+}
+
+size_t os_count_absent_pages(struct range range)
+{
+    enum { BATCH = 1024 };
+    size_t absent = 0;
+    for (uintptr_t start = range.start; start < range.end; start += BATCH * PAGE_BYTES) {
+        uint8_t resident[BATCH] = {0};
+        const size_t count = min_size(BATCH, (range.end - start) >> PAGE_SHIFT);
+        if (os_syscall(SYS_mincore, start, count * PAGE_BYTES, resident) != 0)
+            continue;
+        absent += count;
+        for (size_t i = 0; i < BATCH; i++)
+            absent -= resident[i] & 1;
+    }
+    return absent;
 }
 
 /* Leaves the entries of unmapped pages zero. */

@@ -77,7 +77,25 @@ bool os_map(struct range range);
 /* The same, in place of what is there. */
 bool os_remap(struct range range);
 
+bool os_unmap(struct range range);
+
+/* Whether the kernel would promise that much memory at once. os_map does not ask it to. */
+bool os_would_commit(size_t bytes);
+
+/* The lower of RLIMIT_AS and RLIMIT_DATA, or SIZE_MAX. */
+size_t os_mapping_limit(void);
+
 bool os_protect(struct range range, int protection);
+
+enum opening {
+    OPENED,
+    OPENING_LACKS_ROOM, /* in mappings, commitments or RLIMIT_DATA */
+    OPENING_FORBIDDEN,  /* some page is sealed or unmapped, and cannot be protected either */
+};
+
+/* Makes pages writable, perhaps only a part if it fails. To go `past_data_limit` is a last resort:
+ * for that moment, other threads cannot map anything. */
+enum opening os_open_pages(struct range range, bool past_data_limit);
 
 /* Gives pages back to the kernel, after which they read as zero. Fails if they are locked. */
 bool os_discard(struct range range);
@@ -92,6 +110,10 @@ void os_populate(struct range range);
 void os_fill_huge_page(uintptr_t start);
 
 bool os_is_mapped(struct range range);
+bool os_is_partly_mapped(struct range range);
+
+/* Of a range of whole pages, those that are known to take no memory now. */
+size_t os_count_absent_pages(struct range range);
 
 /* Visits the parts of `range` that may hold anything but zeros or a file's own contents. */
 void os_visit_touched(struct range range, range_visitor visit, void *data);

@@ -2,6 +2,7 @@
 
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
+#include "cycle/throttle.h"
 #include "heap/large.h"
 #include "heap/units.h"
 #include "leak/ledger.h"
@@ -34,11 +35,17 @@ struct thread *allocate_enter(void)
     return enter();
 }
 
+static void pace(struct thread *self, size_t bytes)
+{
+    throttle_weigh(self);
+    collector_pace(self, bytes);
+}
+
 static void *try_small(struct thread *self, unsigned class)
 {
     struct bin *bin = &self->cache.bins.of[class];
     if (bin_is_empty(bin))
-        collector_pace(self, cache_refill_bytes(class));
+        pace(self, cache_refill_bytes(class));
     thread_begin_busy(self);
     void *block =
         !bin_is_empty(bin) || cache_refill(&self->cache, class) ? bin_allocate(bin) : NULL;
@@ -48,7 +55,7 @@ static void *try_small(struct thread *self, unsigned class)
 
 static void *try_large(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
-    collector_pace(self, size);
+    pace(self, size);
     thread_begin_busy(self);
     uintptr_t block = large_allocate(size, alignment, kind);
     thread_end_busy(self);
@@ -71,6 +78,35 @@ static void flush_cache(struct thread *self)
     thread_end_busy(self);
 }
 
+static enum giving give_back_units(struct thread *self)
+{
+    thread_begin_busy(self);
+    const enum giving outcome = units_give_back();
+    thread_end_busy(self);
+    return outcome;
+}
+
+bool give_back_memory(struct thread *self)
+{
+    if (self->busy)
+        return false;
+    const enum giving outcome = give_back_units(self);
+    if (outcome == GIVING_PUT_OFF) {
+        collector_hold(self);
+        give_back_units(self);
+        collector_release();
+    }
+    return outcome != GIVING_NOTHING;
+}
+
+void prepare_for_locking(struct thread *self)
+{
+    units_expect_locking();
+    if (!self->busy)
+        flush_cache(self);
+    give_back_memory(self);
+}
+
 static void *obtain(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
     void *block = NULL;
@@ -81,6 +117,8 @@ static void *obtain(struct thread *self, size_t size, size_t alignment, enum blo
             collector_collect(self);
             block = try_allocate(self, size, alignment, kind);
         }
+        if (!block && give_back_memory(self)) /* free runs that are too short count as well */
+            block = try_allocate(self, size, alignment, kind);
     }
     if (!block)
         errno = ENOMEM;
@@ -162,7 +200,7 @@ static bool resize_large(uintptr_t block, size_t usable, size_t size)
     if (!self || size >= HEAP_CAPACITY)
         return false;
     if (size > usable)
-        collector_pace(self, size - usable);
+        pace(self, size - usable);
     thread_begin_busy(self);
     bool resized = large_resize(block, size);
     thread_end_busy(self);

@@ -5,6 +5,8 @@
 
 #include "heap/cache.h"
 
+struct thread;
+
 /* What takes this into the function that the program called can tell where it was called from. */
 #define ENTRY_POINT_PART static inline __attribute__((always_inline))
 #define CALLER ((uintptr_t)__builtin_return_address(0))
@@ -30,12 +32,13 @@ ENTRY_POINT_PART void *allocate(size_t size)
     return allocate_aligned(size, BLOCK_ALIGNMENT);
 }
 
+/* The bin of a free unit is always full, and so the state of a bare one is never read. */
 static inline bool release_quickly(uintptr_t address)
 {
-    if (UNLIKELY(!heap_is_block(address)))
+    if (UNLIKELY(!heap_contains(address)))
         return false;
     struct bin *bin = &current_bins->of[unit_at(address).class];
-    if (UNLIKELY(bin_is_full(bin)))
+    if (UNLIKELY(bin_is_full(bin)) || UNLIKELY(!span_has_block_at(address)))
         return false;
     bin_free(bin, address);
     return true;
@@ -64,5 +67,13 @@ size_t allocated_bytes(void);
 
 /* Gives free memory back to the kernel. Returns whether there was any. */
 bool trim(void);
+
+/* Unmaps all the free memory that it can, for a program that has met one of the kernel's limits or
+ * has just set one. It may wait for a cycle. Returns whether a call that failed may now succeed.
+ * A signal handler may call it. */
+bool give_back_memory(struct thread *self);
+
+/* The same before mlockall, after which the heap grows in small steps. Not for signal handlers. */
+void prepare_for_locking(struct thread *self);
 
 #endif

@@ -8,6 +8,7 @@
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
 #include "os/task.h"
+#include "runtime/allocate.h"
 #include "runtime/confinement.h"
 #include "runtime/fork.h"
 #include "runtime/leaks.h"
@@ -150,8 +151,11 @@ static long control_process(const struct request *request)
 static long change_limit(const struct request *request)
 {
     const uintptr_t *arguments = request->call.arguments + (request->call.number == SYS_prlimit64);
-    const bool limits_data = (int)arguments[0] == RLIMIT_DATA && arguments[1];
-    return limits_data ? run_alone(request) : request_run(request);
+    const int resource = arguments[1] ? (int)arguments[0] : -1;
+    const long result = resource == RLIMIT_DATA ? run_alone(request) : request_run(request);
+    if ((int)result == 0 && (resource == RLIMIT_DATA || resource == RLIMIT_AS))
+        give_back_memory(request->self);
+    return result;
 }
 
 /* A mapping can be registered with only one userfaultfd. */

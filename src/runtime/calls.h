@@ -46,6 +46,7 @@ long calls_make_raw(struct thread *self, const struct system_call *call, ucontex
 long calls_make_unrecorded(const struct request *request);
 
 /* The makers that syscalls/table.h names, as far as calls.c does not have them itself. */
+long calls_lock_memory(const struct request *request);
 long calls_send(const struct request *request);
 long calls_receive(const struct request *request);
 long calls_splice(const struct request *request);
@@ -72,6 +73,9 @@ long calls_leave_in_place(const struct request *request);
  * We have handlers for some of those. The first returns what the second takes. */
 bool calls_reveal_ignored_signals(struct thread *self, os_sigset inherited);
 void calls_hide_ignored_signals(bool were_revealed);
+
+/* Makes a call again if the kernel lacked room that the heap can give back. `make` gives -errno. */
+long calls_retry_with_room(const struct request *request, long (*make)(const struct request *));
 
 /* Waits for the cycle in progress, and then does without these facilities for good. */
 void calls_give_up(struct thread *self, unsigned facilities, const char *reason);

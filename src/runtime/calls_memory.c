@@ -149,7 +149,7 @@ long calls_change_memory(const struct request *request)
     const struct system_call *call = &request->call;
     if (call->number == SYS_madvise && !is_lasting((int)call->arguments[2]))
         return request_run(request);
-    long result = change(request);
+    long result = calls_retry_with_room(request, change);
     if (call->number == SYS_mremap && result == -EFAULT) {
         /* It takes one mapping, which a cycle may have cut in two by protecting or watching a part.
          */

@@ -3,6 +3,7 @@ src_libcollector_la_SOURCES += \
 	src/runtime/calls.c src/runtime/calls.h \
 	src/runtime/calls_clone.c \
 	src/runtime/calls_events.c \
+	src/runtime/calls_limits.c \
 	src/runtime/calls_memory.c \
 	src/runtime/calls_requests.c \
 	src/runtime/calls_signals.c \

@@ -1,5 +1,6 @@
 #include "runtime/tracking.h"
 
+#include "heap/tables.h"
 #include "leak/capture.h"
 #include "leak/ledger.h"
 #include "mark/scan.h"
@@ -52,11 +53,13 @@ void tracking_note_loss(struct thread *self, uintptr_t block, size_t from, uintp
 {
     struct loss loss = {self, block, caller, 0};
     thread_begin_busy(self);
+    tables_begin_reading();
     if (LIKELY(!range_contains(loader, caller)))
         scan_block((struct range){block + from, slot_around(block).end - BLOCK_SLACK}, turn_purple,
                    &loss);
     else if (loader_is_removing())
         capture_forget_addresses();
+    tables_end_reading();
     thread_end_busy(self);
     if (loss.stack)
         os_wipe_traces(NULL);

@@ -2,6 +2,7 @@ MODEL_TESTS = \
 	tests/model/allocation.test \
 	tests/model/calls.test \
 	tests/model/handshake.test \
+	tests/model/holes.test \
 	tests/model/marking.test \
 	tests/model/search.test \
 	tests/model/tracked.test
@@ -10,6 +11,7 @@ EXTRA_DIST += $(MODEL_TESTS) \
 	tests/model/allocation.pml \
 	tests/model/calls.pml \
 	tests/model/handshake.pml \
+	tests/model/holes.pml \
 	tests/model/marking.pml \
 	tests/model/model.sh \
 	tests/model/parts/barrier.pml \

@@ -30,6 +30,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/credentials.c \
 	tests/programs/cases/epoll.c \
 	tests/programs/cases/faults.c \
+	tests/programs/cases/footprint.c \
 	tests/programs/cases/forks.c \
 	tests/programs/cases/handlers.c \
 	tests/programs/cases/kernel.c \
@@ -52,6 +53,7 @@ check_PROGRAMS += tests/programs/malloc-family
 tests_programs_malloc_family_CFLAGS = $(CASE_FLAGS)
 tests_programs_malloc_family_LDADD = tests/programs/libsupport.la
 tests_programs_malloc_family_SOURCES = \
+	tests/programs/family/accounting.c \
 	tests/programs/family/alignment.c \
 	tests/programs/family/allocation.c \
 	tests/programs/family/exhaustion.c \

@@ -17,6 +17,7 @@ UNIT_TESTS = \
 	tests/unit/frames \
 	tests/unit/graphs \
 	tests/unit/holds \
+	tests/unit/holes \
 	tests/unit/interruptions \
 	tests/unit/map \
 	tests/unit/marking \
@@ -33,6 +34,7 @@ UNIT_TESTS = \
 	tests/unit/syscalls \
 	tests/unit/throttle \
 	tests/unit/tracked \
+	tests/unit/verify \
 	tests/unit/watch
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -48,6 +50,7 @@ tests_unit_decode_LDADD = tests/unit/libunit.la
 tests_unit_frames_LDADD = tests/unit/libunit.la
 tests_unit_graphs_LDADD = tests/unit/libunit.la
 tests_unit_holds_LDADD = tests/unit/libunit.la
+tests_unit_holes_LDADD = tests/unit/libunit.la
 tests_unit_interruptions_LDADD = tests/unit/libunit.la
 tests_unit_map_LDADD = tests/unit/libunit.la
 tests_unit_marking_LDADD = tests/unit/libunit.la
@@ -64,6 +67,7 @@ tests_unit_suspects_LDADD = tests/unit/libunit.la
 tests_unit_syscalls_LDADD = tests/unit/libunit.la
 tests_unit_throttle_LDADD = tests/unit/libunit.la
 tests_unit_tracked_LDADD = tests/unit/libunit.la
+tests_unit_verify_LDADD = tests/unit/libunit.la
 tests_unit_watch_LDADD = tests/unit/libunit.la
 
 TESTS += tests/unit/sanitized.test

@@ -32,6 +32,15 @@ static void goal_follows_growth(void)
     CHECK_EQUAL(plan((struct pacer_settings){.growth = 300}, fruitful(100 * GIB)).goal, 400 * GIB);
 }
 
+static void untouched_blocks_hardly_count(void)
+{
+    struct cycle_outcome outcome = fruitful(100 * MIB);
+    CHECK_EQUAL(pacer_plan_resident(&doubling, &outcome).goal, 200 * MIB);
+    outcome.untouched = 25 * GIB;
+    outcome.survived += outcome.untouched;
+    CHECK_EQUAL(pacer_plan_resident(&doubling, &outcome).goal, 300 * MIB);
+}
+
 static void roots_count_as_work(void)
 {
     struct cycle_outcome outcome = fruitful(100 * MIB);
@@ -126,6 +135,7 @@ int main(void)
 {
     test(small_heaps_are_left_alone, "a small heap starts no cycle");
     test(goal_follows_growth, "the goal is the live data plus the growth");
+    test(untouched_blocks_hardly_count, "untouched blocks add little to the resident goal");
     test(roots_count_as_work, "large roots make cycles rarer");
     test(fruitless_cycles_come_later, "a cycle that finds nothing pushes the next one out");
     test(fast_allocation_starts_earlier, "growth during marking lengthens the runway");

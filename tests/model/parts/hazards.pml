@@ -7,6 +7,7 @@ mtype = {
     fault_reaches_program,  /* the barrier takes its own SIGSEGV for the program's */
     signal_reaches_call,    /* EINTR */
     thread_runs_in_pause,
+    unmapped_table_used,
     deadlock                /* SPIN finds this one by itself, as an invalid end state */
 }
 

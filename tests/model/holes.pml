@@ -1,0 +1,125 @@
+/* One block on one page is freed, unmapped, stripped of its side tables and made again, through
+ * cycle after cycle: src/heap/holes.c and tables.c. The page may also be sealed, and so mprotect may
+ * fail: src/barrier/mprotect.c. A black block points to that address throughout. */
+#include "parts/hazards.pml"
+
+bool mapped = true, writable = true, sealed; /* the kernel's view */
+bool clean, locked;
+bool is_bare, has_tables = true, cycle_is_running;
+bool allocated, marked, busy;
+bool written; /* since the page was last scanned */
+
+inline lock() { atomic { !locked -> locked = true } }
+
+inline open_locked()
+{
+    if
+    :: atomic { mapped && !sealed -> writable = true }; clean = false
+    :: !mapped || sealed ->
+#ifndef FAILED_OPEN_STAYS_CLEAN
+        clean = false
+#else
+        skip
+#endif
+    fi
+}
+
+/* barrier_open */
+inline before_use()
+{
+    if
+    :: clean -> lock(); open_locked(); locked = false
+    :: else
+    fi
+}
+
+/* set_bare(false) */
+inline end_bareness()
+{
+    is_bare = false;
+#ifndef MISSED_MARKS_NOT_MADE_UP
+    if
+    :: cycle_is_running -> marked = true
+    :: else
+    fi
+#endif
+}
+
+/* tables_strip */
+inline strip()
+{
+    is_bare = true;
+    if
+#ifndef READERS_NOT_ASKED_AGAIN
+    :: cycle_is_running -> end_bareness()
+#endif
+    :: else -> d_step { has_tables = false; marked = false }
+    fi
+}
+
+/* holes_fill */
+inline fill()
+{
+    d_step { mapped = true; writable = true }
+    if
+    :: is_bare -> has_tables = true; end_bareness()
+    :: else
+    fi;
+#ifndef REFILLED_PAGE_NOT_OPENED
+    before_use()
+#endif
+}
+
+active proctype mutator()
+{
+end:
+    do
+    :: atomic { !allocated && mapped -> allocated = true }
+    :: atomic { allocated -> allocated = false; written = false }
+    :: atomic { allocated && writable -> written = true }
+    :: allocated && !writable -> before_use() /* a fault */
+    :: atomic { allocated && !cycle_is_running -> sealed = true }
+    :: atomic { !allocated && mapped && !sealed -> busy = true }
+        before_use();
+        d_step { mapped = false; busy = false }
+    :: atomic { !mapped && !is_bare && !cycle_is_running -> busy = true } strip(); busy = false
+    :: atomic { !mapped -> busy = true } fill(); busy = false
+    od
+}
+
+/* protect_run, and the scan that follows it */
+inline protect()
+{
+    lock();
+    if
+    :: clean -> locked = false
+    :: else ->
+        clean = true;
+        if
+        :: atomic { mapped && !sealed -> writable = false; written = false }
+        :: !mapped || sealed -> open_locked()
+        fi;
+        locked = false
+    fi
+}
+
+active proctype marker()
+{
+    do
+    :: cycle_is_running = true;
+        marked = false;
+        protect();
+        if
+        :: is_bare
+        :: else -> d_step { forbid(unmapped_table_used, !has_tables); marked = true }
+        fi;
+        protect();
+        d_step {
+            !busy;
+            forbid(write_missed, written && clean);
+            forbid(reachable_block_swept, allocated && !marked)
+        }
+        before_use();
+        cycle_is_running = false
+    od
+}
