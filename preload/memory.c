@@ -1,5 +1,6 @@
-/* The program's own mappings. */
+/* The program's own mappings, and its userfaultfd. */
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "interpose.h"

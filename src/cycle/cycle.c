@@ -32,6 +32,7 @@
 #include "leak/quarantine.h"
 #include "leak/suspects.h"
 #include "mark/grey.h"
+#include "mark/noise.h"
 #include "mark/tracer.h"
 #include "os/proc.h"
 #include "os/task.h"
@@ -41,6 +42,7 @@
 #include "world/held.h"
 #include "world/mappings.h"
 #include "world/roots.h"
+#include "world/served.h"
 #include "world/watch.h"
 #include "world/world.h"
 
@@ -152,6 +154,8 @@ bool cycle_begin(const struct cycle_plan *plan)
     actions_claim(SIGSEGV);
     actions_claim(SIGBUS);
     actions_reroute();
+    if (served_look_for_descriptor())
+        facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
     cycle.record =
         (struct cycle_record){.barrier = start_barrier(plan->barrier), .heap_before = heap.in_use};
     if (!arm())
@@ -400,15 +404,18 @@ struct cycle_result cycle_end(void)
     record->heap_after = heap.in_use;
     record->nanoseconds = os_now() - cycle.began_at;
     stats_add_cycle(record);
-    const size_t peak = cycle.in_use_when_marked, survived = peak - record->reclaimed_bytes;
+    const size_t peak = cycle.in_use_when_marked;
+    const size_t growth = peak - min_size(peak, record->heap_before);
+    const size_t kept = peak - record->reclaimed_bytes;
+    const size_t survived = kept - min_size(marks_young_bytes(), min_size(growth, kept));
     return (struct cycle_result){
         *record,
         {.survived = survived,
          .untouched = survived - min_size(survived, resident),
-         .suspected = spared,
+         .suspected = spared + noise_kept_bytes(),
          .reclaimed = record->reclaimed_bytes,
          .root_bytes = record->root_bytes,
-         .growth_while_marking = peak - min_size(peak, record->heap_before)}};
+         .growth_while_marking = growth}};
 }
 
 /* A program that writes all over the heap would dirty every page anyway, a fault at a time. It runs

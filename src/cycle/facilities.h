@@ -11,10 +11,12 @@ enum facility {
     FACILITY_UFFD = 1 << BARRIER_UFFD,
     FACILITY_COLLECTION = 1 << BARRIER_NONE,
     FACILITY_WATCH = FACILITY_COLLECTION << 2, /* of large roots */
+    FACILITY_USERFAULT = FACILITY_UFFD | FACILITY_WATCH,
 };
 
 #define FACILITY_REASON_ASYNCHRONOUS \
     "the kernel writes to the heap asynchronously (io_uring or AIO)"
+#define FACILITY_REASON_OWN_USERFAULT "the program has a userfaultfd of its own"
 #define FACILITY_REASON_UNSEEN_RING "an io_uring or AIO context takes requests that cannot be seen"
 
 void facilities_init(enum barrier_kind wanted, bool collect);

@@ -20,6 +20,19 @@ void marks_begin_round(void)
     marks.round++;
 }
 
+size_t marks_young_bytes(void)
+{
+    size_t bytes = 0;
+    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
+        const struct unit unit = heap.units[index];
+        const struct span *span = &heap.spans[index];
+        if (unit.class == CLASS_LARGE && unit.first == index && span->made_in == marks.round &&
+            slot_is_marked(unit_range(index, 0).start))
+            bytes += (size_t)span->units << UNIT_SHIFT;
+    }
+    return bytes;
+}
+
 /* A slot that is marked already will not be greyed again, so its pages must count as black. The
  * marker marks and then looks the span up; this has assigned the span and then looks at the
  * marks. At least one of the two sees what the other did. */

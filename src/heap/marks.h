@@ -43,6 +43,11 @@ static inline void marks_blacken_pages(struct range range)
         bitmap_fill(marks.black_pages, pages.first, pages.end, true);
 }
 
+/* The bytes of large blocks that were both made and marked in this round. A program that loses one
+ * such block after another has the latest in a variable at every scan of the roots, so they say
+ * little of how much is live. */
+size_t marks_young_bytes(void);
+
 /* Follows heap_assign_units, for the units that were added to the span at `first`. */
 void marks_note_span(size_t first, struct range added);
 

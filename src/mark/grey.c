@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "mark/noise.h"
 
 #define GROWTH_STEP (64 * KIB)
 
@@ -20,6 +21,7 @@ void grey_reset(void)
     grey.overflowed = false;
     table_shrink(&grey.table, 4 * GROWTH_STEP);
     lock_release(&grey.lock);
+    noise_reset();
 }
 
 void grey_put(const uintptr_t *entries, size_t count)

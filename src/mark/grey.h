@@ -9,7 +9,7 @@
 
 #include "os/lock.h"
 
-/* Empties the list and returns its memory. */
+/* Empties the list and returns its memory. The blocks in doubt (mark/noise.h) go with it. */
 void grey_reset(void);
 
 /* Drops the entries if the list cannot grow. Their blocks are still marked, and so can be found. */

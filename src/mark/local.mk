@@ -1,4 +1,7 @@
 src_libcollector_la_SOURCES += \
+	src/mark/candidate.h \
 	src/mark/grey.c src/mark/grey.h \
+	src/mark/mangled.c src/mark/mangled.h \
+	src/mark/noise.c src/mark/noise.h \
 	src/mark/scan.c src/mark/scan.h \
 	src/mark/tracer.c src/mark/tracer.h

@@ -1,11 +1,22 @@
 #include "mark/scan.h"
 
+#include "heap/foreign.h"
+#include "world/served.h"
+
 bool scan_is_strict;
 
-bool scan_lies_deep(uintptr_t address)
+void scan_init(void)
 {
-    const struct unit unit = unit_at(address);
-    return unit.class == CLASS_LARGE && unit_index(address) - unit.first >= MIB / UNIT_BYTES;
+    mangled_init();
+    noise_init();
+}
+
+bool scan_believes(uintptr_t place, uintptr_t word)
+{
+    const uintptr_t address = without_tag(word);
+    if (scan_is_strict)
+        return depth_in_large_block(address) < MIB;
+    return address == word || !noise_sets_aside(place, word);
 }
 
 struct visitor {
@@ -20,11 +31,28 @@ static void scan_readable_pages(struct range range, void *data)
         from = scan_until_fault(range, from, visitor->visit, visitor->data);
 }
 
+static void scan_ordinary_part(struct range part, void *visitor)
+{
+    if (range_size(part) < SPARSE_BYTES)
+        scan_readable_pages(part, visitor);
+    else
+        os_visit_touched(part, scan_readable_pages, visitor);
+}
+
+static void scan_foreign_block(struct range block, struct visitor *visitor)
+{
+    const uint32_t rights = os_peek_lift_keys();
+    served_split(block, scan_ordinary_part, NULL, visitor);
+    os_peek_restore_keys(rights);
+}
+
 void scan_block(struct range block, candidate_visitor visit, void *data)
 {
     struct visitor visitor = {visit, data};
-    if (range_is_empty(block) || range_size(block) < SPARSE_BYTES)
-        scan_readable_pages(block, &visitor);
+    if (range_is_empty(block))
+        return;
+    if (foreign_any(block))
+        scan_foreign_block(block, &visitor);
     else
-        os_visit_touched(block, scan_readable_pages, &visitor);
+        scan_ordinary_part(block, &visitor);
 }

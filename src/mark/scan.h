@@ -2,30 +2,31 @@
  *
  * An aligned word may carry a tag in its top 17 bits. An unaligned one counts only if all 64 bits
  * match: both liberties at once would let random data pin the heap. Either kind has the heap's
- * signature in byte 5, so one vector search for that byte finds both. */
+ * signature in byte 5, so one vector search for that byte finds both. The same pass looks for the
+ * words that glibc has mangled (mark/mangled.h). */
 #ifndef GLEANER_MARK_SCAN_H
 #define GLEANER_MARK_SCAN_H
 
-#include "heap/heap.h"
 #include "heap/sightings.h"
+#include "mark/candidate.h"
+#include "mark/mangled.h"
+#include "mark/noise.h"
 #include "os/peek.h"
 
-/* An address inside the heap that some word held. It may be anything but a pointer. */
-struct candidate {
-    uintptr_t address;
-};
+enum { SCAN_LINE = PEEK_LINE, SCAN_OVERLAP = PEEK_OVERLAP };
 
-typedef void (*candidate_visitor)(struct candidate candidate, void *data);
+/* The bytes of a word that follow its signature. */
+enum { SCAN_TAIL = sizeof(uintptr_t) - 1 - SIGNATURE_BYTE };
 
-/* Scans that meet must overlap by this much, for the word that lies across the edge. */
-enum { SCAN_OVERLAP = sizeof(uintptr_t) - 1 };
-
-enum { SCAN_LINE = PEEK_LINE };
+/* For start-up, after heap_init. */
+void scan_init(void);
 
 /* Set if nothing is ever reclaimed. A tagged or unaligned word then counts only in a block's first
  * MiB: deep inside a huge block it is likely an accident, and would hide the worst of leaks. */
 extern bool scan_is_strict;
-bool scan_lies_deep(uintptr_t address);
+
+/* Whether a tagged or unaligned word that points into a large block counts. */
+bool scan_believes(uintptr_t place, uintptr_t word);
 
 /* Visits the words whose signature bytes are at `vector` plus the set bits of `matches`. */
 static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector, uint64_t matches,
@@ -37,13 +38,14 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
             continue;
         sightings_note(word);
         const bool is_aligned = place % sizeof word == 0;
-        const uintptr_t address =
-            LIKELY(is_aligned) ? word & (((uintptr_t)1 << ADDRESS_BITS) - 1) : word;
-        if (UNLIKELY(!heap_contains(address)) ||
-            (UNLIKELY(scan_is_strict) && (!is_aligned || address != word) &&
-             scan_lies_deep(address)))
-            continue;
-        visit((struct candidate){address}, data);
+        const uintptr_t address = LIKELY(is_aligned) ? without_tag(word) : word;
+        if (UNLIKELY(!heap_contains(address))) {
+            if (UNLIKELY(heap_offset(address) < HEAP_CAPACITY))
+                noise_count_accident();
+        } else if (LIKELY(is_aligned && address == word) ||
+                   unit_at(address).class != CLASS_LARGE || scan_believes(place, word)) {
+            visit((struct candidate){address}, data);
+        }
     }
 }
 
@@ -51,7 +53,7 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
 static inline uint64_t scan_mask(struct range range, uintptr_t vector)
 {
     const uintptr_t first = range.start + SIGNATURE_BYTE;
-    const uintptr_t end = range.end - (SCAN_OVERLAP - SIGNATURE_BYTE);
+    const uintptr_t end = range.end - SCAN_TAIL;
     uint64_t mask = end <= vector ? 0 : ~(uint64_t)0;
     if (first > vector)
         mask = first - vector < SCAN_LINE ? mask << (first - vector) : 0;
@@ -70,29 +72,32 @@ static inline uint8_t scan_signature(void)
 static inline __attribute__((always_inline)) uintptr_t
 scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, void *data)
 {
-    const uint8_t signature = scan_signature();
+    const struct line_search search = {scan_signature(), mangled_signature()};
     uintptr_t line = align_down(from, SCAN_LINE);
     for (; line < range.end; line += SCAN_LINE) {
-        uint64_t matches;
-        if (UNLIKELY(!os_peek_matches(line, SCAN_LINE, signature, &matches)))
+        struct line_findings found;
+        if (UNLIKELY(!os_peek_line(line, line > from, search, &found)))
             break;
-        if (!matches)
+        if (UNLIKELY(found.has_pair))
+            mangled_scan(range, range_at(line - 1, SCAN_LINE), visit, data);
+        if (!found.matches)
             continue;
-        if (line < range.start + SIGNATURE_BYTE || line + SCAN_LINE + SCAN_OVERLAP > range.end)
-            matches &= scan_mask(range, line);
-        scan_matches(line, matches, visit, data);
+        if (line < range.start + SIGNATURE_BYTE || line + SCAN_LINE + SCAN_TAIL > range.end)
+            found.matches &= scan_mask(range, line);
+        scan_matches(line, found.matches, visit, data);
     }
     return line;
 }
 
-/* The same for a slot of at most a line. Returns false, having visited none, if it cannot. */
+/* The same for a slot of at most a line, which is too short for the registers that setjmp saves.
+ * Returns false, having visited none, if it cannot. */
 static inline __attribute__((always_inline)) bool
 scan_short_slot(struct range slot, candidate_visitor visit, void *data)
 {
     uint64_t matches;
     if (!os_peek_matches(slot.start, range_size(slot), scan_signature(), &matches))
         return false;
-    const size_t end = range_size(slot) - (SCAN_OVERLAP - SIGNATURE_BYTE);
+    const size_t end = range_size(slot) - SCAN_TAIL;
     scan_matches(slot.start, matches & (bit_in_word(end) - bit_in_word(SIGNATURE_BYTE)), visit,
                  data);
     return true;
@@ -101,7 +106,8 @@ scan_short_slot(struct range slot, candidate_visitor visit, void *data)
 /* In a block this big, it pays to skip pages that were never touched. */
 #define SPARSE_BYTES MIB
 
-/* For work other than marking: visits the candidates in a block's readable pages. */
+/* For work other than marking, by the marker or a busy thread: visits the candidates in a block's
+ * readable pages. */
 void scan_block(struct range block, candidate_visitor visit, void *data);
 
 #endif

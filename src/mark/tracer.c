@@ -6,6 +6,9 @@
 #include "heap/marks.h"
 #include "mark/grey.h"
 #include "mark/scan.h"
+#include "os/wipe.h"
+#include "world/served.h"
+#include "world/thread.h"
 
 /* A grey entry is the address of a slot, or with this bit the place to go on in a large block. Its
  * block is looked up only when it is scanned, since the address may change hands meanwhile. */
@@ -83,9 +86,9 @@ static bool unseal(struct tracer *tracer, struct range page)
 {
     if (!tracer->reads_sealed || !os_peek_was_forbidden())
         return false;
-    const bool is_open = os_protect(page, PROT_READ);
-    tracer->missed_a_page |= !is_open;
-    return is_open;
+    const enum unsealing outcome = os_peek_unseal(page);
+    tracer->missed_a_page |= outcome == UNSEALING_FAILED;
+    return outcome == UNSEALED;
 }
 
 static void reseal(struct range page)
@@ -106,15 +109,22 @@ static void scan_with_edges(struct tracer *tracer, struct range range, struct ra
 }
 
 /* What cannot be read while the program runs is a root or a foreign page, and is met again in the
- * pause. A page stays unsealed until the next one is, for a word that lies across both. */
+ * pause. */
+static void put_off(struct tracer *tracer, struct range range)
+{
+    const struct range pages = range_pages(range);
+    tracer->skipped_pages += range_size(pages) / PAGE_BYTES;
+    if (heap_contains(pages.start)) /* even in a tracked block */
+        marks_blacken_pages(pages);
+}
+
+/* A page stays unsealed until the next one is, for a word that lies across both. */
 static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_t fault)
 {
     struct range unsealed = {0};
     while (fault < range.end) {
         const struct range page = range_pages(range_at(fault, 1));
-        tracer->skipped_pages++;
-        if (heap_contains(page.start)) /* even in a tracked block */
-            marks_blacken_pages(page);
+        put_off(tracer, page);
         if (unseal(tracer, page)) {
             scan_with_edges(tracer, range, page);
             reseal(unsealed);
@@ -125,18 +135,67 @@ static void scan_past_faults(struct tracer *tracer, struct range range, uintptr_
     reseal(unsealed);
 }
 
-static inline void scan(struct range range, void *tracer)
+static inline void scan_in_place(struct range range, void *tracer)
 {
     uintptr_t stop = scan_from(tracer, range, range.start);
     if (UNLIKELY(stop < range.end))
         scan_past_faults(tracer, range, stop);
 }
 
+static void scan_served(struct range range, void *data)
+{
+    struct tracer *tracer = data;
+    put_off(tracer, range);
+    if (tracer->reads_sealed && !served_read(range, scan_in_place, tracer))
+        tracer->missed_a_page = true;
+}
+
+/* For memory that the program may have done anything to: a root, or foreign pages. */
+static void scan_warily(struct tracer *tracer, struct range range)
+{
+    const uint32_t rights = os_peek_lift_keys();
+    served_split(range, scan_in_place, scan_served, tracer);
+    os_peek_restore_keys(rights);
+}
+
 void tracer_scan_root(struct tracer *tracer, struct range range)
 {
     if (!range_is_empty(range))
-        scan(range, tracer);
+        scan_warily(tracer, range);
     shade_candidates(tracer);
+}
+
+/* A thread that assists leaves foreign pages to the marker. A file that is mapped there may have
+ * shrunk, and the thread may have SIGBUS blocked. */
+static __attribute__((noinline)) void scan_foreign(struct tracer *tracer, struct range range)
+{
+    if (current_thread && current_thread->busy && !tracer->reads_sealed)
+        put_off(tracer, range);
+    else
+        scan_warily(tracer, range);
+}
+
+static inline void scan(struct range range, void *tracer)
+{
+    if (UNLIKELY(foreign_any(range)))
+        scan_foreign(tracer, range);
+    else
+        scan_in_place(range, tracer);
+}
+
+/* Another process may register a block's pages with the program's userfaultfd at any moment, and
+ * we would hear of it only at the next survey. */
+static inline bool may_have_missing_pages(size_t block_bytes)
+{
+    return block_bytes >= PAGE_BYTES && UNLIKELY(served_is_expected());
+}
+
+/* Reading an untouched page would also make it look resident to the pacer. */
+static inline bool is_worth_asking_what_was_touched(struct range block, struct range part)
+{
+    return may_have_missing_pages(range_size(block)) ||
+           (range_size(part) >= SLICE_BYTES / 2 && unit_at(block.start).class == CLASS_LARGE &&
+            (range_size(block) >= SPARSE_BYTES || !foreign_any(part)));
 }
 
 /* Scans the part of a block that lies in `part`. */
@@ -150,14 +209,13 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
         return;
     if (kind == KIND_PLAIN)
         marks_blacken_pages(part);
-    part =
-        range_intersect(block, (struct range){part.start - SCAN_OVERLAP, part.end + SCAN_OVERLAP});
-    /* Reading an untouched page would also make it look resident to the pacer. */
-    if (range_size(part) >= SLICE_BYTES / 2 && unit_at(block.start).class == CLASS_LARGE &&
-        (range_size(block) >= SPARSE_BYTES || !foreign_any(part)))
+    part = range_intersect(block, peek_with_overlap(part));
+    if (is_worth_asking_what_was_touched(block, part)) {
         os_visit_touched(part, scan, tracer);
-    else
+        tracer->left_traces = true;
+    } else {
         scan(part, tracer);
+    }
 }
 
 /* These two return the work done, in bytes. */
@@ -194,7 +252,7 @@ static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
     const struct size_class *class = &size_classes[unit_at(entry).class];
     const size_t size = class->slot_bytes;
     if (UNLIKELY(slot_state(entry) != allocated_state(entry) || size == 0 ||
-                 class->kind != KIND_PLAIN || tracer->admit))
+                 class->kind != KIND_PLAIN || tracer->admit || may_have_missing_pages(size)))
         return blacken_any(tracer, entry);
     const struct range block = {entry, entry + size};
     marks_blacken_pages(block);
@@ -205,7 +263,7 @@ static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
 }
 
 /* Returns the work done. What the budget leaves of the batch goes back on the stack. */
-static size_t blacken_batch(struct tracer *tracer, size_t budget)
+static __attribute__((noinline)) size_t blacken_batch(struct tracer *tracer, size_t budget)
 {
     size_t left = min_size(tracer->depth, TRACER_BATCH), done = 0;
     tracer->depth -= left;
@@ -221,17 +279,25 @@ static size_t blacken_batch(struct tracer *tracer, size_t budget)
     return done;
 }
 
+/* Returns whether there is any. Blocks in doubt come last, once it shows which are still white. */
+static bool find_work(struct tracer *tracer)
+{
+    if (tracer->depth == 0)
+        tracer->depth = grey_take(tracer->grey, TRACER_STACK / 4);
+    for (uintptr_t block; tracer->depth == 0 && !tracer->admit && (block = noise_take_block());)
+        tracer_shade(tracer, block);
+    return tracer->depth != 0;
+}
+
 bool tracer_step(struct tracer *tracer, size_t budget)
 {
     size_t done = 0;
-    while (done < budget) {
-        if (tracer->depth == 0)
-            tracer->depth = grey_take(tracer->grey, TRACER_STACK / 4);
-        if (tracer->depth == 0)
-            break;
+    while (done < budget && find_work(tracer))
         done += blacken_batch(tracer, budget - done);
-    }
     share_oldest(tracer, tracer->depth);
+    if (tracer->left_traces && current_thread) /* whose stack is a root */
+        os_wipe_deeply();
+    tracer->left_traces = false;
     return done >= budget;
 }
 

@@ -109,6 +109,32 @@ bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data
     return visit_lines(OWN_FOLDER "maps", visit_mapping, &(struct mapping_visitor){visit, data});
 }
 
+struct registration_visitor {
+    void (*visit)(struct range range, bool is_registered, void *data);
+    void *data;
+    struct range range;
+};
+
+/* A mapping's line is followed by fields whose names begin with a capital. The last has its flags,
+ * of which three stand for the modes of userfaultfd. */
+static void visit_registration(const char *line, void *data)
+{
+    struct registration_visitor *visitor = data;
+    if (*line < 'A' || *line > 'Z')
+        visitor->range = parse_mapping(line).range;
+    else if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0)
+        visitor->visit(visitor->range,
+                       strstr(line, " um") || strstr(line, " uw") || strstr(line, " ui"),
+                       visitor->data);
+}
+
+bool proc_visit_registrations(void (*visit)(struct range range, bool is_registered, void *data),
+                              void *data)
+{
+    return visit_lines(OWN_FOLDER "smaps", visit_registration,
+                       &(struct registration_visitor){.visit = visit, .data = data});
+}
+
 struct epoll_visitor {
     void (*visit)(uintptr_t word, void *data);
     void *data;
@@ -171,20 +197,24 @@ static bool numbers_agree(void)
     return take_number(&cursor, 10) == (uint64_t)os_pid();
 }
 
-/* Visits the entries of a folder whose names are numbers. */
-static bool visit_numbers(const char *folder, void (*visit)(int number, void *data), void *data)
+/* Visits the entries of a folder whose names are numbers. Returns whether it got to the end, which
+ * it does not try for once it has visited `enough`. */
+static bool visit_numbers(const char *folder, size_t enough, void (*visit)(int number, void *data),
+                          void *data)
 {
     int descriptor = numbers_agree() ? open_to_read(folder) : -1;
     if (descriptor < 0)
         return false;
     _Alignas(struct dirent64) char buffer[2048] = {0};
-    long count;
-    while ((count = os_syscall(SYS_getdents64, descriptor, buffer, sizeof buffer)) > 0) {
+    long count = -1;
+    for (size_t visited = 0; visited < enough && (count = os_syscall(SYS_getdents64, descriptor, buffer, sizeof buffer)) > 0;) {
         for (long offset = 0; offset < count;) {
             const struct dirent64 *entry = (const void *)(buffer + offset);
             const char *name = entry->d_name;
-            if (*name != '.')
+            if (*name != '.') {
                 visit((int)take_number(&name, 10), data);
+                visited++;
+            }
             offset += entry->d_reclen;
         }
     }
@@ -194,7 +224,7 @@ static bool visit_numbers(const char *folder, void (*visit)(int number, void *da
 
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
 {
-    return visit_numbers("/proc/self/task", visit, data);
+    return visit_numbers("/proc/self/task", SIZE_MAX, visit, data);
 }
 
 static void visit_descriptor(int descriptor, void *data)
@@ -213,8 +243,32 @@ bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data),
     struct epoll_visitor visitor = {visit, data, false,
                                     "/proc/self/task////////////fdinfo///////////"};
     put_number(strstr(visitor.folder, "/fdinfo"), (unsigned)tid);
-    return visit_numbers(visitor.folder, visit_descriptor, &visitor) && !visitor.missed_one &&
+    return visit_numbers(visitor.folder, SIZE_MAX, visit_descriptor, &visitor) && !visitor.missed_one &&
            !proc_task_is_inert(tid) && os_task_is_alive(tid);
+}
+
+struct userfault_search {
+    bool is_found;
+    char folder[48];
+};
+
+static void look_for_userfault(int descriptor, void *data)
+{
+    struct userfault_search *search = data;
+    char path[sizeof search->folder], target[32] = {0};
+    memcpy(path, search->folder, sizeof path);
+    put_number(strchr(path, '\0'), (unsigned)descriptor);
+    os_syscall(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1);
+    search->is_found |= strcmp(target, "anon_inode:[userfaultfd]") == 0;
+}
+
+bool proc_has_userfault(pid_t tid)
+{
+    enum { ENOUGH = 1024 }; /* each takes microseconds, and a server may have a million */
+    struct userfault_search search = {false, "/proc/self/task////////////fd///////////"};
+    put_number(strstr(search.folder, "/fd"), (unsigned)tid);
+    visit_numbers(search.folder, ENOUGH, look_for_userfault, &search);
+    return search.is_found;
 }
 
 int proc_status_of_main_thread(void)
@@ -245,6 +299,23 @@ bool proc_task_is_inert(pid_t tid)
 int proc_open_pagemap(void)
 {
     return open_to_read(OWN_FOLDER "pagemap");
+}
+
+int proc_open_memory(void)
+{
+    return open_to_read(OWN_FOLDER "mem");
+}
+
+bool proc_page_is_present(uintptr_t page)
+{
+    enum { PRESENT_BIT = 63 };
+    uint64_t entry = 0;
+    const int pagemap = proc_open_pagemap();
+    if (pagemap < 0)
+        return false;
+    os_syscall(SYS_pread64, pagemap, &entry, sizeof entry, (page >> PAGE_SHIFT) * sizeof entry);
+    os_syscall(SYS_close, pagemap);
+    return entry >> PRESENT_BIT;
 }
 
 size_t proc_mapping_limit(void)

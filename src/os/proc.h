@@ -15,6 +15,16 @@ struct mapping {
 };
 
 bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data);
+
+/* Tells of each mapping whether it is registered with a userfaultfd. It walks every page table. */
+bool proc_visit_registrations(void (*visit)(struct range range, bool is_registered, void *data),
+                              void *data);
+
+/* Whether one of that thread's first 1,024 descriptors is a userfaultfd. */
+bool proc_has_userfault(pid_t tid);
+
+bool proc_page_is_present(uintptr_t page);
+
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
 
 /* As wait would give it, once that thread has ended; or 0. */
@@ -30,8 +40,9 @@ bool proc_parent_has_same_filters(void);
 /* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */
 bool proc_task_is_inert(pid_t tid);
 
-/* Returns a descriptor, or a negative number. */
+/* These return a descriptor, or a negative number. */
 int proc_open_pagemap(void);
+int proc_open_memory(void);
 
 /* Returns the kernel's default if it cannot be read. */
 size_t proc_mapping_limit(void);

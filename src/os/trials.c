@@ -92,6 +92,7 @@ const struct trial trials[] = {
     {{SYS_getcwd, {0}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
     {{SYS_newfstatat, {BAD, BAD}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
     {{SYS_fstat, {BAD}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_fstatfs, {BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_pread64, {BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_getdents64, {BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_readlinkat, {BAD}}, NEED_NOTHING, TRUST_NONE},

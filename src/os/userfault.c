@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 
+#include "os/peek.h"
 #include "os/proc.h"
 #include "os/syscall.h"
 
@@ -54,44 +55,72 @@ bool userfault_protect(const struct userfault *userfault, struct range range)
     return os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_WRITEPROTECT, &request) == 0;
 }
 
-static bool scan(const struct userfault *userfault, struct range range, struct scan_request request,
-                 range_visitor visit, void *data)
+typedef void (*region_visitor)(const struct scan_region *region, void *data);
+
+static bool scan(int pagemap, struct range range, struct scan_request request, region_visitor visit,
+                 void *data)
 {
     struct scan_region regions[128] = {0};
     request.size = sizeof request;
-    request.flags |= SCAN_FAILS_IF_UNREGISTERED;
     request.regions = (uintptr_t)regions;
     request.region_count = COUNT_OF(regions);
-    request.return_mask = CATEGORY_WRITTEN;
-    uintptr_t last_end = 0;
     request.end = range.end;
     for (request.start = range.start; request.start < range.end; request.start = request.walk_end) {
-        long count = os_syscall(SYS_ioctl, userfault->pagemap, SCAN_PAGEMAP, &request);
+        long count = os_syscall(SYS_ioctl, pagemap, SCAN_PAGEMAP, &request);
         if (count < 0 || request.walk_end <= request.start) /* as at a written page of 1 GiB */
             return false;
-        for (const struct scan_region *region = regions; region < regions + count; region++) {
-            if (region->start == last_end && !request.category_mask)
-                visit(range_at(last_end - sizeof last_end, 2 * sizeof last_end), data);
-            if (region->categories & CATEGORY_WRITTEN)
-                visit((struct range){region->start, region->end}, data);
-            last_end = region->end;
-        }
+        for (const struct scan_region *region = regions; region < regions + count; region++)
+            visit(region, data);
     }
     return true;
+}
+
+struct visitor {
+    range_visitor visit;
+    void *data;
+    uintptr_t last_end;
+};
+
+static void visit_region(const struct scan_region *region, void *data)
+{
+    const struct visitor *visitor = data;
+    visitor->visit((struct range){region->start, region->end}, visitor->data);
+}
+
+static void visit_change(const struct scan_region *region, void *data)
+{
+    struct visitor *visitor = data;
+    if (region->start == visitor->last_end)
+        visitor->visit(peek_with_overlap(range_at(region->start, 0)), visitor->data);
+    if (region->categories & CATEGORY_WRITTEN)
+        visit_region(region, visitor);
+    visitor->last_end = region->end;
 }
 
 bool userfault_visit_written(const struct userfault *userfault, struct range range,
                              range_visitor visit, void *data)
 {
-    return scan(userfault, range, (struct scan_request){.category_mask = CATEGORY_WRITTEN}, visit,
-                data);
+    const struct scan_request request = {.flags = SCAN_FAILS_IF_UNREGISTERED,
+                                         .category_mask = CATEGORY_WRITTEN,
+                                         .return_mask = CATEGORY_WRITTEN};
+    return scan(userfault->pagemap, range, request, visit_region,
+                &(struct visitor){visit, data, 0});
 }
 
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data)
 {
-    const struct scan_request request = {.flags = protects ? SCAN_PROTECTS_MATCHES : 0,
-                                         .category_anyof_mask =
-                                             CATEGORY_PRESENT | CATEGORY_SWAPPED};
-    return scan(userfault, range, request, visit, data);
+    const struct scan_request request = {
+        .flags = SCAN_FAILS_IF_UNREGISTERED | (protects ? SCAN_PROTECTS_MATCHES : 0),
+        .category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+        .return_mask = CATEGORY_WRITTEN};
+    return scan(userfault->pagemap, range, request, visit_change,
+                &(struct visitor){visit, data, 0});
+}
+
+bool pagemap_visit_populated(int pagemap, struct range range, range_visitor visit, void *data)
+{
+    const struct scan_request request = {.category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+                                         .return_mask = CATEGORY_PRESENT};
+    return scan(pagemap, range, request, visit_region, &(struct visitor){visit, data, 0});
 }

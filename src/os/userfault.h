@@ -15,6 +15,9 @@ struct scan_request {
 
 #define SCAN_PAGEMAP _IOWR('f', 16, struct scan_request)
 
+/* USERFAULTFD_IOC_NEW of /dev/userfaultfd, which headers before 6.1 lack. */
+#define USERFAULT_FROM_DEVICE _IO(0xaa, 0)
+
 struct userfault {
     int descriptor, pagemap;
 };
@@ -37,5 +40,9 @@ bool userfault_visit_written(const struct userfault *userfault, struct range ran
  * If it `protects`, that comes before each visit. */
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data);
+
+/* Visits the pages that hold anything, in a time that does not depend on the range's size. It needs
+ * no userfaultfd, only /proc/self/pagemap. */
+bool pagemap_visit_populated(int pagemap, struct range range, range_visitor visit, void *data);
 
 #endif

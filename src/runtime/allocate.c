@@ -61,6 +61,8 @@ static void *try_large(struct thread *self, size_t size, size_t alignment, enum 
     thread_end_busy(self);
     if (block)
         units_zero(slot_around(block));
+    if (size >= MIB)
+        os_wipe_deeply();
     return (void *)block;
 }
 

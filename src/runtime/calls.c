@@ -158,13 +158,6 @@ static long change_limit(const struct request *request)
     return result;
 }
 
-/* A mapping can be registered with only one userfaultfd. */
-static long make_userfault(const struct request *request)
-{
-    calls_give_up(request->self, FACILITY_WATCH, "");
-    return request_run(request);
-}
-
 static long (*const makers[MAKER_COUNT])(const struct request *request) = {
     [MAKER_OF_UNKNOWN] = make_unknown,
     [MAKER_PLAIN] = request_run,
@@ -180,7 +173,8 @@ static long (*const makers[MAKER_COUNT])(const struct request *request) = {
     [MAKER_OF_REGISTRATION] = calls_register,
     [MAKER_OF_REQUESTS] = calls_queue_requests,
     [MAKER_OF_MEMORY] = calls_change_memory,
-    [MAKER_OF_USERFAULT] = make_userfault,
+    [MAKER_OF_USERFAULT] = calls_open_userfault,
+    [MAKER_OF_LOCKING] = calls_lock_memory,
     [MAKER_OF_ACTION] = calls_change_action,
     [MAKER_OF_MASK] = calls_change_mask,
     [MAKER_OF_PENDING] = calls_list_pending,

@@ -47,6 +47,7 @@ long calls_make_unrecorded(const struct request *request);
 
 /* The makers that syscalls/table.h names, as far as calls.c does not have them itself. */
 long calls_lock_memory(const struct request *request);
+long calls_open_userfault(const struct request *request);
 long calls_send(const struct request *request);
 long calls_receive(const struct request *request);
 long calls_splice(const struct request *request);
@@ -76,6 +77,9 @@ void calls_hide_ignored_signals(bool were_revealed);
 
 /* Makes a call again if the kernel lacked room that the heap can give back. `make` gives -errno. */
 long calls_retry_with_room(const struct request *request, long (*make)(const struct request *));
+
+/* Whether calls_ioctl does more with this command than make the call. */
+bool calls_ioctl_matters(unsigned command);
 
 /* Waits for the cycle in progress, and then does without these facilities for good. */
 void calls_give_up(struct thread *self, unsigned facilities, const char *reason);

@@ -7,6 +7,7 @@ src_libcollector_la_SOURCES += \
 	src/runtime/calls_memory.c \
 	src/runtime/calls_requests.c \
 	src/runtime/calls_signals.c \
+	src/runtime/calls_userfault.c \
 	src/runtime/confinement.c src/runtime/confinement.h \
 	src/runtime/control.c src/runtime/control.h \
 	src/runtime/environment.c src/runtime/environment.h \

@@ -94,6 +94,7 @@ static void start(void)
     arena_init();
     heap_init(barrier_open);
     barrier_init();
+    scan_init();
     regions_init();
     mappings_init();
     fork_init();

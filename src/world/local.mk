@@ -2,6 +2,7 @@ src_libcollector_la_SOURCES += \
 	src/world/actions.c src/world/actions.h \
 	src/world/alternate.c src/world/alternate.h \
 	src/world/delivery.c src/world/delivery.h \
+	src/world/evictable.c src/world/evictable.h \
 	src/world/faults.c src/world/faults.h \
 	src/world/handler.c src/world/handler.h \
 	src/world/handshake.c src/world/handshake.h \
@@ -12,6 +13,7 @@ src_libcollector_la_SOURCES += \
 	src/world/restart.c src/world/restart.h \
 	src/world/rings.c src/world/rings.h \
 	src/world/roots.c src/world/roots.h \
+	src/world/served.c src/world/served.h \
 	src/world/stacks.c src/world/stacks.h \
 	src/world/thread.c src/world/thread.h \
 	src/world/watch.c src/world/watch.h \

@@ -2,13 +2,16 @@
 
 #include <string.h>
 
-#include "base/ranges.h"
 #include "heap/heap.h"
 #include "os/proc.h"
+#include "os/userfault.h"
+#include "world/evictable.h"
 #include "world/rings.h"
+#include "world/served.h"
 #include "world/watch.h"
 
-/* Asking which pages of a range were touched takes time in proportion to its size. */
+/* Asking which pages of a root were touched takes time in proportion to its size. Of a larger
+ * mapping that cannot be read, only the pages that the survey finds populated become roots. */
 #define LARGEST_SEALED_MAPPING (64 * MIB)
 
 struct lock mappings_lock;
@@ -16,6 +19,8 @@ struct lock mappings_lock;
 static struct ranges roots;    /* the last survey, and the notes since */
 static struct ranges declared; /* roots by their notes alone, whatever their protection is now */
 static struct ranges inert;    /* what a survey without /proc can leave out */
+static struct ranges mapped;   /* roots or not, as far as we know */
+static struct ranges leaving;  /* in a call that may unmap them, and not mapped anew since */
 static bool lost_a_note;
 static uintptr_t first_break;
 
@@ -42,14 +47,62 @@ static void put(struct ranges *set, struct range range, bool member)
         lost_a_note = true;
 }
 
+bool mappings_cut_at_edge(struct range *range, const struct ranges *set)
+{
+    const struct range next = ranges_next(set, range->start);
+    if (range_is_empty(next))
+        return false;
+    const bool is_inside = next.start <= range->start;
+    range->end = min_size(range->end, is_inside ? next.end : next.start);
+    return is_inside;
+}
+
+/* For a set that errs on the safe side by lacking a range. */
+static void put_or_empty(struct ranges *set, struct range range, bool member)
+{
+    if (!(member ? ranges_add(set, range) : ranges_remove(set, range)))
+        set->count = 0;
+}
+
 void mappings_note(struct range range, enum mapping_kind kind)
 {
     watch_forget(range);
     put(&roots, range, kind == MAPPING_ROOT || kind == MAPPING_PASSING);
     if (kind != MAPPING_PASSING)
         put(&declared, range, kind == MAPPING_ROOT);
-    if (!(kind == MAPPING_INERT ? ranges_add(&inert, range) : ranges_remove(&inert, range)))
-        inert.count = 0;
+    put(&mapped, range, true);
+    put_or_empty(&inert, range, kind == MAPPING_INERT);
+    put_or_empty(&leaving, range, false);
+}
+
+void mappings_begin_unmapping(struct range range)
+{
+    if (!ranges_add(&leaving, range)) /* then its end will not be noted */
+        put_or_empty(&inert, range, false);
+}
+
+static void note_unmapped(struct range range)
+{
+    mappings_note(range, MAPPING_UNKNOWN);
+    put(&mapped, range, false);
+    evictable_note(range, BACKING_NONE);
+    rings_note_unmapping(range);
+    served_note(range, false);
+}
+
+/* If the call has failed, a part that is no longer leaving was taken for unmapped by a slow thread
+ * that had it before us. */
+void mappings_end_unmapping(struct range range, bool is_unmapped)
+{
+    for (struct range part = range; !range_is_empty(part);
+         part = (struct range){part.end, range.end}) {
+        const bool is_leaving = mappings_cut_at_edge(&part, &leaving);
+        if (is_unmapped && is_leaving)
+            note_unmapped(part);
+        else if (!is_unmapped && !is_leaving && os_is_mapped(part))
+            put(&roots, part, true);
+    }
+    put_or_empty(&leaving, range, false);
 }
 
 bool mappings_are_inert(struct range range)
@@ -63,29 +116,50 @@ static bool starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+/* Reading a device can change it. */
+static bool is_device(const char *path)
+{
+    return starts_with(path, "/dev/") && !starts_with(path, "/dev/zero") &&
+           !starts_with(path, "/dev/shm/") && !starts_with(path, "/dev/hugepages");
+}
+
 static bool can_hold_pointers(const struct mapping *mapping)
 {
     const char *path = mapping->path;
-    if (starts_with(path, "[v")) /* vdso, vvar and vsyscall */
+    if (starts_with(path, "[v") || is_device(path)) /* vdso, vvar and vsyscall */
         return false;
-    if (starts_with(path, "/dev/") && !starts_with(path, "/dev/zero") &&
-        !starts_with(path, "/dev/shm/"))
-        return false; /* reading a device can change it */
-    if (mapping->protection & PROT_WRITE)
-        return true;
     /* Anonymous memory may have been writable once, and sealed by a call that we did not see. */
-    return (!*path || *path == '[') &&
-           (mapping->protection || range_size(mapping->range) <= LARGEST_SEALED_MAPPING);
+    return (mapping->protection & PROT_WRITE) || !*path || *path == '[' ||
+           starts_with(path, "/dev/zero") || starts_with(path, "/anon_hugepage");
 }
+
+enum { NOT_YET_OPENED = INT32_MIN };
 
 struct surveyor {
     struct survey *survey;
     foreign_visitor foreign;
+    int pagemap;
 };
+
+static void add_root(struct range range, void *unused)
+{
+    (void)unused;
+    lock_acquire(&mappings_lock);
+    put(&roots, range, true);
+    lock_release(&mappings_lock);
+}
+
+static void add_populated_pages(struct surveyor *surveyor, struct range range)
+{
+    if (surveyor->pagemap == NOT_YET_OPENED)
+        surveyor->pagemap = proc_open_pagemap();
+    if (surveyor->pagemap >= 0)
+        pagemap_visit_populated(surveyor->pagemap, range, add_root, NULL);
+}
 
 static void add_mapping(const struct mapping *mapping, void *data)
 {
-    const struct surveyor *surveyor = data;
+    struct surveyor *surveyor = data;
     surveyor->survey->mapping_count++;
     const bool is_aio = starts_with(mapping->path, "/[aio]");
     if (is_aio || starts_with(mapping->path, "anon_inode:[io_uring]")) {
@@ -99,57 +173,84 @@ static void add_mapping(const struct mapping *mapping, void *data)
     const bool is_file = *mapping->path == '/';
     if (!range_is_empty(in_heap) && (is_file || mapping->protection != (PROT_READ | PROT_WRITE)))
         surveyor->foreign(in_heap, is_file ? FOREIGN_TAKEN : FOREIGN_PROTECTED);
-    if (can_hold_pointers(mapping)) {
-        lock_acquire(&mappings_lock);
+
+    const bool is_root = can_hold_pointers(mapping);
+    const bool is_reservation =
+        !mapping->protection && range_size(mapping->range) > LARGEST_SEALED_MAPPING;
+    if (is_root && is_reservation)
+        add_populated_pages(surveyor, mapping->range);
+    lock_acquire(&mappings_lock);
+    put(&mapped, mapping->range, true);
+    if (is_root && !is_reservation)
         put(&roots, mapping->range, true);
-        if (!mapping->shared && (mapping->protection & PROT_WRITE))
-            watch_note_private(mapping->range);
-        lock_release(&mappings_lock);
-    }
+    if (is_root && !mapping->shared && (mapping->protection & PROT_WRITE))
+        watch_note_private(mapping->range);
+    lock_release(&mappings_lock);
 }
 
 static void add_unless_inert(struct range range, void *unused)
 {
     (void)unused;
     lock_acquire(&mappings_lock);
-    while (!range_is_empty(range)) {
-        struct range skipped = range_intersect(range, ranges_next(&inert, range.start));
-        if (range_is_empty(skipped))
-            skipped = (struct range){range.end, range.end};
-        put(&roots, (struct range){range.start, skipped.start}, true);
-        range.start = skipped.end;
-    }
+    put(&mapped, range, true);
+    for (struct range part = range; !range_is_empty(part);
+         part = (struct range){part.end, range.end})
+        if (!mappings_cut_at_edge(&part, &inert))
+            put(&roots, part, true);
     lock_release(&mappings_lock);
 }
 
 bool mappings_survey(struct survey *survey, foreign_visitor foreign)
 {
     lock_acquire(&mappings_lock);
-    roots.count = 0;
+    roots.count = mapped.count = 0;
     lost_a_note = false;
     for (struct range range = {0}; !range_is_empty(range = ranges_next(&declared, range.end));)
         put(&roots, range, true);
     lock_release(&mappings_lock);
 
     *survey = (struct survey){0};
-    return proc_visit_mappings(add_mapping, &(struct surveyor){survey, foreign}) ||
-           os_probe_mappings(add_unless_inert, NULL);
+    struct surveyor surveyor = {survey, foreign, NOT_YET_OPENED};
+    const bool is_complete =
+        proc_visit_mappings(add_mapping, &surveyor) || os_probe_mappings(add_unless_inert, NULL);
+    if (surveyor.pagemap >= 0)
+        os_syscall(SYS_close, surveyor.pagemap);
+    served_survey(foreign);
+    return is_complete;
 }
 
-/* The main stack and the break grow without a call that we would see. */
-static void add_growth(void)
+struct range mappings_widen_to_main_stack(struct range range)
 {
-    struct range stack = ranges_next(&roots, (uintptr_t)libc_stack_end);
-    while (stack.start && os_is_mapped(range_at(stack.start - PAGE_BYTES, PAGE_BYTES)))
-        stack.start -= PAGE_BYTES;
-    put(&roots, stack, true);
-    put(&roots, range_pages(mappings_break()), true);
+    const struct range stack = ranges_next(&roots, (uintptr_t)libc_stack_end);
+    if (range_is_empty(range_intersect(range, stack)))
+        return range;
+    uintptr_t floor = stack.start;
+    for (struct range below = {0};
+         !range_is_empty(below = ranges_next(&mapped, below.end)) && below.end < stack.start;)
+        floor = below.end;
+    return (struct range){min_size(range.start, floor), max_size(range.end, stack.end)};
 }
 
-bool mappings_visit_roots(range_visitor visit, void *data)
+/* The main stack, and any other mapping with MAP_GROWSDOWN, grows without a call that we would see.
+ * Nothing cheap tells which those are. But in a pause every call has been noted or surveyed, and so
+ * they show by pages below a root that nobody has mapped. */
+static void add_growth_below(struct range root)
+{
+    struct range grown = {root.start, root.start};
+    while (grown.start && !ranges_contain(&mapped, grown.start - 1) &&
+           os_is_mapped(range_at(grown.start - PAGE_BYTES, PAGE_BYTES)))
+        grown.start -= PAGE_BYTES;
+    put(&roots, grown, true);
+    put(&mapped, grown, true);
+}
+
+bool mappings_visit_roots(bool world_is_stopped, range_visitor visit, void *data)
 {
     lock_acquire(&mappings_lock);
-    add_growth();
+    put(&roots, range_pages(mappings_break()), true);
+    for (struct range root = {0};
+         world_is_stopped && !range_is_empty(root = ranges_next(&roots, root.end));)
+        add_growth_below(root);
     for (uintptr_t done = 0;;) {
         struct range range = ranges_next(&roots, done);
         bool complete = !lost_a_note;

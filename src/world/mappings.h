@@ -3,6 +3,7 @@
 #ifndef GLEANER_WORLD_MAPPINGS_H
 #define GLEANER_WORLD_MAPPINGS_H
 
+#include "base/ranges.h"
 #include "heap/foreign.h"
 #include "os/lock.h"
 #include "os/memory.h"
@@ -27,19 +28,34 @@ typedef void (*foreign_visitor)(struct range range, enum foreign_cause cause);
 bool mappings_survey(struct survey *survey, foreign_visitor foreign);
 
 /* For the marker. Returns false if a note since the survey was lost for want of memory. */
-bool mappings_visit_roots(range_visitor visit, void *data);
+bool mappings_visit_roots(bool world_is_stopped, range_visitor visit, void *data);
 
-/* A busy thread holds this from before a call that changes the mappings until after its note. */
+/* The rest is for the marker or a busy thread, with this lock. It is never held across a call of
+ * the program's, which may wait for another thread that serves a userfaultfd or a file system. The
+ * thread does stay busy from before the call until after its note, so no pause comes between. */
 extern struct lock mappings_lock;
 
 enum mapping_kind {
     MAPPING_ROOT,    /* whatever becomes of its protection; we will hear when it is unmapped */
     MAPPING_PASSING, /* a root until the next survey */
     MAPPING_INERT,   /* cannot hold a pointer, and we will hear when it is unmapped */
-    MAPPING_UNKNOWN, /* unmapped, or for the next survey to judge */
+    MAPPING_UNKNOWN, /* for the next survey to judge */
 };
 
+/* After a call that has made the mapping, or changed its protection. */
 void mappings_note(struct range range, enum mapping_kind kind);
+
+/* Before and after a call that may unmap the range. Once the kernel has done so, it may give the
+ * addresses to another thread, whose note may come first and must stand. */
+void mappings_begin_unmapping(struct range range);
+void mappings_end_unmapping(struct range range, bool is_unmapped);
+
 bool mappings_are_inert(struct range range);
+
+/* If the range lies on the main stack, adds all of that and the gap into which it can grow. */
+struct range mappings_widen_to_main_stack(struct range range);
+
+/* Cuts the range short where it enters or leaves the set. Returns whether it is inside. */
+bool mappings_cut_at_edge(struct range *range, const struct ranges *set);
 
 #endif

@@ -1,5 +1,6 @@
 #include "world/roots.h"
 
+#include "world/evictable.h"
 #include "world/held.h"
 #include "world/mappings.h"
 #include "world/stacks.h"
@@ -13,18 +14,30 @@ struct visitor {
     void *data;
 };
 
+static void visit_all_pages(struct range range, void *data)
+{
+    const struct visitor *visitor = data;
+    visitor->visit(range, visitor->data);
+}
+
+/* However small a root is, a page that was never touched is not read. It may be one that cannot be,
+ * or that a userfaultfd of which we know nothing would be asked for. */
 static void visit_touched_pages(struct range range, void *data)
 {
     const struct visitor *visitor = data;
-    if (visitor->flags & ROOTS_WATCHED_ONLY)
-        watch_visit(range, WATCH_REVISIT, visitor->visit, visitor->data);
-    else if (range_size(range) <= 4 * PAGE_BYTES)
-        visitor->visit(range, visitor->data);
-    else if (visitor->flags & ROOTS_WITHOUT_UNCHANGED)
+    if (visitor->flags & ROOTS_WITHOUT_UNCHANGED)
         watch_visit(range, visitor->flags & ROOTS_STOPPED ? WATCH_STOPPED : WATCH_ALL,
                     visitor->visit, visitor->data);
     else
         os_visit_touched(range, visitor->visit, visitor->data);
+}
+
+static void visit_root(struct range range, struct visitor *visitor)
+{
+    if (visitor->flags & ROOTS_WATCHED_ONLY)
+        watch_visit(range, WATCH_REVISIT, visitor->visit, visitor->data);
+    else
+        evictable_split(range, visit_all_pages, visit_touched_pages, visitor);
 }
 
 static void visit_what_is_not_left_out(struct range range, void *data)
@@ -33,7 +46,7 @@ static void visit_what_is_not_left_out(struct range range, void *data)
         struct range gap = range_intersect(range, ranges_next(&left_out, range.start));
         if (range_is_empty(gap))
             gap = (struct range){range.end, range.end};
-        visit_touched_pages((struct range){range.start, gap.start}, data);
+        visit_root((struct range){range.start, gap.start}, data);
         range.start = gap.end;
     }
 }
@@ -58,7 +71,7 @@ bool roots_visit(unsigned flags, range_visitor visit, void *data)
     if (world_is_stopped)
         FOR_EACH_THREAD (thread)
             visit_thread(thread, visit, data);
-    return mappings_visit_roots(visit_what_is_not_left_out,
+    return mappings_visit_roots(world_is_stopped, visit_what_is_not_left_out,
                                 &(struct visitor){flags, visit, data}) &&
            ((flags & ROOTS_WATCHED_ONLY) || held_visit(visit, data));
 }

@@ -1,6 +1,7 @@
 #include "world/watch.h"
 
 #include "base/ranges.h"
+#include "os/peek.h"
 #include "os/userfault.h"
 #include "world/mappings.h"
 
@@ -53,17 +54,6 @@ void watch_forget(struct range range)
         watched.count = 0;
 }
 
-/* Cuts the range short where it enters or leaves the set. Returns whether it is inside. */
-static bool cut_at_edge(struct range *range, const struct ranges *set)
-{
-    const struct range next = ranges_next(set, range->start);
-    if (range_is_empty(next))
-        return false;
-    const bool is_inside = next.start <= range->start;
-    range->end = min_size(range->end, is_inside ? next.end : next.start);
-    return is_inside;
-}
-
 struct visitor {
     struct range root;
     range_visitor visit;
@@ -83,18 +73,25 @@ static void ignore(struct range pages, void *unused)
 
 static void visit_unwatched(struct range part, struct visitor *visitor)
 {
-    const struct range with_edges = {part.start - sizeof part.start, part.end + sizeof part.end};
     if (!range_is_empty(part))
-        os_visit_touched(range_intersect(with_edges, visitor->root), visit_pages, visitor);
+        os_visit_touched(range_intersect(peek_with_overlap(part), visitor->root), visit_pages, visitor);
+}
+
+/* To register a part of a mapping cuts it in two. glibc finds the size of the main stack from the
+ * mapping that holds its top, so that one is registered whole, however it grows meanwhile: the
+ * kernel passes over the gap below it. */
+static bool register_part(struct range part)
+{
+    return userfault_register(&userfault, mappings_widen_to_main_stack(part));
 }
 
 /* Returns where the part that it dealt with ends. */
 static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struct visitor *visitor)
 {
     lock_acquire(&mappings_lock);
-    const bool was_watched = cut_at_edge(&part, &watched);
-    const bool is_new = !was_watched && cut_at_edge(&part, &unshared) && pass != WATCH_STOPPED &&
-                        userfault_register(&userfault, part) && ranges_add(&watched, part);
+    const bool was_watched = mappings_cut_at_edge(&part, &watched);
+    const bool is_new = !was_watched && mappings_cut_at_edge(&part, &unshared) && pass != WATCH_STOPPED &&
+                        register_part(part) && ranges_add(&watched, part);
     lock_release(&mappings_lock);
 
     const bool protects = pass != WATCH_STOPPED;

@@ -33,6 +33,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/footprint.c \
 	tests/programs/cases/forks.c \
 	tests/programs/cases/handlers.c \
+	tests/programs/cases/jumps.c \
 	tests/programs/cases/kernel.c \
 	tests/programs/cases/libraries.c \
 	tests/programs/cases/limits.c \
@@ -77,11 +78,19 @@ tests_programs_confined_cases_SOURCES = \
 	tests/programs/confined/work.h \
 	tests/programs/confined/writes.c
 
+check_PROGRAMS += tests/programs/memory-cases
+tests_programs_memory_cases_CFLAGS = $(CASE_FLAGS)
+tests_programs_memory_cases_LDADD = tests/programs/libsupport.la
+tests_programs_memory_cases_SOURCES = \
+	tests/programs/memory/noise.c \
+	tests/programs/memory/served.c
+
 PROGRAM_TESTS = \
 	tests/programs/verify.test \
 	tests/programs/default.test \
 	tests/programs/uffd.test \
 	tests/programs/none.test \
+	tests/programs/memory.test \
 	tests/programs/seccomp.test \
 	tests/programs/trials.test \
 	tests/programs/writes.test \

@@ -21,6 +21,7 @@ UNIT_TESTS = \
 	tests/unit/interruptions \
 	tests/unit/map \
 	tests/unit/marking \
+	tests/unit/noise \
 	tests/unit/pacer \
 	tests/unit/pointers \
 	tests/unit/race \
@@ -54,6 +55,7 @@ tests_unit_holes_LDADD = tests/unit/libunit.la
 tests_unit_interruptions_LDADD = tests/unit/libunit.la
 tests_unit_map_LDADD = tests/unit/libunit.la
 tests_unit_marking_LDADD = tests/unit/libunit.la
+tests_unit_noise_LDADD = tests/unit/libunit.la
 tests_unit_pacer_LDADD = tests/unit/libunit.la
 tests_unit_pointers_LDADD = tests/unit/libunit.la
 tests_unit_race_LDADD = tests/unit/libunit.la

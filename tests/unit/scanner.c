@@ -33,6 +33,13 @@ static void scan_plainly(struct range range, struct findings *findings)
     }
 }
 
+/* glibc's rule, which the cases in tests/programs/cases/jumps.c hold against glibc itself. */
+static uintptr_t mangle(uintptr_t word)
+{
+    word ^= os_pointer_guard();
+    return word << 17 | word >> 47;
+}
+
 /* Pointers, and the near misses that a vector search for one byte might take for them. */
 static uintptr_t tricky_word(void)
 {
@@ -122,10 +129,48 @@ static void ranges_that_fault(void)
     CHECK(total > 0);
 }
 
+static size_t count_found(struct range range, uintptr_t address)
+{
+    static struct findings found;
+    size_t count = found.count = 0;
+    CHECK(scan_until_fault(range, range.start, note, &found) >= range.end);
+    for (size_t i = 0; i < found.count; i++)
+        count += found.addresses[i] == address;
+    return count;
+}
+
+static void mangled_word_at_every_place(void)
+{
+    set_up();
+    const uintptr_t address = heap.base + 1234, word = mangle(address);
+    for (uintptr_t place = buffer.start; place + sizeof word <= buffer.end; place++) {
+        memcpy((void *)place, &word, sizeof word);
+        CHECK_EQUAL(count_found(buffer, address), 1);
+        CHECK_EQUAL(count_found(range_at(place, sizeof word), address), 1);
+        CHECK_EQUAL(count_found(range_at(place, sizeof word - 1), address), 0);
+        CHECK_EQUAL(count_found((struct range){place + 1, buffer.end}, address), 0);
+        memset((void *)place, 0, sizeof word);
+    }
+}
+
+static void tagged_and_mangled(void)
+{
+    enum { RBP = 1, RSP = 6 };
+    set_up();
+    const uintptr_t address = heap.base + 1234;
+    uintptr_t *registers = (uintptr_t *)buffer.start;
+    registers[RBP] = mangle(address | (uintptr_t)0x1234 << 48);
+    CHECK_EQUAL(count_found(buffer, address), 0);
+    registers[RSP] = mangle((uintptr_t)&registers);
+    CHECK_EQUAL(count_found(buffer, address), 1);
+}
+
 int main(void)
 {
     test(random_ranges, "it finds what a scan of every byte finds, in the same order");
     test(ranges_at_the_edges, "so it does next to pages that cannot be read");
     test(ranges_that_fault, "it stops at such a page, having found all that came before");
+    test(mangled_word_at_every_place, "it finds a mangled word at any place inside the range");
+    test(tagged_and_mangled, "one that is also tagged counts only where a jmp_buf has rbp");
     return tests_done();
 }

@@ -1,6 +1,7 @@
 /* The program's own mappings are roots wherever they go and however they are protected, and it may
  * treat the pages of its blocks as mappings too. */
 #include <sys/shm.h>
+#include <sys/utsname.h>
 
 #include "../support/leak.h"
 #include "../support/system.h"
@@ -57,6 +58,25 @@ CASE(system_v_segment)
     void *memory = shmat(segment, NULL, 0);
     CHECK(shmctl(segment, IPC_RMID, NULL) == 0 && memory != MAP_FAILED);
     parcels_survive_in(memory);
+}
+
+CASE(segments_come_and_go)
+{
+    parcel_slot *last = NULL;
+    WHILE_LEAKING {
+        int segment = shmget(IPC_PRIVATE, PAGE, 0600);
+        if (segment < 0)
+            skip("System V shared memory is not available");
+        parcel_slot *next = shmat(segment, NULL, 0);
+        CHECK(shmctl(segment, IPC_RMID, NULL) == 0 && next != MAP_FAILED);
+        parcels_fill(next);
+        usleep(2000);
+        if (last) {
+            parcels_verify(last);
+            CHECK(shmdt((void *)last) == 0);
+        }
+        last = next;
+    }
 }
 
 CASE(made_by_other_names)
@@ -128,6 +148,26 @@ CASE(moved_by_mremap)
         bytes = next;
     }
     parcels_verify(arena);
+}
+
+static void keep_parcels_in_a_new_mapping(void)
+{
+    parcel_slot *slots = map_memory(PAGE);
+    parcels_fill(slots);
+    usleep(1000);
+    parcels_verify(slots);
+    CHECK(munmap((void *)slots, PAGE) == 0);
+}
+
+static void map_and_unmap(void)
+{
+    CHECK(munmap(map_memory(PAGE), PAGE) == 0);
+}
+
+/* One thread is given the address that another has only just let go. */
+CASE(addresses_change_hands)
+{
+    REPEAT_WHILE_LEAKING(keep_parcels_in_a_new_mapping, map_and_unmap);
 }
 
 CASE(grown_and_cut)
@@ -265,4 +305,178 @@ CASE(locked_on_fault)
         CHECK(block && is_filled(block, 0, 4 * MIB));
         free(memset(block, 1, 4 * MIB));
     }
+}
+
+/* Like the main stack, it grows with no system call. */
+CASE(grows_down)
+{
+    enum { SLOTS = 500000 };
+    char *page = mmap((void *)0x600000000000, PAGE, READ_WRITE,
+                      ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED_NOREPLACE, -1, 0);
+    if (page == MAP_FAILED)
+        skip("the address is taken");
+    long *volatile *top = (void *)(page + PAGE);
+    for (long i = 1; i <= SLOTS; i++) {
+        CHECK((top[-i] = malloc(48)));
+        *top[-i] = i;
+        leak_bytes(800);
+    }
+    for (long i = 1; i <= SLOTS; i++)
+        CHECK(*top[-i] == i);
+}
+
+/* In a file's mapping, so that they merge with no other root. */
+static char *pages_on_their_own(size_t count)
+{
+    char *room = map(NULL, (count + 2) * PAGE, PROT_READ, MAP_PRIVATE, file_of(PAGE));
+    return map(room + PAGE, count * PAGE, READ_WRITE, ANONYMOUS | MAP_FIXED, -1);
+}
+
+/* Nobody can read them again, whether or not they were ever written. */
+CASE(sealed_for_good)
+{
+    enum { SYS_MSEAL = 462 };
+    char *untouched = pages_on_their_own(1), *pages = pages_on_their_own(2);
+    memset(pages, 1, PAGE);
+    CHECK(mprotect(untouched, PAGE, PROT_NONE) == 0 && mprotect(pages, PAGE, PROT_NONE) == 0);
+    if (syscall(SYS_MSEAL, untouched, PAGE, 0) != 0)
+        skip("the kernel has no mseal");
+    CHECK(syscall(SYS_MSEAL, pages, 2 * PAGE, 0) == 0);
+    parcels_survive_in((void *)(pages + PAGE));
+}
+
+static bool kernel_is_at_least(const char *release)
+{
+    struct utsname kernel;
+    CHECK(uname(&kernel) == 0);
+    return strverscmp(kernel.release, release) >= 0;
+}
+
+CASE(large_area_sealed_by_inline_calls)
+{
+    const size_t bytes = 16 * KIB * MIB;
+    char *reserved = mmap(NULL, bytes, PROT_NONE, ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (reserved == MAP_FAILED || !kernel_is_at_least("6.7"))
+        skip("the system does not overcommit, or cannot list populated pages");
+    char *page = reserved + bytes / 3 / PAGE * PAGE;
+    CHECK(raw_syscall(SYS_mprotect, (long)reserved, bytes, READ_WRITE, 0) == 0);
+    parcels_fill((void *)page);
+    CHECK(raw_syscall(SYS_mprotect, (long)reserved, bytes, PROT_NONE, 0) == 0);
+    leak();
+    CHECK(mprotect(page, PAGE, PROT_READ) == 0);
+    parcels_verify((void *)page);
+}
+
+CASE(beside_guard_regions)
+{
+    enum { ADVICE_GUARD_INSTALL = 102 };
+    const size_t bytes = KIB * MIB;
+    char *mapping = map_memory(bytes), *block = aligned_alloc(PAGE, 3 * PAGE);
+    if (madvise(mapping + PAGE, bytes - 2 * PAGE, ADVICE_GUARD_INSTALL) != 0)
+        skip("the kernel has no guard regions");
+    CHECK(block && madvise(block + PAGE, PAGE, ADVICE_GUARD_INSTALL) == 0);
+    void *places[] = {mapping, mapping + bytes - PAGE, block, block + 2 * PAGE};
+    survive_in_each(places, COUNT_OF(places));
+    CHECK(getcwd(mapping + PAGE, PAGE) == NULL && getcwd(block + PAGE, PAGE) == NULL);
+}
+
+CASE(secret_memory)
+{
+    enum { SYS_MEMFD_SECRET = 447 };
+    int file = (int)syscall(SYS_MEMFD_SECRET, 0);
+    if (file < 0)
+        skip("the kernel has no secret memory");
+    CHECK(ftruncate(file, 8 * PAGE) == 0);
+    char *memory = map(NULL, 8 * PAGE, READ_WRITE, MAP_SHARED, file);
+    parcels_survive_in((void *)(memory + 5 * PAGE));
+}
+
+CASE(huge_pages)
+{
+    void *places[] = {
+        mmap(NULL, 2 * MIB, READ_WRITE, ANONYMOUS | MAP_HUGETLB, -1, 0),
+        mmap(NULL, 2 * MIB, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0),
+    };
+    if (places[0] == MAP_FAILED || places[1] == MAP_FAILED)
+        skip("the system has no huge pages to spare");
+    parcels_fill(places[0]);
+    CHECK(mprotect(places[0], 2 * MIB, PROT_NONE) == 0);
+    parcels_survive_in(places[1]);
+    CHECK(mprotect(places[0], 2 * MIB, PROT_READ) == 0);
+    parcels_verify(places[0]);
+}
+
+/* Where there are protection keys, the kernel uses one to make these pages unreadable. */
+CASE(execute_only)
+{
+    void *places[] = {map_memory(PAGE), aligned_alloc(PAGE, PAGE)};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        parcels_fill(places[i]);
+        if (mprotect(places[i], PAGE, PROT_EXEC) != 0)
+            skip("the system forbids making data executable");
+    }
+    leak();
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        CHECK(mprotect(places[i], PAGE, PROT_READ) == 0);
+        parcels_verify(places[i]);
+    }
+}
+
+CASE(behind_a_protection_key)
+{
+    const int key = pkey_alloc(0, 0);
+    if (key < 0)
+        skip("the machine has no protection keys");
+    void *places[] = {map_memory(PAGE), aligned_alloc(PAGE, PAGE), aligned_alloc(PAGE, 2 * MIB)};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        parcels_fill(places[i]);
+        CHECK(pkey_mprotect(places[i], PAGE, READ_WRITE, key) == 0);
+    }
+    CHECK(pkey_set(key, PKEY_DISABLE_ACCESS) == 0);
+    leak();
+    CHECK(pkey_get(key) == PKEY_DISABLE_ACCESS && pkey_set(key, 0) == 0);
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        parcels_verify(places[i]);
+}
+
+/* A thread that allocates may do some of the marking. */
+CASE(file_over_a_block_shrinks_while_signals_are_blocked)
+{
+    enum { BLOCKS = 64 };
+    static char *volatile blocks[BLOCKS];
+    int file = file_of(2 * PAGE);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        CHECK((blocks[i] = aligned_alloc(PAGE, 16 * PAGE)));
+        map(blocks[i], 2 * PAGE, READ_WRITE, MAP_SHARED | MAP_FIXED, file);
+    }
+    CHECK(ftruncate(file, PAGE) == 0);
+    allow_signal(SIGBUS, false);
+    parcels_survive_in((void *)blocks[0]);
+}
+
+static bool evict(int file, char *mapping, size_t bytes, char *page)
+{
+    unsigned char is_resident;
+    CHECK(msync(mapping, bytes, MS_SYNC) == 0 && madvise(mapping, bytes, MADV_DONTNEED) == 0);
+    CHECK(posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    CHECK(mincore(page, PAGE, &is_resident) == 0);
+    return !(is_resident & 1);
+}
+
+/* The mapping is longer than the file, as is usual for one that is to grow. */
+CASE(written_back_and_evicted)
+{
+    int file = file_of(MIB);
+    char *mapping = mremap(map(NULL, MIB, READ_WRITE, MAP_SHARED, file), MIB, 32 * MIB,
+                           MREMAP_MAYMOVE);
+    CHECK(mapping != MAP_FAILED);
+    char *page = mapping + MIB - PAGE;
+    parcels_fill((void *)page);
+    if (!evict(file, mapping, MIB, page))
+        skip("the file system keeps its pages in memory");
+    WHILE_LEAKING {
+        evict(file, mapping, MIB, page);
+        usleep(1000);
+    }
+    parcels_verify((void *)page);
 }

@@ -1,4 +1,5 @@
 /* Threads that run on, or have left, stacks of the program's own making. */
+#include <alloca.h>
 #include <ucontext.h>
 
 #include "../support/leak.h"
@@ -247,4 +248,32 @@ static void *leak_in_little_space(void *unused)
 CASE(smallest_thread_stack)
 {
     thread_join(start_on_stack(NULL, (size_t)PTHREAD_STACK_MIN, leak_in_little_space));
+}
+
+static NOINLINE size_t own_stack_size(void)
+{
+    pthread_attr_t attributes;
+    size_t size;
+    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    CHECK(pthread_attr_getstacksize(&attributes, &size) == 0);
+    CHECK(pthread_attr_destroy(&attributes) == 0);
+    return size;
+}
+
+static NOINLINE void use_stack(size_t bytes)
+{
+    explicit_bzero(alloca(bytes), bytes);
+}
+
+/* glibc takes the mapping below the one that holds the stack's top for the stack's limit. */
+CASE(main_stack_keeps_its_size_while_it_grows)
+{
+    const size_t size = own_stack_size();
+    size_t depth = 64 * KIB;
+    memset(map_memory(4 * MIB), 1, 4 * MIB); /* roots that are worth watching */
+    WHILE_LEAKING {
+        use_stack(depth += depth < 6 * MIB && depth < size / 4 * 3 ? PAGE : 0);
+        usleep(500);
+        CHECK(own_stack_size() == size);
+    }
 }

@@ -1,0 +1,65 @@
+/* The calls by which the program gets a userfaultfd of its own, and registers memory with it. */
+#include <linux/userfaultfd.h>
+
+#include "barrier/barrier.h"
+#include "cycle/collector.h"
+#include "cycle/facilities.h"
+#include "heap/heap.h"
+#include "os/userfault.h"
+#include "runtime/signals.h"
+#include "world/served.h"
+
+/* A mapping can be registered with only one userfaultfd, and whoever has the program's may register
+ * anything at any time. So ours must be gone before theirs exists. */
+static void give_way(struct thread *self)
+{
+    served_expect();
+    if (facilities_have(FACILITY_USERFAULT))
+        calls_give_up(self, FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
+}
+
+long calls_open_userfault(const struct request *request)
+{
+    give_way(request->self);
+    return request_run(request);
+}
+
+static void note_served(struct thread *self, struct range range)
+{
+    const struct range in_heap = range_intersect(range, heap_range());
+    thread_begin_busy(self);
+    lock_acquire(&mappings_lock);
+    served_note(range, true);
+    lock_release(&mappings_lock);
+    if (!range_is_empty(in_heap))
+        barrier_cede(in_heap, FOREIGN_TAKEN);
+    thread_end_busy(self);
+}
+
+/* No cycle runs meanwhile, since it might be in the middle of reading that very range. */
+static long register_range(const struct request *request)
+{
+    struct uffdio_range range = {0};
+    if (!signals_copy(&range, request->call.arguments[2], sizeof range))
+        return request_run(request);
+    give_way(request->self);
+    collector_hold(request->self);
+    const long result = request_run_unstopped(request);
+    if ((int)result == 0)
+        note_served(request->self, range_at(range.start, range.len));
+    collector_release();
+    return result;
+}
+
+bool calls_ioctl_matters(unsigned command)
+{
+    return command == USERFAULT_FROM_DEVICE || command == UFFDIO_REGISTER;
+}
+
+long calls_ioctl(const struct request *request)
+{
+    const unsigned command = (unsigned)request->call.arguments[1];
+    if (!calls_ioctl_matters(command))
+        return request_run(request);
+    return command == UFFDIO_REGISTER ? register_range(request) : calls_open_userfault(request);
+}
