@@ -12,9 +12,11 @@ libgleaner_la_SOURCES = \
 	preload/exec.c \
 	preload/fortified.c \
 	preload/forward.c \
+	preload/glib.c \
 	preload/interpose.c preload/interpose.h \
 	preload/jumps.c \
 	preload/life.c \
+	preload/loader.c \
 	preload/malloc.c \
 	preload/memory.c \
 	preload/messages.c \
@@ -25,4 +27,5 @@ libgleaner_la_SOURCES = \
 	preload/sanitizer.c \
 	preload/signals.c \
 	preload/threads.c \
+	src/os/passing.S src/os/passing.h \
 	src/os/twice.S src/os/twice.h

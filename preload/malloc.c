@@ -1,4 +1,5 @@
-/* The malloc family, with glibc's answers to odd arguments. */
+/* The malloc family, with glibc's answers to odd arguments. A program that wraps these reaches
+ * them by glibc's second names for them, which begin with __libc_. */
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -39,22 +40,26 @@ EXPORT void *malloc(size_t size)
 {
     return allocate(size);
 }
+ALIAS(__libc_malloc, malloc);
 
 EXPORT void free(void *block)
 {
     release(block);
 }
 ALIAS(cfree, free);
+ALIAS(__libc_free, free);
 
 EXPORT void *calloc(size_t count, size_t size)
 {
     return allocate(product(count, size));
 }
+ALIAS(__libc_calloc, calloc);
 
 EXPORT void *realloc(void *block, size_t size)
 {
     return resize(block, size);
 }
+ALIAS(__libc_realloc, realloc);
 
 /* Through the exported name, as in glibc, for a program that brings a realloc of its own. */
 EXPORT void *reallocarray(void *block, size_t count, size_t size)
@@ -67,6 +72,7 @@ EXPORT void *memalign(size_t alignment, size_t size)
     return allocate_on(alignment, size);
 }
 ALIAS(aligned_alloc, memalign);
+ALIAS(__libc_memalign, memalign);
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 {
@@ -83,11 +89,13 @@ EXPORT void *valloc(size_t size)
 {
     return allocate_on(PAGE_BYTES, size);
 }
+ALIAS(__libc_valloc, valloc);
 
 EXPORT void *pvalloc(size_t size)
 {
     return allocate_on(PAGE_BYTES, size < HEAP_CAPACITY ? align_up(size, PAGE_BYTES) : size);
 }
+ALIAS(__libc_pvalloc, pvalloc);
 
 EXPORT size_t malloc_usable_size(void *block)
 {
@@ -100,6 +108,7 @@ EXPORT int mallopt(int parameter, int value)
     (void)parameter, (void)value;
     return 1;
 }
+ALIAS(__libc_mallopt, mallopt);
 
 EXPORT int malloc_trim(size_t padding)
 {
@@ -127,3 +136,4 @@ EXPORT struct mallinfo mallinfo(void)
                              .fordblks = (int)wide.fordblks,
                              .keepcost = (int)wide.keepcost};
 }
+ALIAS(__libc_mallinfo, mallinfo);

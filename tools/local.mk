@@ -12,6 +12,7 @@ tools_gleaner_SOURCES = \
 	tools/command/main.c \
 	tools/command/message.c tools/command/message.h \
 	tools/command/program.c tools/command/program.h \
+	tools/command/provider.c tools/command/provider.h \
 	tools/command/run.c \
 	tools/command/script.c tools/command/script.h \
 	tools/command/settings.c tools/command/settings.h

@@ -15,6 +15,8 @@ static struct {
     size_t faults_before;
 } totals;
 
+static const char *_Atomic own_allocator; /* which a fork does not change */
+
 static size_t bucket_of(uint64_t microseconds)
 {
     uint32_t value = (uint32_t)min_size(microseconds, UINT32_MAX);
@@ -63,6 +65,11 @@ void stats_add_cycle(const struct cycle_record *record)
 void stats_add_postponement(const char *reason)
 {
     totals.postponed = reason;
+}
+
+void stats_set_own_allocator(const char *sentence)
+{
+    own_allocator = sentence;
 }
 
 struct figure {
@@ -193,8 +200,10 @@ void stats_describe_as_json(struct text *json)
     add_member(json, "postponed_reason", postponed ? postponed : "");
     add_member(json, "barrier", stats.barrier);
     add_member(json, "barrier_reason", facilities_reason());
+    const char *allocator = own_allocator;
+    add_member(json, "own_allocator", allocator ? allocator : "");
     add_member(json, "collecting", NULL);
-    text_add(json, facilities_have(FACILITY_COLLECTION) ? "true\n}\n" : "false\n}\n");
+    text_add(json, facilities_have(FACILITY_COLLECTION) && !allocator ? "true\n}\n" : "false\n}\n");
 }
 
 void stats_reset(void)

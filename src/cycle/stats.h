@@ -23,6 +23,9 @@ void stats_describe_cycle(const struct cycle_record *record, struct text *line);
 /* For any thread: a cycle was due, and could not start. */
 void stats_add_postponement(const char *reason);
 
+/* For any thread: NULL, or a sentence which says that the program's malloc is not ours. */
+void stats_set_own_allocator(const char *sentence);
+
 enum { STATS_JSON_BYTES = 16 * KIB };
 
 /* For any thread. While a cycle ends, some figures may include it and others not yet. */

@@ -3,6 +3,7 @@ src_libcollector_la_SOURCES += \
 	src/os/cfi.c src/os/cfi.h \
 	src/os/cfi_program.c src/os/cfi_program.h \
 	src/os/decode.c src/os/decode.h \
+	src/os/dynamic.c src/os/dynamic.h \
 	src/os/entry.S src/os/entry.h \
 	src/os/expression.c src/os/expression.h \
 	src/os/image.c src/os/image.h \

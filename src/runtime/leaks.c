@@ -16,6 +16,7 @@
 #include "os/reader.h"
 #include "os/symbols.h"
 #include "os/task.h"
+#include "runtime/binding.h"
 #include "runtime/environment.h"
 #include "runtime/reporter.h"
 #include "runtime/startup.h"
@@ -214,9 +215,13 @@ static void write_text(struct record *record, const char *keyword, const char *t
 
 static void write_outcome(struct record *record, const char *obstacle, struct totals totals)
 {
+    /* Beside an allocator of the program's own, to find nothing proves nothing. */
+    if (!obstacle && !totals.blocks)
+        obstacle = binding_own_allocator();
     write_text(record, "unchecked", obstacle);
     if (obstacle || !totals.blocks)
         return;
+    write_text(record, "note", binding_own_allocator());
     if (!options.leaks)
         write_text(record, "note",
                    "without leaks=1 there are no stacks, sizes are rounded up, and what has been "
@@ -295,7 +300,8 @@ static void run_check(void *data)
         obstacle = gather(&totals);
     if (obstacle)
         totals = (struct totals){0};
-    if (!reporter_is_listening() && (check->is_turned_off || (!obstacle && !totals.blocks)))
+    const bool is_clean = !obstacle && !totals.blocks && !binding_own_allocator();
+    if (!reporter_is_listening() && (check->is_turned_off || is_clean))
         return;
 
     const enum verdict verdict = deliver(check, obstacle, totals);

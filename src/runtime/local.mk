@@ -1,5 +1,6 @@
 src_libcollector_la_SOURCES += \
 	src/runtime/allocate.c src/runtime/allocate.h \
+	src/runtime/binding.c src/runtime/binding.h \
 	src/runtime/calls.c src/runtime/calls.h \
 	src/runtime/calls_clone.c \
 	src/runtime/calls_events.c \
@@ -16,6 +17,8 @@ src_libcollector_la_SOURCES += \
 	src/runtime/messages.c src/runtime/messages.h \
 	src/runtime/output.c src/runtime/output.h \
 	src/runtime/reporter.c src/runtime/reporter.h \
+	src/runtime/rival.c src/runtime/rival.h \
+	src/runtime/stand_ins.c src/runtime/stand_ins.h \
 	src/runtime/startup.c src/runtime/startup.h \
 	src/runtime/strangers.c src/runtime/strangers.h \
 	src/runtime/stray.c src/runtime/stray.h \

@@ -11,6 +11,7 @@
 #include "leak/suspects.h"
 #include "mark/scan.h"
 #include "os/task.h"
+#include "runtime/binding.h"
 #include "runtime/calls.h"
 #include "runtime/confinement.h"
 #include "runtime/control.h"
@@ -98,6 +99,7 @@ static void start(void)
     regions_init();
     mappings_init();
     fork_init();
+    binding_init();
     start_leak_hunting();
     world.hooks = (struct world_hooks){.fault = mprotect_take_fault,
                                        .pin = mprotect_pin,

@@ -1,15 +1,12 @@
 #include "runtime/stray.h"
 
-#include <malloc.h>
-
 #include "base/report.h"
 #include "heap/heap.h"
 #include "os/peek.h"
+#include "runtime/binding.h"
+#include "runtime/rival.h"
 #include "world/actions.h"
 #include "world/mappings.h"
-
-extern void libc_free(void *block) __asm__("__libc_free");
-extern struct mallinfo libc_mallinfo(void) __asm__("__libc_mallinfo");
 
 /* glibc keeps two words before a block: the size of the chunk before, and its own with flags. */
 enum { CHUNK_HEADER = 16, PREVIOUS_IN_USE = 1, OWN_MAPPING = 2, OTHER_ARENA = 4, CHUNK_FLAGS = 7 };
@@ -19,7 +16,7 @@ static bool libc_has_allocated(void)
 {
     static atomic_bool known;
     if (!known) {
-        struct mallinfo usage = libc_mallinfo();
+        struct mallinfo usage = binding_libc_mallinfo();
         known = usage.arena || usage.hblks;
     }
     return known;
@@ -34,7 +31,7 @@ static struct range libc_heap_around(uintptr_t chunk, uintptr_t flags)
     return range_at(start, os_peek_word(start + 2 * sizeof size, &size) ? size : 0);
 }
 
-size_t stray_size(uintptr_t address)
+static size_t libc_size(uintptr_t address)
 {
     if (address % CHUNK_HEADER || heap_contains(address) || !libc_has_allocated())
         return 0;
@@ -54,6 +51,12 @@ size_t stray_size(uintptr_t address)
     bool in_use = range_contains(arena, chunk) && range_contains(arena, chunk + size) &&
                   os_peek_word(chunk + size + sizeof before, &next) && (next & PREVIOUS_IN_USE);
     return in_use ? size - sizeof before : 0;
+}
+
+size_t stray_size(uintptr_t address)
+{
+    const size_t size = libc_size(address);
+    return size ? size : rival_size(address);
 }
 
 enum misuse { MISUSE_DOUBLE, MISUSE_INTERIOR, MISUSE_WILD, MISUSE_KINDS };
@@ -90,9 +93,9 @@ static void report_misuse(uintptr_t address, const char *caller)
 
 void stray_release(uintptr_t address, const char *caller)
 {
-    if (stray_size(address))
-        libc_free((void *)address);
-    else
+    if (libc_size(address))
+        binding_libc_free((void *)address);
+    else if (!rival_release(address))
         report_misuse(address, caller);
 }
 

@@ -1,6 +1,7 @@
-/* Pointers given to free or realloc that are not blocks of ours. One of glibc's own, from a library
- * that bypasses the preload, goes back to glibc. Any other is a bug in the program: the first of
- * each kind is reported, and none is acted on. For a registered thread that is not busy. */
+/* Pointers given to free or realloc that are not blocks of ours. One of glibc's own, from code that
+ * found its malloc without the loader's help, goes back to glibc, and a rival's to the rival. Any
+ * other is a bug in the program: the first of each kind is reported, and none is acted on. For a
+ * registered thread that is not busy. */
 #ifndef GLEANER_RUNTIME_STRAY_H
 #define GLEANER_RUNTIME_STRAY_H
 
@@ -13,7 +14,7 @@ void stray_release(uintptr_t address, const char *caller);
 /* Copies as much as can be had of its first `size` bytes, and releases it. */
 void stray_move(uintptr_t address, void *target, size_t size);
 
-/* The usable size of one of glibc's blocks, or 0. */
+/* The usable size of one of glibc's or a rival's blocks, or 0. */
 size_t stray_size(uintptr_t address);
 
 #endif

@@ -5,6 +5,7 @@
 #include "leak/ledger.h"
 #include "mark/scan.h"
 #include "os/wipe.h"
+#include "runtime/binding.h"
 #include "world/actions.h"
 
 THREAD_LOCAL unsigned tracking_suspensions;
@@ -27,6 +28,8 @@ void tracking_note_block(struct thread *self, uintptr_t block, size_t size, uint
                                       .spare = (uint32_t)min_size(spare, UINT32_MAX),
                                       .made_in = ledger.generation,
                                       .is_kept = is_kept};
+    if (binding_is_loaders_call(entry_of(block)->stack))
+        entry_of(block)->is_kept = true;
     thread_end_busy(self);
 }
 
@@ -57,7 +60,7 @@ void tracking_note_loss(struct thread *self, uintptr_t block, size_t from, uintp
     if (LIKELY(!range_contains(loader, caller)))
         scan_block((struct range){block + from, slot_around(block).end - BLOCK_SLACK}, turn_purple,
                    &loss);
-    else if (loader_is_removing())
+    if (loader_is_removing()) /* its calls may come through a wrapper of the program's */
         capture_forget_addresses();
     tables_end_reading();
     thread_end_busy(self);

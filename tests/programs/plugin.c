@@ -16,4 +16,4 @@ static void *allocate(size_t bytes)
     return malloc(bytes);
 }
 
-const struct plugin plugin_exports = {slots, find_thread_slots, allocate};
+const struct plugin plugin_exports = {slots, find_thread_slots, allocate, free, epoll_ctl};

@@ -1,6 +1,7 @@
 REAL_TESTS = tests/real/languages.test tests/real/servers.test tests/real/tools.test
 TESTS += $(REAL_TESTS)
 EXTRA_DIST += $(REAL_TESTS) \
+	tests/real/cgo/faults.go \
 	tests/real/clients/load.py \
 	tests/real/clients/memcached.py \
 	tests/real/clients/nginx.conf \
@@ -20,6 +21,7 @@ EXTRA_DIST += $(REAL_TESTS) \
 	tests/real/scripts/Faults.java \
 	tests/real/scripts/children.pl \
 	tests/real/scripts/coroutines.lua \
+	tests/real/scripts/documents.php \
 	tests/real/scripts/foreign.lua \
 	tests/real/scripts/groups.awk \
 	tests/real/scripts/ledger.sql \

@@ -27,6 +27,11 @@ subject() {
     fi
 }
 
+# subject_under_defaults COMMAND...
+subject_under_defaults() {
+    preloaded "${TEST_OPTIONS-}" "$@"
+}
+
 # collecting COMMAND...: a subject that must itself complete cycles, and not step down needlessly.
 collecting() {
     subject "$@"

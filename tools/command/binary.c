@@ -31,17 +31,6 @@ static const char *find_sanitizer(Elf *elf)
     return NULL;
 }
 
-static bool exports_malloc(Elf *elf, Elf_Data *data, size_t strings)
-{
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, strings, symbol.st_name);
-        if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "malloc") == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool names_loader(Elf *elf, Elf_Data *data, size_t strings)
 {
     GElf_Dyn entry;
@@ -61,8 +50,7 @@ static void read_sections(Elf *elf, struct binary *binary, struct linkage *linka
         if (!gelf_getshdr(section, &header))
             continue;
         if (header.sh_type == SHT_DYNSYM)
-            binary->defines_malloc =
-                exports_malloc(elf, elf_getdata(section, NULL), header.sh_link);
+            binary->malloc = provider_classify(elf, elf_getdata(section, NULL), header.sh_link);
         else if (header.sh_type == SHT_DYNAMIC)
             linkage->is_loader = names_loader(elf, elf_getdata(section, NULL), header.sh_link);
     }
@@ -123,7 +111,7 @@ static enum binary_kind classify(Elf *elf, struct binary *binary)
     if (!read_segments(elf, binary, &linkage))
         return BINARY_DAMAGED;
     read_sections(elf, binary, &linkage);
-    if (binary->defines_malloc)
+    if (binary->malloc != MALLOC_NOT_DEFINED)
         binary->sanitizer = find_sanitizer(elf);
     if (binary->loader)
         return BINARY_DYNAMIC;

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "provider.h"
+
 enum binary_kind {
     BINARY_NOT_ELF, /* or not readable */
     BINARY_DAMAGED,
@@ -20,7 +22,7 @@ struct binary {
     enum binary_kind kind;
     const char *loader;    /* of a dynamic program */
     const char *sanitizer; /* whose malloc the file defines, or NULL */
-    bool defines_malloc;
+    enum malloc_kind malloc;
     bool has_auditor; /* a library that the loader runs even when it only lists the others */
 };
 

@@ -80,11 +80,16 @@ static void check_library(const char *path, void *diagnosis)
     struct binary library = binary_read(path);
     if (library.sanitizer)
         add_sanitizer(diagnosis, library.sanitizer);
-    else if (library.defines_malloc)
+    else if (library.malloc == MALLOC_WRAPPER)
+        add(diagnosis, OUTLOOK_DOUBTFUL,
+            formatted("loads a wrapper for malloc from %s, which Gleaner's malloc will bypass",
+                      path),
+            "If the wrapper must run, name that library before Gleaner's in LD_PRELOAD.");
+    else if (library.malloc == MALLOC_ALLOCATOR)
         add(diagnosis, OUTLOOK_DOUBTFUL,
             formatted("loads its own malloc from %s, which Gleaner's will replace", path),
-            "Blocks from that library's other functions are not collected, and those functions "
-            "must not be given Gleaner's blocks. Prefer a build that uses the system's malloc.");
+            "Its operator new is replaced too. Blocks from its own arenas and heaps are not "
+            "collected, and its settings and statistics do not cover Gleaner's blocks.");
 }
 
 static void check_dynamic(struct diagnosis *diagnosis, const struct binary *binary)
@@ -103,9 +108,9 @@ static void check_dynamic(struct diagnosis *diagnosis, const struct binary *bina
 
     if (binary->sanitizer)
         add_sanitizer(diagnosis, binary->sanitizer);
-    else if (binary->defines_malloc)
+    else if (binary->malloc == MALLOC_ALLOCATOR)
         add(diagnosis, OUTLOOK_NO_EFFECT,
-            "defines its own malloc, which comes before any that is preloaded",
+            "defines its own malloc, an allocator that comes before any that is preloaded",
             "Use a build with the system's malloc.");
     else if (strcmp(basename(binary->loader), GLIBC_LOADER_NAME) != 0)
         add(diagnosis, OUTLOOK_DOUBTFUL,

@@ -35,7 +35,7 @@ static struct contender other_library(const char *name)
         die(EXIT_GLEANER_FAILED, "cannot use the library '%s': %s", name, strerror(errno));
     const struct binary binary = binary_read(path);
     const bool is_library = binary.kind == BINARY_NOT_A_PROGRAM || strstr(basename(path), ".so");
-    if (!is_library || !binary.defines_malloc)
+    if (!is_library || binary.malloc == MALLOC_NOT_DEFINED)
         die(EXIT_GLEANER_FAILED, "'%s' is not an x86-64 shared library that defines malloc", name);
     return (struct contender){.name = name,
                               .label = figure_name(basename(name)),

@@ -1,15 +1,23 @@
 /* The loader and libc allocate too, and keep pointers in places of their own. */
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <gnu/libc-version.h>
 #include <iconv.h>
 #include <link.h>
 #include <locale.h>
 #include <malloc.h>
 #include <pwd.h>
 #include <regex.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
 
 #include "../plugin.h"
 #include "../support/leak.h"
 #include "../support/system.h"
+
+void *__libc_malloc(size_t size), *__libc_valloc(size_t size), *__libc_pvalloc(size_t size);
+void *__libc_calloc(size_t count, size_t size), *__libc_memalign(size_t alignment, size_t size);
+void *__libc_realloc(void *block, size_t size), __libc_free(void *block);
 
 static const struct plugin *exports_of(void *library)
 {
@@ -18,13 +26,35 @@ static const struct plugin *exports_of(void *library)
     return plugin;
 }
 
-/* Such a library calls glibc's own malloc. */
-CASE(deepbind_blocks_are_freed_and_resized)
+static const struct plugin *shared_plugin;
+
+typedef void *(*allocator)(size_t size);
+
+/* From libc's file, as code does that has a loader of its own. No preloaded library can hide it. */
+static allocator malloc_of_glibc(void)
 {
-    const struct plugin *plugin = exports_of(plugin_open(RTLD_DEEPBIND));
+    Dl_info libc;
+    struct stat status;
+    CHECK(dladdr(gnu_get_libc_version(), &libc) && stat(libc.dli_fname, &status) == 0);
+    const char *file = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE,
+                            open(libc.dli_fname, O_RDONLY), 0);
+    CHECK(file != MAP_FAILED);
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + ((const Elf64_Ehdr *)file)->e_shoff);
+    const Elf64_Shdr *table = sections;
+    while (table->sh_type != SHT_DYNSYM)
+        table++;
+    const Elf64_Sym *symbol = (const Elf64_Sym *)(file + table->sh_offset);
+    while (strcmp(file + sections[table->sh_link].sh_offset + symbol->st_name, "malloc") != 0)
+        symbol++;
+    return (allocator)((uintptr_t)libc.dli_fbase + symbol->st_value);
+}
+
+CASE(blocks_of_glibc_are_freed_and_resized)
+{
+    const allocator allocate = malloc_of_glibc();
     for (size_t done = 0, round = 0; done < LEAK_MIB * MIB; round++) {
         const size_t size = (size_t)24 << round % 17;
-        char *block = memset(plugin->allocate(size), 7, size);
+        char *block = memset(allocate(size), 7, size);
         CHECK(malloc_usable_size(block) >= size);
         if (round % 2)
             CHECK((block = realloc(block, 2 * size)) && is_filled(block, 7, size));
@@ -34,23 +64,87 @@ CASE(deepbind_blocks_are_freed_and_resized)
     }
 }
 
-static void *allocate_by_plugin(void *plugin)
+static void *allocate_page(void *allocate)
 {
-    return ((const struct plugin *)plugin)->allocate(PAGE);
+    return ((allocator)allocate)(PAGE);
 }
 
 /* In glibc's main heap, in the heap of another thread, and in a mapping of its own. */
-CASE(deepbind_blocks_are_roots)
+CASE(blocks_of_glibc_are_roots)
 {
-    const struct plugin *plugin = exports_of(plugin_open(RTLD_DEEPBIND));
-    void *places[] = {plugin->allocate(PAGE),
-                      thread_join(thread_start(allocate_by_plugin, (void *)plugin)),
-                      plugin->allocate(4 * MIB)};
+    const allocator allocate = malloc_of_glibc();
+    void *places[] = {allocate(PAGE), thread_join(thread_start(allocate_page, (void *)allocate)),
+                      allocate(4 * MIB)};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         parcels_fill(places[i]);
     leak();
     for (size_t i = 0; i < COUNT_OF(places); i++)
         parcels_verify(places[i]);
+}
+
+/* Such a library looks in libc before it looks in a preloaded one. */
+CASE(deepbind_library_frees_and_leaks)
+{
+    const struct plugin *plugin = exports_of(plugin_open(RTLD_DEEPBIND));
+    for (size_t done = 0; done < LEAK_MIB * MIB; done += PAGE) {
+        plugin->release(strdup("made by libc"));
+        memset(plugin->allocate(PAGE), 0xee, PAGE);
+    }
+}
+
+static int epoll;
+
+static void leave_with_epoll(void *parcel)
+{
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.ptr = parcel};
+    CHECK(shared_plugin->control_epoll(epoll, EPOLL_CTL_ADD, eventfd(1, 0), &event) == 0);
+}
+
+CASE(deepbind_library_leaves_pointers_with_the_kernel)
+{
+    shared_plugin = exports_of(plugin_open(RTLD_DEEPBIND));
+    CHECK((epoll = epoll_create1(0)) >= 0);
+    parcels_hand_over(leave_with_epoll);
+    leak();
+    for (int i = 0; i < PARCELS; i++) {
+        struct epoll_event event;
+        CHECK(epoll_wait(epoll, &event, 1, 0) == 1 && parcel_intact(event.data.ptr, HANDED_TAG));
+    }
+}
+
+static void mix_and_leak(allocator allocate, void (*release)(void *))
+{
+    CHECK(allocate && release);
+    for (size_t done = 0; done < LEAK_MIB * MIB; done += PAGE) {
+        release(strdup("made by libc"));
+        free(allocate(PAGE));
+        memset(allocate(PAGE), 0xee, PAGE);
+    }
+}
+
+/* As foreign function interfaces do. */
+CASE(malloc_from_the_handle_of_libc)
+{
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    mix_and_leak(dlsym(libc, "malloc"), dlsym(libc, "free"));
+}
+
+/* This passes over a library that has no such version. */
+CASE(malloc_by_its_version)
+{
+    mix_and_leak(dlvsym(RTLD_DEFAULT, "malloc", "GLIBC_2.2.5"),
+                 dlvsym(RTLD_DEFAULT, "free", "GLIBC_2.2.5"));
+}
+
+CASE(malloc_by_its_second_names)
+{
+    const allocator by_size[] = {__libc_malloc, __libc_valloc, __libc_pvalloc};
+    for (size_t i = 0; i < COUNT_OF(by_size); i++)
+        free(by_size[i](PAGE));
+    __libc_free(__libc_realloc(memalign(64, 1), PAGE));
+    free(realloc(__libc_memalign(64, 1), PAGE));
+    free(realloc(__libc_calloc(1, 1), PAGE));
+    mix_and_leak(__libc_malloc, __libc_free);
 }
 
 CASE(library_in_another_namespace)
@@ -64,8 +158,6 @@ CASE(library_in_another_namespace)
     parcels_survive_in(plugin->slots);
     parcels_verify(plugin->thread_slots());
 }
-
-static const struct plugin *shared_plugin;
 
 static void use_thread_slots(void)
 {
