@@ -17,11 +17,11 @@ FORWARD(splice, splice, 6);
 FORWARD(vmsplice, vmsplice, 4);
 FORWARD(tee, tee, 4);
 FORWARD(copy_file_range, copy_file_range, 6);
-ALIAS(pread64, pread);
-ALIAS(preadv64, preadv);
-ALIAS(preadv64v2, preadv2);
-ALIAS(pwritev64v2, pwritev2);
-ALIAS(sendfile64, sendfile);
+FORWARD(pread64, pread64, 4);
+FORWARD(preadv64, preadv, 4);
+FORWARD(preadv64v2, preadv2, 5);
+FORWARD(pwritev64v2, pwritev2, 5);
+FORWARD(sendfile64, sendfile, 4);
 
 FORWARD(accept, accept, 3);
 FORWARD(accept4, accept4, 4);
@@ -88,8 +88,8 @@ FORWARD(setns, setns, 2);
 FORWARD(prctl, prctl, 5);
 FORWARD(setrlimit, setrlimit, 2);
 FORWARD(prlimit, prlimit64, 4);
-ALIAS(setrlimit64, setrlimit);
-ALIAS(prlimit64, prlimit);
+FORWARD(setrlimit64, setrlimit, 2);
+FORWARD(prlimit64, prlimit64, 4);
 
 EXPORT long raw_call(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                      uintptr_t f) __asm__("syscall");
@@ -97,5 +97,5 @@ EXPORT long raw_call(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr
 long raw_call(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
               uintptr_t f)
 {
-    return forward_raw(SYSTEM_CALL(number, a, b, c, d, e, f));
+    return forward_numbered(SYSTEM_CALL(number, a, b, c, d, e, f));
 }

@@ -21,7 +21,7 @@ static long call_function(const struct system_call *call, void *function)
 }
 
 /* The library's constructor has found libc, unless this is called before it. */
-static bool is_foreign(const void *function)
+bool is_foreign(const void *function)
 {
     return libc_code.end && !range_contains(libc_code, (uintptr_t)function);
 }
@@ -38,15 +38,41 @@ long forward(void *function, const struct system_call *call, const sigset_t *wai
     return result == CALL_NOT_MADE ? call_function(call, function) : result;
 }
 
+/* Those that return an address never return one whose low half is all ones. */
+static long call_in_kernels_terms(const struct system_call *call, void *function)
+{
+    const long result = call_function(call, function);
+    if ((int)result == -1)
+        return -errno;
+    return call->number == SYS_mmap || call->number == SYS_mremap ? result : (int)result;
+}
+
+static long call_by_number(const struct system_call *call, void *function)
+{
+    long (*typed)(long, ...) = function;
+    const uintptr_t *given = call->arguments;
+    const long result =
+        typed(call->number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    return result == -1 ? -errno : result;
+}
+
 /* A call that must run in place is left to libc, outside any region, where the trap still sees it.
  */
-long forward_raw(const struct system_call *call)
+static long make_raw(void *function, const struct system_call *call, region_body body)
 {
     struct thread *self = runtime_enter_alone();
-    long result = self ? calls_make_raw(self, call, NULL) : CALL_NOT_MADE;
-    if (result != CALL_NOT_MADE)
-        return with_errno(result);
-    long (*next)(long, ...) = NEXT_ADDRESS("syscall");
-    const uintptr_t *given = call->arguments;
-    return next(call->number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    const long result =
+        self ? calls_make_raw(self, call, function, is_foreign(function) ? body : NULL)
+             : CALL_NOT_MADE;
+    return with_errno(result == CALL_NOT_MADE ? body(call, function) : result);
+}
+
+long forward_raw(void *function, const struct system_call *call)
+{
+    return make_raw(function, call, call_in_kernels_terms);
+}
+
+long forward_numbered(const struct system_call *call)
+{
+    return make_raw(NEXT_ADDRESS("syscall"), call, call_by_number);
 }

@@ -64,8 +64,15 @@ static inline long with_errno(long result)
 /* Calls a libc function that takes the arguments of `call`, under that system call's rules. */
 long forward(void *function, const struct system_call *call, const sigset_t *wait_mask);
 
-/* Makes a system call as syscall() does. */
-long forward_raw(const struct system_call *call);
+/* The same for a function that does nothing but make the call, and that we need not go through
+ * unless it is another library's. */
+long forward_raw(void *function, const struct system_call *call);
+
+/* The same for syscall(). */
+long forward_numbered(const struct system_call *call);
+
+/* Whether a function that we hide is another preloaded library's, and not libc's. */
+bool is_foreign(const void *function);
 
 #define SIX_WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 

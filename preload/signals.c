@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cycle/collector.h"
 #include "interpose.h"
 #include "os/task.h"
 #include "world/actions.h"
@@ -25,15 +26,34 @@ static struct sigaction to_libc(struct os_action action)
                               .sa_mask = {{action.mask}}};
 }
 
-EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+typedef int (*action_setter)(int number, const struct sigaction *action,
+                             struct sigaction *previous);
+
+/* Another library's function goes on to libc's, and may chain to the handler that it finds. So the
+ * kernel has the program's own action meanwhile. */
+static int exchange_through(action_setter next, struct thread *self, int number,
+                            const struct sigaction *action, struct sigaction *previous)
 {
-    const struct thread *self = runtime_enter();
+    collector_hold(self);
+    actions_unroute(number);
+    const int result = next(number, action, previous);
+    actions_reroute();
+    collector_release();
+    return result;
+}
+
+static int exchange(action_setter next, int number, const struct sigaction *action,
+                    struct sigaction *previous)
+{
+    struct thread *self = runtime_enter();
     if (!self || self->lent || number == SIGNAL_CANCEL || number == SIGNAL_SETXID) {
-        int result = NEXT(sigaction)(number, action, previous);
+        int result = next(number, action, previous);
         if (result == 0 && previous)
             *previous = to_libc(actions_translate(number, to_kernel(previous)));
         return result;
     }
+    if (is_foreign(next))
+        return exchange_through(next, self, number, action, previous);
     struct os_action wanted = {0}, old;
     if (action) {
         wanted = to_kernel(action);
@@ -45,20 +65,23 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
         *previous = to_libc(old);
     return (int)with_errno(result);
 }
-ALIAS(__sigaction, sigaction);
 
-EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    /* That is libunwind. Signals wait for a busy thread anyway, and putting the mask back would
-     * unblock libc's own, on which the thread behind timer_create depends. */
-    if (options.leaks && current_thread && current_thread->busy && !current_thread->lent)
-        return 0;
-    return NEXT(sigprocmask)(how, set, previous);
+    return exchange(NEXT(sigaction), number, action, previous);
+}
+
+EXPORT int inner_sigaction(int number, const struct sigaction *action,
+                           struct sigaction *previous) __asm__("__sigaction");
+
+int inner_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    return exchange(NEXT_ADDRESS("__sigaction"), number, action, previous);
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
-    return (int)forward_raw(SYSTEM_CALL(SYS_sigaltstack, stack, previous));
+    return (int)forward_raw(NEXT(sigaltstack), SYSTEM_CALL(SYS_sigaltstack, stack, previous));
 }
 
 EXPORT int sigwait(const sigset_t *set, int *number)
@@ -96,8 +119,9 @@ EXPORT int pthread_sigqueue(pthread_t thread, int number, union sigval value)
     const pid_t tid = os_tid_of(thread);
     if (!tid)
         return ESRCH;
-    return forward_raw(SYSTEM_CALL(SYS_rt_tgsigqueueinfo, info.si_pid, tid, number, &info)) ? errno
-                                                                                            : 0;
+    return forward_numbered(SYSTEM_CALL(SYS_rt_tgsigqueueinfo, info.si_pid, tid, number, &info))
+               ? errno
+               : 0;
 }
 
 /* libc keeps the value of a timer that starts threads, and frees when it deletes one. For any

@@ -275,7 +275,8 @@ static void leave_out_foreign_pages(struct window *window)
                              min_size(first + WINDOW_PAGES + 1, page_count())};
     if (!foreign_any(page_range(near)))
         return;
-    for (struct run run = {.end = near.first}; bitmap_next_run(foreign_pages, &run, near.end, true);)
+    for (struct run run = {.end = near.first};
+         bitmap_next_run(foreign_pages, &run, near.end, true);)
         bitmap_fill(window->pages, max_size(run.first, first + 1) - 1 - first,
                     min_size(run.end + 1 - first, WINDOW_PAGES), false);
 }

@@ -75,7 +75,7 @@ long report_write(int descriptor, const struct text *text)
         if ((has_placeholder || is_new) && !take_back(signal, has_placeholder))
             mask |= SIGNAL_BIT(signal); /* better blocked for good than fatal */
     }
-    os_sigmask(SIG_SETMASK, mask);
+    os_sigmask(SIG_UNBLOCK, blocked & ~mask);
     return result;
 }
 

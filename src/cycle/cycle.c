@@ -408,14 +408,13 @@ struct cycle_result cycle_end(void)
     const size_t growth = peak - min_size(peak, record->heap_before);
     const size_t kept = peak - record->reclaimed_bytes;
     const size_t survived = kept - min_size(marks_young_bytes(), min_size(growth, kept));
-    return (struct cycle_result){
-        *record,
-        {.survived = survived,
-         .untouched = survived - min_size(survived, resident),
-         .suspected = spared + noise_kept_bytes(),
-         .reclaimed = record->reclaimed_bytes,
-         .root_bytes = record->root_bytes,
-         .growth_while_marking = growth}};
+    return (struct cycle_result){*record,
+                                 {.survived = survived,
+                                  .untouched = survived - min_size(survived, resident),
+                                  .suspected = spared + noise_kept_bytes(),
+                                  .reclaimed = record->reclaimed_bytes,
+                                  .root_bytes = record->root_bytes,
+                                  .growth_while_marking = growth}};
 }
 
 /* A program that writes all over the heap would dirty every page anyway, a fault at a time. It runs

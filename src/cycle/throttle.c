@@ -188,8 +188,8 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     if (brake && !throttle_help(self, LEAST_ASSIST))
         region_wait(self, &throttle.cycles_ended, ended,
                     min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
-    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) || in_use <= in_use_at(&throttle.ceiling) ||
-        sweep_for(self, bytes, SIZE_MAX))
+    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) ||
+        in_use <= in_use_at(&throttle.ceiling) || sweep_for(self, bytes, SIZE_MAX))
         return;
     /* Never counted down, since a handler may jump out of the wait. */
     const size_t rivals = self->waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;

@@ -13,7 +13,8 @@ void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim
 void throttle_begin_cycle(void);
 void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up);
 
-/* Now and then finds out how much of the large blocks has been touched, if the plan depends on it. */
+/* Now and then finds out how much of the large blocks has been touched, if the plan depends on it.
+ */
 void throttle_weigh(struct thread *self);
 
 bool throttle_cycle_is_due(size_t bytes);

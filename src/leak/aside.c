@@ -2,6 +2,7 @@
 
 #include "os/switch.h"
 #include "os/task.h"
+#include "world/alternate.h"
 #include "world/masks.h"
 #include "world/world.h"
 

@@ -5,6 +5,7 @@
 #include "leak/aside.h"
 #include "leak/debug_frames.h"
 #include "os/peek.h"
+#include "world/faults.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -260,9 +261,11 @@ struct request {
 static void serve(void *data)
 {
     struct request *request = data;
+    const os_sigset admitted = faults_admit();
     lock_acquire(&capture.lock);
     request->stack = take_stack(request->self, request->base, request->tag);
     lock_release(&capture.lock);
+    faults_shut_out(admitted);
 }
 
 __attribute__((noinline)) stack_id capture_stack(const struct thread *self, uintptr_t caller)

@@ -89,8 +89,8 @@ static struct range block_at(size_t first)
 /* Accidents fall on a block as densely as on the addresses where they were counted. */
 static bool accident_is_likely(struct range block)
 {
-    return noise.accidents >= (HEAP_CAPACITY - heap.extent) / UNLIKELY_ODDS /
-                                  max_size(range_size(block), UNIT_BYTES);
+    return noise.accidents >=
+           (HEAP_CAPACITY - heap.extent) / UNLIKELY_ODDS / max_size(range_size(block), UNIT_BYTES);
 }
 
 static bool is_older(size_t first, size_t other)

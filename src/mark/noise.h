@@ -8,9 +8,9 @@
  * - Its tag is not that of a NaN-boxed pointer.
  * - Its page holds random data, and no other tagged pointer.
  *
- * Even such a word may be a pointer, and nothing can tell. So a block that only words in doubt point
- * to is still kept if the round has met too little random data for an accident to be likely. Of the
- * others the oldest are kept, until NOISE_ALLOWANCE is used up.
+ * Even such a word may be a pointer, and nothing can tell. So a block that only words in doubt
+ * point to is still kept if the round has met too little random data for an accident to be likely.
+ * Of the others the oldest are kept, until NOISE_ALLOWANCE is used up.
  *
  * The verdict on a word depends on its own page alone, so it is made again whenever it may change.
  * Any thread may call these; none takes a lock. */

@@ -1,6 +1,7 @@
 #include "mark/scan.h"
 
 #include "heap/foreign.h"
+#include "world/faults.h"
 #include "world/served.h"
 
 bool scan_is_strict;
@@ -41,9 +42,11 @@ static void scan_ordinary_part(struct range part, void *visitor)
 
 static void scan_foreign_block(struct range block, struct visitor *visitor)
 {
+    const os_sigset admitted = faults_admit();
     const uint32_t rights = os_peek_lift_keys();
     served_split(block, scan_ordinary_part, NULL, visitor);
     os_peek_restore_keys(rights);
+    faults_shut_out(admitted);
 }
 
 void scan_block(struct range block, candidate_visitor visit, void *data)

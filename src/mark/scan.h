@@ -42,8 +42,8 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
         if (UNLIKELY(!heap_contains(address))) {
             if (UNLIKELY(heap_offset(address) < HEAP_CAPACITY))
                 noise_count_accident();
-        } else if (LIKELY(is_aligned && address == word) ||
-                   unit_at(address).class != CLASS_LARGE || scan_believes(place, word)) {
+        } else if (LIKELY(is_aligned && address == word) || unit_at(address).class != CLASS_LARGE ||
+                   scan_believes(place, word)) {
             visit((struct candidate){address}, data);
         }
     }

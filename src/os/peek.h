@@ -92,20 +92,20 @@ static inline bool os_peek_line(uintptr_t address, bool looks_back, struct line_
 {
     bool ok = true;
     __m128i even[4], odd[4];
-    __asm__ volatile(PEEK("movdqu (%[address]), %[a]") PEEK("movdqu 16(%[address]), %[b]")
-                         PEEK("movdqu 32(%[address]), %[c]") PEEK("movdqu 48(%[address]), %[d]")
-                     : [a] "=x"(even[0]), [b] "=x"(even[1]), [c] "=x"(even[2]), [d] "=x"(even[3]),
-                       [ok] "+&q"(ok)
-                     : [address] "r"(address));
-    __asm__ volatile(PEEK("movdqu (%[edge]), %[a]") PEEK("movdqu 15(%[address]), %[b]")
-                         PEEK("movdqu 31(%[address]), %[c]") PEEK("movdqu 47(%[address]), %[d]")
-                     : [a] "=x"(odd[0]), [b] "=x"(odd[1]), [c] "=x"(odd[2]), [d] "=x"(odd[3]),
-                       [ok] "+&q"(ok)
-                     : [address] "r"(address), [edge] "r"(looks_back ? address - 1 : address + 1));
+    __asm__ volatile(
+        PEEK("movdqu (%[address]), %[a]") PEEK("movdqu 16(%[address]), %[b]")
+            PEEK("movdqu 32(%[address]), %[c]") PEEK("movdqu 48(%[address]), %[d]")
+        : [a] "=x"(even[0]), [b] "=x"(even[1]), [c] "=x"(even[2]), [d] "=x"(even[3]), [ok] "+&q"(ok)
+        : [address] "r"(address));
+    __asm__ volatile(
+        PEEK("movdqu (%[edge]), %[a]") PEEK("movdqu 15(%[address]), %[b]")
+            PEEK("movdqu 31(%[address]), %[c]") PEEK("movdqu 47(%[address]), %[d]")
+        : [a] "=x"(odd[0]), [b] "=x"(odd[1]), [c] "=x"(odd[2]), [d] "=x"(odd[3]), [ok] "+&q"(ok)
+        : [address] "r"(address), [edge] "r"(looks_back ? address - 1 : address + 1));
     const __m128i pairs = _mm_set1_epi16((short)search.pair);
     const __m128i found = peek_compare_pairs(even, pairs) | peek_compare_pairs(odd, pairs);
-    *findings = (struct line_findings){peek_compare_line(even, search.byte),
-                                       _mm_movemask_epi8(found) != 0};
+    *findings =
+        (struct line_findings){peek_compare_line(even, search.byte), _mm_movemask_epi8(found) != 0};
     return ok;
 }
 

@@ -207,7 +207,8 @@ static bool visit_numbers(const char *folder, size_t enough, void (*visit)(int n
         return false;
     _Alignas(struct dirent64) char buffer[2048] = {0};
     long count = -1;
-    for (size_t visited = 0; visited < enough && (count = os_syscall(SYS_getdents64, descriptor, buffer, sizeof buffer)) > 0;) {
+    for (size_t visited = 0; visited < enough && (count = os_syscall(SYS_getdents64, descriptor,
+                                                                     buffer, sizeof buffer)) > 0;) {
         for (long offset = 0; offset < count;) {
             const struct dirent64 *entry = (const void *)(buffer + offset);
             const char *name = entry->d_name;
@@ -243,8 +244,8 @@ bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data),
     struct epoll_visitor visitor = {visit, data, false,
                                     "/proc/self/task////////////fdinfo///////////"};
     put_number(strstr(visitor.folder, "/fdinfo"), (unsigned)tid);
-    return visit_numbers(visitor.folder, SIZE_MAX, visit_descriptor, &visitor) && !visitor.missed_one &&
-           !proc_task_is_inert(tid) && os_task_is_alive(tid);
+    return visit_numbers(visitor.folder, SIZE_MAX, visit_descriptor, &visitor) &&
+           !visitor.missed_one && !proc_task_is_inert(tid) && os_task_is_alive(tid);
 }
 
 struct userfault_search {

@@ -48,18 +48,33 @@ static bool unread_filter_allows(const struct system_call *call)
     return verdict == UNTRIED ? trial->trust != TRUST_NONE : verdict == PASSED;
 }
 
+static uint32_t verdict_of(const struct filter *filter, const struct system_call *call,
+                           uintptr_t origin)
+{
+    struct seccomp_data data = {
+        .nr = (int)call->number, .arch = AUDIT_ARCH_X86_64, .instruction_pointer = origin};
+    memcpy(data.args, call->arguments, sizeof data.args);
+    return bpf_run(filter->code, filter->length, &data);
+}
+
 static bool chain_allows(const struct filter *filter, bool of_all, const struct system_call *call)
 {
-    struct seccomp_data data = {.nr = (int)call->number,
-                                .arch = AUDIT_ARCH_X86_64,
-                                .instruction_pointer = (uintptr_t)os_exempt_start};
-    memcpy(data.args, call->arguments, sizeof data.args);
     for (; filter && filter != &no_filters; filter = of_all ? filter->earlier : filter->older) {
-        uint32_t action = bpf_run(filter->code, filter->length, &data) & SECCOMP_RET_ACTION_FULL;
+        const uint32_t action =
+            verdict_of(filter, call, (uintptr_t)os_exempt_start) & SECCOMP_RET_ACTION_FULL;
         if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)
             return false;
     }
     return true;
+}
+
+bool sandbox_minds_origin(const struct system_call *call, uintptr_t origin)
+{
+    for (const struct filter *filter = all_filters; filter; filter = filter->earlier)
+        if (verdict_of(filter, call, origin) !=
+            verdict_of(filter, call, (uintptr_t)os_exempt_start))
+            return true;
+    return false;
 }
 
 bool sandbox_allows(const struct system_call *call)

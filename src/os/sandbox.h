@@ -31,6 +31,10 @@ void sandbox_set_verdict(const struct trial *trial, bool passed);
 /* os_syscall asks this itself. Ask it before running other people's code that makes `call`. */
 bool sandbox_allows(const struct system_call *call);
 
+/* Whether a filter of the program's would judge its call otherwise if we made it in place of the
+ * instruction at `origin`. */
+bool sandbox_minds_origin(const struct system_call *call, uintptr_t origin);
+
 /* Makes the call if it is allowed, and otherwise fails with EPERM. */
 long sandbox_perform(const struct system_call *call);
 

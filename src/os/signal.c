@@ -60,6 +60,11 @@ static void set(ucontext_t *context, int name, uintptr_t value)
     context->uc_mcontext.gregs[name] = (greg_t)value;
 }
 
+uintptr_t context_instruction_pointer(const ucontext_t *context)
+{
+    return get(context, REG_RIP);
+}
+
 uintptr_t context_stack_pointer(const ucontext_t *context)
 {
     return get(context, REG_RSP);

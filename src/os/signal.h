@@ -57,6 +57,7 @@ long os_perform_unmasked(const struct system_call *call, const os_sigset *during
 
 /* The interrupted context that a handler is given. */
 
+uintptr_t context_instruction_pointer(const ucontext_t *context);
 uintptr_t context_stack_pointer(const ucontext_t *context);
 os_sigset *context_mask(ucontext_t *context);
 bool context_faulted_on_write(const ucontext_t *context);

@@ -27,9 +27,9 @@ bool os_task_holds_robust_mutex(void);
 /* A thread that leaves glibc's idea of the process alone: starting it takes no lock and allocates
  * nothing. It has zeroed THREAD_LOCALs of this library but no others, not even errno, and starts
  * with every signal blocked. */
-#define TASK_FLAGS                                                                      \
-    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | \
-     CLONE_UNTRACED | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+#define TASK_FLAGS                                                                       \
+    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED | \
+     CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
 struct task {
     _Atomic uint32_t running; /* the kernel clears this when the thread ends */

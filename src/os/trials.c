@@ -47,6 +47,7 @@ const struct trial trials[] = {
     {{SYS_tgkill, {0}}, NEED_CYCLES, TRUST_UNTIL_TRIED},
     {{SYS_rt_sigpending, {0}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
     {{SYS_rt_sigtimedwait, {0}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
+    {{SYS_rt_sigqueueinfo, {INT32_MAX, 0, BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_kill, {INT32_MAX}}, NEED_NOTHING, TRUST_NONE},
 
     /* Threads */
@@ -100,6 +101,14 @@ const struct trial trials[] = {
     {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_TYPE}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_dup2, {BAD}}, NEED_NOTHING, TRUST_NONE},
 
+    /* Completing a transfer that a handshake has cut short */
+    {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_SNDTIMEO}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_RCVTIMEO}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_fcntl, {BAD, F_GETFL}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_poll, {0}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_sendto, {BAD, 0, 0, MSG_NOSIGNAL}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_recvfrom, {BAD}}, NEED_NOTHING, TRUST_NONE},
+
     /* Reports */
     {{SYS_socket, {AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_socket, {AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK}}, NEED_REPORTS, TRUST_NONE},
@@ -111,17 +120,11 @@ const struct trial trials[] = {
     {{SYS_bind, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_listen, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_accept4, {BAD, 0, 0, SOCK_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_poll, {0}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_sendto, {BAD, 0, 0, MSG_NOSIGNAL}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_recvfrom, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_shutdown, {BAD, SHUT_WR}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_geteuid, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_getppid, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_fcntl, {BAD, F_DUPFD_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_fcntl, {BAD, F_SETFD}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_fcntl, {BAD, F_GETPIPE_SZ}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_pipe2, {BAD, O_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_pipe2, {BAD, O_CLOEXEC | O_NONBLOCK}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_clone, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_clone, {SIGCHLD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_execve, {BAD}}, NEED_REPORTS, TRUST_NONE},
@@ -143,7 +146,6 @@ static uint32_t operation_of(const struct system_call *call)
     case SYS_fcntl:
     case SYS_futex:
     case SYS_ioctl:
-    case SYS_pipe2:
         return (uint32_t)arguments[1];
     case SYS_getsockopt:
     case SYS_madvise:

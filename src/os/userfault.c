@@ -110,10 +110,10 @@ bool userfault_visit_written(const struct userfault *userfault, struct range ran
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data)
 {
-    const struct scan_request request = {
-        .flags = SCAN_FAILS_IF_UNREGISTERED | (protects ? SCAN_PROTECTS_MATCHES : 0),
-        .category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
-        .return_mask = CATEGORY_WRITTEN};
+    const struct scan_request request = {.flags = SCAN_FAILS_IF_UNREGISTERED |
+                                                  (protects ? SCAN_PROTECTS_MATCHES : 0),
+                                         .category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+                                         .return_mask = CATEGORY_WRITTEN};
     return scan(userfault->pagemap, range, request, visit_change,
                 &(struct visitor){visit, data, 0});
 }

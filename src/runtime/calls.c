@@ -7,6 +7,7 @@
 #include "barrier/mprotect.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
+#include "os/sandbox.h"
 #include "os/task.h"
 #include "runtime/allocate.h"
 #include "runtime/confinement.h"
@@ -223,16 +224,34 @@ static bool program_would_trap(const struct thread *self)
            (!self->own_dispatch.selector || *self->own_dispatch.selector == DISPATCH_TRAP);
 }
 
-long calls_make_raw(struct thread *self, const struct system_call *call, ucontext_t *context)
+static long make_in_kernels_terms(struct request request, uintptr_t origin)
 {
-    if (!context && UNLIKELY(program_would_trap(self)))
-        return CALL_NOT_MADE;
-    struct request request = {.self = self,
-                              .call = *call,
-                              .body = context ? signal_perform_trapped : perform,
-                              .data = context,
-                              .context = context};
-    request.call.number = (int)call->number; /* the kernel ignores the upper half */
+    request.call.number = (int)request.call.number; /* the kernel ignores the upper half */
     request.wait_mask = call_wait_mask(&request.call);
+    if (!request.body_is_foreign && UNLIKELY(sandbox_minds_origin(&request.call, origin)))
+        return calls_leave_in_place(&request);
     return calls_make(&request);
+}
+
+long calls_make_trapped(struct thread *self, const struct system_call *call, ucontext_t *context)
+{
+    return make_in_kernels_terms((struct request){.self = self,
+                                                  .call = *call,
+                                                  .body = signal_perform_trapped,
+                                                  .data = context,
+                                                  .context = context},
+                                 context_instruction_pointer(context));
+}
+
+long calls_make_raw(struct thread *self, const struct system_call *call, void *function,
+                    region_body foreign_body)
+{
+    if (UNLIKELY(program_would_trap(self)))
+        return CALL_NOT_MADE;
+    return make_in_kernels_terms((struct request){.self = self,
+                                                  .call = *call,
+                                                  .body = foreign_body ? foreign_body : perform,
+                                                  .data = function,
+                                                  .body_is_foreign = foreign_body},
+                                 (uintptr_t)function);
 }

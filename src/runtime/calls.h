@@ -38,8 +38,11 @@ static inline long request_run(const struct request *request)
  * that the collector makes itself, or only pretends to make, fails with -errno. */
 long calls_make(const struct request *request);
 
-/* The same for a call in the kernel's own terms. `context` is NULL unless it was trapped. */
-long calls_make_raw(struct thread *self, const struct system_call *call, ucontext_t *context);
+/* The same for calls in the kernel's own terms: one that was trapped, and one that we make in place
+ * of libc's `function`. If that is another library's, `foreign_body` calls it; else it is NULL. */
+long calls_make_trapped(struct thread *self, const struct system_call *call, ucontext_t *context);
+long calls_make_raw(struct thread *self, const struct system_call *call, void *function,
+                    region_body foreign_body);
 
 /* The same for a task that has no record of its own, such as the child of a vfork. Only the
  * pointers that it leaves with the kernel are followed. */
@@ -48,6 +51,7 @@ long calls_make_unrecorded(const struct request *request);
 /* The makers that syscalls/table.h names, as far as calls.c does not have them itself. */
 long calls_lock_memory(const struct request *request);
 long calls_open_userfault(const struct request *request);
+long calls_register_userfault(const struct request *request);
 long calls_send(const struct request *request);
 long calls_receive(const struct request *request);
 long calls_splice(const struct request *request);
@@ -77,9 +81,6 @@ void calls_hide_ignored_signals(bool were_revealed);
 
 /* Makes a call again if the kernel lacked room that the heap can give back. `make` gives -errno. */
 long calls_retry_with_room(const struct request *request, long (*make)(const struct request *));
-
-/* Whether calls_ioctl does more with this command than make the call. */
-bool calls_ioctl_matters(unsigned command);
 
 /* Waits for the cycle in progress, and then does without these facilities for good. */
 void calls_give_up(struct thread *self, unsigned facilities, const char *reason);

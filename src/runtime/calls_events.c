@@ -2,12 +2,14 @@
 #include <asm/prctl.h>
 #include <linux/perf_event.h>
 #include <linux/usbdevice_fs.h>
+#include <linux/userfaultfd.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "barrier/barrier.h"
 #include "cycle/collector.h"
 #include "cycle/facilities.h"
+#include "os/userfault.h"
 #include "runtime/calls.h"
 #include "runtime/messages.h"
 #include "runtime/startup.h"
@@ -105,6 +107,10 @@ long calls_register(const struct request *request)
 long calls_control(const struct request *request)
 {
     const unsigned number = (unsigned)request->call.arguments[1];
+    if (number == USERFAULT_FROM_DEVICE)
+        return calls_open_userfault(request);
+    if (number == UFFDIO_REGISTER)
+        return calls_register_userfault(request);
     const struct range argument = range_at(request->call.arguments[2], _IOC_SIZE(number));
     if (_IOC_TYPE(number) != _IOC_TYPE(TCGETS) && !options.leaks) {
         messages_note_pointers(look_readable_part(argument), NO_DESCRIPTOR, held_send);

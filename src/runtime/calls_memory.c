@@ -83,9 +83,8 @@ static struct traits traits_of_shared_file(int descriptor)
         return (struct traits){MAPPING_ROOT, BACKING_SWAP, false};
     if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
         return (struct traits){MAPPING_INERT, BACKING_NONE, false};
-    return (struct traits){MAPPING_ROOT,
-                           S_ISREG(status.st_mode) ? backing_of_file(descriptor) : BACKING_NONE,
-                           false};
+    return (struct traits){
+        MAPPING_ROOT, S_ISREG(status.st_mode) ? backing_of_file(descriptor) : BACKING_NONE, false};
 }
 
 static struct traits traits_of_mmap(uintptr_t protection, uintptr_t flags, int descriptor)
@@ -100,23 +99,23 @@ static struct traits traits_of_mmap(uintptr_t protection, uintptr_t flags, int d
 
 static long map(const struct request *request)
 {
-    struct system_call call = request->call;
-    const uintptr_t size = call.arguments[1], flags = call.arguments[3];
-    const int descriptor = (int)call.arguments[4];
+    struct request changed = *request;
+    uintptr_t *arguments = changed.call.arguments;
+    const uintptr_t size = arguments[1], flags = arguments[3];
+    const int descriptor = (int)arguments[4];
     if (flags & MAP_FIXED)
-        cede(pages_at(call.arguments[0], size), FOREIGN_TAKEN);
-    else if (!(flags & MAP_FIXED_NOREPLACE) && arena_overlaps(pages_at(call.arguments[0], size)))
-        call.arguments[0] = 0; /* a hint, and the heap may need the room */
-
-    long result = os_perform(&call);
+        cede(pages_at(arguments[0], size), FOREIGN_TAKEN);
+    else if (!(flags & MAP_FIXED_NOREPLACE) && arena_overlaps(pages_at(arguments[0], size)))
+        arguments[0] = 0; /* a hint, and the heap may need the room */
+    long result = request_run_unstopped(&changed);
     if (os_failed(result))
         return result;
     const struct range range = pages_at((uintptr_t)result, size);
-    const struct traits traits = traits_of_mmap(call.arguments[2], flags, descriptor);
+    const struct traits traits = traits_of_mmap(arguments[2], flags, descriptor);
     lock_acquire(&mappings_lock);
     note_new(request, range, traits);
     if (flags & MAP_SHARED)
-        rings_note_mapping(descriptor, call.arguments[5], range);
+        rings_note_mapping(descriptor, arguments[5], range);
     if (traits.kind == MAPPING_ROOT && (flags & MAP_TYPE) == MAP_PRIVATE)
         watch_note_private(range);
     lock_release(&mappings_lock);
@@ -136,7 +135,7 @@ static long remap(const struct request *request, struct range old)
     mappings_begin_unmapping(old);
     lock_release(&mappings_lock);
 
-    long result = os_perform(&request->call);
+    long result = request_run_unstopped(request);
     lock_acquire(&mappings_lock);
     mappings_end_unmapping(old, !os_failed(result) && !(arguments[3] & MREMAP_DONTUNMAP));
     if (!os_failed(result))
@@ -150,7 +149,7 @@ static long protect(const struct request *request, struct range range)
 {
     const int protection = (int)request->call.arguments[2];
     cede(range, request->call.number == SYS_mprotect ? FOREIGN_PROTECTED : FOREIGN_TAKEN);
-    long result = os_perform(&request->call);
+    long result = request_run_unstopped(request);
     if (result == -EINVAL || (result != 0 && !os_is_mapped(range)))
         return result;
     lock_acquire(&mappings_lock);
@@ -169,7 +168,7 @@ static long unmap(const struct request *request, struct range range)
     mappings_begin_unmapping(range);
     lock_release(&mappings_lock);
 
-    long result = os_perform(&request->call);
+    long result = request_run_unstopped(request);
     lock_acquire(&mappings_lock);
     mappings_end_unmapping(range, result == 0);
     lock_release(&mappings_lock);
@@ -196,7 +195,7 @@ static long change(const struct request *request)
         result = unmap(request, range);
     } else if (call->number == SYS_madvise) {
         cede(range, FOREIGN_TAKEN);
-        result = os_perform(call);
+        result = request_run_unstopped(request);
     } else {
         result = protect(request, range);
     }

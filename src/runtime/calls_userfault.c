@@ -6,7 +6,8 @@
 #include "cycle/facilities.h"
 #include "heap/heap.h"
 #include "os/userfault.h"
-#include "runtime/signals.h"
+#include "runtime/calls.h"
+#include "syscalls/look.h"
 #include "world/served.h"
 
 /* A mapping can be registered with only one userfaultfd, and whoever has the program's may register
@@ -37,10 +38,10 @@ static void note_served(struct thread *self, struct range range)
 }
 
 /* No cycle runs meanwhile, since it might be in the middle of reading that very range. */
-static long register_range(const struct request *request)
+long calls_register_userfault(const struct request *request)
 {
     struct uffdio_range range = {0};
-    if (!signals_copy(&range, request->call.arguments[2], sizeof range))
+    if (!look_copy_in(&range, request->call.arguments[2], sizeof range))
         return request_run(request);
     give_way(request->self);
     collector_hold(request->self);
@@ -49,17 +50,4 @@ static long register_range(const struct request *request)
         note_served(request->self, range_at(range.start, range.len));
     collector_release();
     return result;
-}
-
-bool calls_ioctl_matters(unsigned command)
-{
-    return command == USERFAULT_FROM_DEVICE || command == UFFDIO_REGISTER;
-}
-
-long calls_ioctl(const struct request *request)
-{
-    const unsigned command = (unsigned)request->call.arguments[1];
-    if (!calls_ioctl_matters(command))
-        return request_run(request);
-    return command == UFFDIO_REGISTER ? register_range(request) : calls_open_userfault(request);
 }

@@ -13,13 +13,13 @@
 #include "leak/capture.h"
 #include "leak/findings.h"
 #include "leak/ledger.h"
-#include "os/reader.h"
 #include "os/symbols.h"
 #include "os/task.h"
 #include "runtime/binding.h"
 #include "runtime/environment.h"
 #include "runtime/reporter.h"
 #include "runtime/startup.h"
+#include "syscalls/look.h"
 #include "world/actions.h"
 #include "world/faults.h"
 #include "world/held.h"
@@ -65,27 +65,14 @@ struct announcement {
     pid_t child;
 };
 
-static struct reader reader_at(const void *start)
-{
-    return (struct reader){.rest = {(uintptr_t)start, UINTPTR_MAX}};
-}
-
-static bool is_string(const void *start)
-{
-    struct reader reader = reader_at(start);
-    while (reader_unsigned(&reader, 1))
-        continue;
-    return !reader.failed;
-}
-
 /* An exec that is given a bad address must fail with EFAULT, and has nothing to announce. */
 static bool is_readable(const struct announcement *announcement)
 {
-    struct reader words = reader_at(announcement->command);
-    for (uintptr_t word; announcement->command && (word = reader_unsigned(&words, sizeof word));)
-        if (!is_string((const void *)word))
+    uintptr_t word = 0;
+    for (char *const *place = announcement->command; place; place = word ? place + 1 : NULL)
+        if (!look_copy_in(&word, (uintptr_t)place, sizeof word) || (word && !look_is_string(word)))
             return false;
-    return !words.failed && (!announcement->path || is_string(announcement->path));
+    return !announcement->path || look_is_string((uintptr_t)announcement->path);
 }
 
 static void announce(void *data)
@@ -109,9 +96,9 @@ void leaks_announce(const char *event, const char *path, char *const *command, p
 {
     if (!leaks_follow_processes())
         return;
-    const os_sigset mask = os_sigmask(SIG_BLOCK, PROGRAM_SIGNALS);
+    const os_sigset blocked = mask_block_more(PROGRAM_SIGNALS);
     aside_run(current_thread, announce, &(struct announcement){event, path, command, child});
-    os_sigmask(SIG_SETMASK, mask);
+    os_sigmask(SIG_UNBLOCK, blocked);
 }
 
 /* LeakSanitizer's hooks, which a program may define. Only one that is linked with -rdynamic exports
@@ -322,7 +309,9 @@ static void run_errand(bool may_run_cycles, void *data)
 static void find_frontier(void *data)
 {
     const struct check *check = data;
+    const os_sigset admitted = faults_admit();
     check->self->roots.frontier = unwinder_find_frontier(&leaks.way_out, !check->signal);
+    faults_shut_out(admitted);
 }
 
 static bool check_now(struct thread *self, struct check check)

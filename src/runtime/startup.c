@@ -106,7 +106,7 @@ static void start(void)
                                        .lapse = mprotect_lapse,
                                        .trap_failed = lose_trap,
                                        .dying = leaks_finish_by_signal,
-                                       .trapped = calls_make_raw};
+                                       .trapped = calls_make_trapped};
     facilities_init((enum barrier_kind)options.barrier,
                     options.reclaim != OPTION_RECLAIM_OFF || runtime_may_hunt_leaks());
     collector_init(

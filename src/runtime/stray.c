@@ -2,10 +2,9 @@
 
 #include "base/report.h"
 #include "heap/heap.h"
-#include "os/peek.h"
 #include "runtime/binding.h"
 #include "runtime/rival.h"
-#include "world/actions.h"
+#include "syscalls/look.h"
 #include "world/mappings.h"
 
 /* glibc keeps two words before a block: the size of the chunk before, and its own with flags. */
@@ -22,22 +21,26 @@ static bool libc_has_allocated(void)
     return known;
 }
 
+static bool read_word(uintptr_t address, uintptr_t *word)
+{
+    return look_copy_in(word, address, sizeof *word);
+}
+
 /* An arena's heap is aligned to its greatest size, and has its present size in its third word. */
 static struct range libc_heap_around(uintptr_t chunk, uintptr_t flags)
 {
     uintptr_t start = align_down(chunk, ARENA_HEAP_BYTES), size = 0;
     if (!(flags & OTHER_ARENA))
         return mappings_break();
-    return range_at(start, os_peek_word(start + 2 * sizeof size, &size) ? size : 0);
+    return range_at(start, read_word(start + 2 * sizeof size, &size) ? size : 0);
 }
 
 static size_t libc_size(uintptr_t address)
 {
     if (address % CHUNK_HEADER || heap_contains(address) || !libc_has_allocated())
         return 0;
-    actions_claim_once(SIGSEGV);
     uintptr_t chunk = address - CHUNK_HEADER, before = 0, header = 0, next = 0;
-    if (!os_peek_word(chunk, &before) || !os_peek_word(chunk + sizeof before, &header))
+    if (!read_word(chunk, &before) || !read_word(chunk + sizeof before, &header))
         return 0;
     const size_t size = header & ~(uintptr_t)CHUNK_FLAGS;
     if (size < 2 * CHUNK_HEADER || size % CHUNK_HEADER || size >> ADDRESS_BITS)
@@ -49,7 +52,7 @@ static size_t libc_size(uintptr_t address)
     }
     struct range arena = libc_heap_around(chunk, header);
     bool in_use = range_contains(arena, chunk) && range_contains(arena, chunk + size) &&
-                  os_peek_word(chunk + size + sizeof before, &next) && (next & PREVIOUS_IN_USE);
+                  read_word(chunk + size + sizeof before, &next) && (next & PREVIOUS_IN_USE);
     return in_use ? size - sizeof before : 0;
 }
 
@@ -104,7 +107,8 @@ void stray_move(uintptr_t address, void *target, size_t size)
     size_t known = stray_size(address);
     if (heap_contains(address) && slot_around(address).end > address)
         known = slot_around(address).end - address;
-    actions_claim_once(SIGSEGV);
-    os_copy(target, (const void *)address, known ? min_size(known, size) : size);
+    const struct range readable =
+        look_readable_part(range_at(address, known ? min_size(known, size) : size));
+    look_copy_in(target, address, range_size(readable));
     stray_release(address, "realloc");
 }

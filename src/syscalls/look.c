@@ -4,6 +4,7 @@
 #include "heap/heap.h"
 #include "os/peek.h"
 #include "os/signal.h"
+#include <string.h>
 
 static bool is_in_ordinary_block(struct range range)
 {
@@ -25,8 +26,7 @@ static bool page_is_readable(uintptr_t page)
     if (page == 0) /* as for each optional argument that is left out */
         return false;
     return is_on_current_page_of_stack(page) ||
-           os_syscall(SYS_rt_sigprocmask, NO_OPERATION, page, NULL,
-                      sizeof(os_sigset)) != -EFAULT;
+           os_syscall(SYS_rt_sigprocmask, NO_OPERATION, page, NULL, sizeof(os_sigset)) != -EFAULT;
 }
 
 /* This changes the byte. */
@@ -44,6 +44,16 @@ struct range look_readable_part(struct range range)
     while (page < range.end && page_is_readable(page))
         page += PAGE_BYTES;
     return (struct range){range.start, max_size(range.start, min_size(page, range.end))};
+}
+
+bool look_is_string(uintptr_t start)
+{
+    for (;; start = align_up(start + 1, PAGE_BYTES)) {
+        if (!page_is_readable(align_down(start, PAGE_BYTES)))
+            return false;
+        if (memchr((const void *)start, '\0', PAGE_BYTES - start % PAGE_BYTES))
+            return true;
+    }
 }
 
 bool look_copy_in(void *target, uintptr_t source, size_t size)

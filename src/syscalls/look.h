@@ -11,6 +11,8 @@
 /* As much of the range as can be read, from its start. */
 struct range look_readable_part(struct range range);
 
+bool look_is_string(uintptr_t start);
+
 bool look_copy_in(void *target, uintptr_t source, size_t size);
 
 /* For at most a page. A target in the heap may be protected, so SIGSEGV must not be blocked. */

@@ -151,6 +151,19 @@ void actions_reroute(void)
     leave(mask);
 }
 
+void actions_unroute(int number)
+{
+    const os_sigset mask = enter();
+    struct os_action real = {0};
+    if (os_sigaction(number, NULL, &real) == 0 && is_routed(&real)) {
+        struct os_action own = actions[number];
+        own.flags |= OS_SA_RESTORER;
+        own.restorer = real.restorer;
+        os_sigaction(number, &own, NULL);
+    }
+    leave(mask);
+}
+
 void actions_watch_fatal_signals(void)
 {
     watched = FATAL_SIGNALS;

@@ -45,6 +45,9 @@ void actions_watch_fatal_signals(void);
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);
 
+/* Gives the kernel the program's own action, until actions_reroute. No cycle may run meanwhile. */
+void actions_unroute(int number);
+
 /* The claimed signals that the program ignores, which exec would reset to the default. */
 os_sigset actions_hide_ignored(void);
 

@@ -13,6 +13,7 @@
 #include "syscalls/data.h"
 #include "world/actions.h"
 #include "world/delivery.h"
+#include "world/faults.h"
 
 /* A relative timeout that the kernel does not update starts over. */
 static long repeat(struct thread *self, struct system_call call, ucontext_t *context)
@@ -91,8 +92,8 @@ static bool socket_is_ready(const struct completion *completion)
     if ((flags & MSG_DONTWAIT) || (os_syscall(SYS_fcntl, socket.fd, F_GETFL) & O_NONBLOCK))
         return false; /* its caller is ready for a short count */
     const long milliseconds = limit.tv_sec * 1000 + (limit.tv_usec + 999) / 1000;
-    const struct system_call wait =
-        *SYSTEM_CALL(SYS_poll, &socket, 1, milliseconds ? min_size((size_t)milliseconds, INT_MAX) : SIZE_MAX);
+    const struct system_call wait = *SYSTEM_CALL(
+        SYS_poll, &socket, 1, milliseconds ? min_size((size_t)milliseconds, INT_MAX) : SIZE_MAX);
     return !sandbox_allows(&wait) ||
            (signal_make_call(completion->self, &wait, completion->context) == 1 &&
             !(socket.revents & POLLERR));
@@ -145,7 +146,9 @@ void restart_call(struct thread *self, ucontext_t *context)
     const long result = context_result(context);
     if (!context_follows_call(context) || (result <= 0 && result != -EINTR))
         return;
+    const os_sigset admitted = faults_admit();
     const struct system_call call = context_call(context, decode_call_number(context));
+    faults_shut_out(admitted);
     if (result > 0 && transfers_all(&call))
         context_set_result(context, (long)complete(self, &call, context, (size_t)result));
     else if (result == -EINTR && call.number >= 0 &&

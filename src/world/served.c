@@ -44,7 +44,8 @@ void served_note(struct range range, bool is_served)
 
 bool served_overlaps(struct range range)
 {
-    return lost_a_note || !range_is_empty(range_intersect(range, ranges_next(&served, range.start)));
+    return lost_a_note ||
+           !range_is_empty(range_intersect(range, ranges_next(&served, range.start)));
 }
 
 static void note_mapping(struct range range, bool is_served, void *foreign)

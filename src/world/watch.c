@@ -74,7 +74,8 @@ static void ignore(struct range pages, void *unused)
 static void visit_unwatched(struct range part, struct visitor *visitor)
 {
     if (!range_is_empty(part))
-        os_visit_touched(range_intersect(peek_with_overlap(part), visitor->root), visit_pages, visitor);
+        os_visit_touched(range_intersect(peek_with_overlap(part), visitor->root), visit_pages,
+                         visitor);
 }
 
 /* To register a part of a mapping cuts it in two. glibc finds the size of the main stack from the
@@ -90,8 +91,8 @@ static uintptr_t visit_first_part(struct range part, enum watch_pass pass, struc
 {
     lock_acquire(&mappings_lock);
     const bool was_watched = mappings_cut_at_edge(&part, &watched);
-    const bool is_new = !was_watched && mappings_cut_at_edge(&part, &unshared) && pass != WATCH_STOPPED &&
-                        register_part(part) && ranges_add(&watched, part);
+    const bool is_new = !was_watched && mappings_cut_at_edge(&part, &unshared) &&
+                        pass != WATCH_STOPPED && register_part(part) && ranges_add(&watched, part);
     lock_release(&mappings_lock);
 
     const bool protects = pass != WATCH_STOPPED;

@@ -40,6 +40,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/mappings.c \
 	tests/programs/cases/masks.c \
 	tests/programs/cases/mutation.c \
+	tests/programs/cases/neighbours.c \
 	tests/programs/cases/notices.c \
 	tests/programs/cases/origins.c \
 	tests/programs/cases/outputs.c \
@@ -105,6 +106,8 @@ EXTRA_DIST += $(PROGRAM_TESTS) \
 	tests/programs/confined.sh \
 	tests/programs/exports.txt \
 	tests/programs/linked/early.c \
+	tests/programs/linked/neighbour.c \
+	tests/programs/linked/neighbour.h \
 	tests/programs/linked/own_malloc.c \
 	tests/programs/linked/secure.c \
 	tests/programs/preload.sh \

@@ -7,7 +7,7 @@ use warnings;
 # its callers pass a variable, and each protection short of executable has a row.
 my %choosers = (
     clone => [1], prctl => [1], socket => [1, 2],
-    map({ $_ => [2] } qw(fcntl futex ioctl pipe2)),
+    map({ $_ => [2] } qw(fcntl futex ioctl)),
     map({ $_ => [3] } qw(getsockopt madvise openat prlimit64 setsockopt)),
 );
 

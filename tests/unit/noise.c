@@ -16,7 +16,8 @@ static _Alignas(PAGE_BYTES) volatile uintptr_t pages[PAGES][PAGE_WORDS];
 static NOINLINE void imitate_noise(size_t mib)
 {
     static volatile uintptr_t accidents[KIB * MIB / PAGE_BYTES];
-    const size_t count = mib * MIB / sizeof(uintptr_t) / (((size_t)1 << ADDRESS_BITS) / HEAP_CAPACITY);
+    const size_t count =
+        mib * MIB / sizeof(uintptr_t) / (((size_t)1 << ADDRESS_BITS) / HEAP_CAPACITY);
     CHECK(count <= COUNT_OF(accidents));
     for (size_t i = 0; i < count; i++)
         accidents[i] = heap.base + HEAP_CAPACITY / 2 + (uintptr_t)TAG(1);
@@ -51,14 +52,16 @@ static const struct form {
     const char *name;
     bool keeps;
     ptrdiff_t displacement;
-} forms[] = {
-    {"a tagged word deep inside", false, TAG(0x1234) + DEEP},
-    {"a plain pointer deep inside", true, DEEP},
-    {"a NaN-boxed pointer deep inside", true, TAG(0xfff9) + DEEP},
-    {"a tagged pointer to the start", true, TAG(0x1234)},
-    {"a tagged pointer into the first 32 KiB", true, TAG(0x1234) + LARGEST_SLOT - 1},
-    {"a tagged pointer just before the start", true, TAG(0x1234) - BLOCK_SLACK},
-}, *form;
+} forms[] =
+    {
+        {"a tagged word deep inside", false, TAG(0x1234) + DEEP},
+        {"a plain pointer deep inside", true, DEEP},
+        {"a NaN-boxed pointer deep inside", true, TAG(0xfff9) + DEEP},
+        {"a tagged pointer to the start", true, TAG(0x1234)},
+        {"a tagged pointer into the first 32 KiB", true, TAG(0x1234) + LARGEST_SLOT - 1},
+        {"a tagged pointer just before the start", true, TAG(0x1234) - BLOCK_SLACK},
+},
+  *form;
 
 static void form_counts_or_not(void)
 {

@@ -43,7 +43,7 @@ static NOINLINE void by_wrapped_call(void)
 {
     const struct system_call *call =
         SYSTEM_CALL(SYS_pread64, file_holding_pointer(), reveal(destination), sizeof root);
-    CHECK_EQUAL(calls_make_raw(current_thread, call, NULL), sizeof root);
+    CHECK_EQUAL(calls_make_raw(current_thread, call, NULL, NULL), sizeof root);
 }
 
 static NOINLINE void into_a_new_mapping(void)

@@ -92,7 +92,7 @@ static void filter_for_all_waits_for_a_call(void)
         sched_yield();
     const struct system_call *install =
         SYSTEM_CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program);
-    CHECK_EQUAL(calls_make_raw(self, install, NULL), 0);
+    CHECK_EQUAL(calls_make_raw(self, install, NULL, NULL), 0);
     CHECK(pthread_join(caller, NULL) == 0);
     CHECK_EQUAL(os_syscall(SYS_getppid), -EPERM);
 }

@@ -78,7 +78,11 @@ CASE(sealed_page)
 
 CASE(pages_are_sealed_during_cycles)
 {
-    enum { PAGES = 64, SLOTS = PAGES * PAGE / sizeof(parcel_slot), STEP = LEAK_MIB * MIB / 256 / 32 };
+    enum {
+        PAGES = 64,
+        SLOTS = PAGES * PAGE / sizeof(parcel_slot),
+        STEP = LEAK_MIB * MIB / 256 / 32
+    };
     char *table = aligned_alloc(PAGE, PAGES * PAGE);
     for (size_t round = 0; round < PAGES / 2; round++) {
         renew_parcels((parcel_slot *)table, SLOTS, round * STEP, (round + 1) * STEP);

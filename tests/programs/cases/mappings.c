@@ -467,8 +467,8 @@ static bool evict(int file, char *mapping, size_t bytes, char *page)
 CASE(written_back_and_evicted)
 {
     int file = file_of(MIB);
-    char *mapping = mremap(map(NULL, MIB, READ_WRITE, MAP_SHARED, file), MIB, 32 * MIB,
-                           MREMAP_MAYMOVE);
+    char *mapping =
+        mremap(map(NULL, MIB, READ_WRITE, MAP_SHARED, file), MIB, 32 * MIB, MREMAP_MAYMOVE);
     CHECK(mapping != MAP_FAILED);
     char *page = mapping + MIB - PAGE;
     parcels_fill((void *)page);

@@ -338,5 +338,37 @@ CASE(own_dispatch)
         work(1);
         selector = SYSCALL_DISPATCH_FILTER_BLOCK;
         CHECK(raw_syscall(SYS_membarrier, 0, 0, 0, 0) == 42);
+        selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+        CHECK(syscall(SYS_membarrier, 0, 0, 0) == 42);
+    }
+}
+
+/* Returns the address that a filter sees. */
+static NOINLINE uintptr_t call_from_here(long number, long *result)
+{
+    uintptr_t origin;
+    __asm__ volatile("syscall" : "=a"(*result), "=c"(origin) : "0"(number) : "r11", "memory");
+    return origin;
+}
+
+/* A sandbox may let a call through from one instruction alone. */
+CASE(filter_checks_the_origin)
+{
+    long parent, result;
+    work_begin();
+    const uint32_t origin = (uint32_t)call_from_here(SYS_getppid, &parent);
+    struct filter filter = {
+        {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getppid, 0, 3),
+         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, instruction_pointer)),
+         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, origin, 1, 0),
+         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)},
+        6};
+    CHECK(filter_install(&filter, 0));
+    for (int i = 0; i < LEAK_MIB; i++) {
+        work(1);
+        call_from_here(SYS_getppid, &result);
+        CHECK(result == parent);
     }
 }

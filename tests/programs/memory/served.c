@@ -61,8 +61,8 @@ static _Noreturn void *fail_at_any_fault(void *unused)
 /* In a file's mapping, so that they merge with no other root. */
 static char *pages_on_their_own(size_t count)
 {
-    char *room = mmap(NULL, (count + 2) * PAGE, PROT_READ, MAP_PRIVATE,
-                      open("/proc/self/exe", O_RDONLY), 0);
+    char *room =
+        mmap(NULL, (count + 2) * PAGE, PROT_READ, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0);
     CHECK(room != MAP_FAILED);
     CHECK(mmap(room + PAGE, count * PAGE, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == room + PAGE);
@@ -209,8 +209,8 @@ CASE(calls_wait_for_the_handler)
         char *pages = map_memory(2 * PAGE);
         parcels_fill((void *)pages);
         register_by_libc(pages, 2 * PAGE, UFFDIO_REGISTER_MODE_MISSING);
-        pages = mremap(pages, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
-                       map_memory(2 * PAGE));
+        pages =
+            mremap(pages, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, map_memory(2 * PAGE));
         CHECK(pages != MAP_FAILED);
         CHECK(mmap(pages + PAGE, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
               MAP_FAILED);
