@@ -86,6 +86,8 @@ FORWARD(capset, capset, 2);
 FORWARD(unshare, unshare, 1);
 FORWARD(setns, setns, 2);
 FORWARD(prctl, prctl, 5);
+FORWARD(process_vm_readv, process_vm_readv, 6);
+FORWARD(process_vm_writev, process_vm_writev, 6);
 FORWARD(setrlimit, setrlimit, 2);
 FORWARD(prlimit, prlimit64, 4);
 FORWARD(setrlimit64, setrlimit, 2);

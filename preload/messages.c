@@ -107,16 +107,36 @@ EXPORT int aio_fsync(int operation, struct aiocb *request)
 }
 ALIAS(aio_fsync64, aio_fsync);
 
-EXPORT int lio_listio(int mode, struct aiocb *const requests[], int count, struct sigevent *notice)
+static void hold_list(int mode, struct aiocb *const requests[], int count, struct sigevent *notice)
 {
     for (int i = 0; i < count; i++)
         if (requests[i] && requests[i]->aio_lio_opcode != LIO_NOP)
             hold_request(requests[i], requests[i]->aio_lio_opcode);
     if (mode == LIO_NOWAIT)
         hold_notice(notice);
-    return NEXT(lio_listio)(mode, requests, count, notice);
 }
-ALIAS(lio_listio64, lio_listio);
+
+/* The oldest version sends no notice for each request. */
+#define LIST_WRAPPERS(name)                                                                       \
+    EXPORT int list_##name(int mode, struct aiocb *const requests[], int count,                   \
+                           struct sigevent *notice) __asm__(#name);                               \
+    int list_##name(int mode, struct aiocb *const requests[], int count, struct sigevent *notice) \
+    {                                                                                             \
+        hold_list(mode, requests, count, notice);                                                 \
+        return ((__typeof__(&lio_listio))NEXT_ADDRESS(#name))(mode, requests, count, notice);     \
+    }                                                                                             \
+    static __attribute__((used)) int silent_##name(int mode, struct aiocb *const requests[],      \
+                                                   int count, struct sigevent *notice)            \
+    {                                                                                             \
+        hold_list(mode, requests, count, notice);                                                 \
+        return ((__typeof__(&lio_listio))NEXT_ADDRESS_OF(#name, "GLIBC_2.2.5"))(mode, requests,   \
+                                                                                count, notice);   \
+    }                                                                                             \
+    OLD_VERSION(name, "GLIBC_2.2.5", silent_##name);                                              \
+    TWO_VERSIONS(name, "GLIBC_2.4", "GLIBC_2.34")
+
+LIST_WRAPPERS(lio_listio);
+LIST_WRAPPERS(lio_listio64);
 
 EXPORT int getaddrinfo_a(int mode, struct gaicb *requests[], int count, struct sigevent *notice)
 {

@@ -75,7 +75,7 @@ static enum opening unprotect_in_need(struct run pages)
     enum opening outcome = unprotect(pages, false);
     for (bool has_waited = false; outcome == OPENING_LACKS_ROOM; has_waited = true) {
         if (has_waited)
-            os_wait(&(_Atomic uint32_t){0}, 0, MILLISECOND);
+            os_sleep(MILLISECOND);
         for (struct run run = {0}; bitmap_next_run(clean_pages, &run, page_count(), true);)
             unprotect(run, true);
         outcome = unprotect(pages, true);

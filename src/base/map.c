@@ -49,6 +49,14 @@ static bool grow(struct map *map)
     return true;
 }
 
+bool map_reserve(struct map *map, size_t count)
+{
+    while (2 * count > map->size)
+        if (!grow(map))
+            return false;
+    return true;
+}
+
 uintptr_t *map_insert(struct map *map, uintptr_t key)
 {
     if (2 * map->count >= map->size && !grow(map))

@@ -16,6 +16,9 @@ uintptr_t *map_find(const struct map *map, uintptr_t key);
 /* Adds the key with the value 0 if it is absent. Returns NULL when the map cannot grow. */
 uintptr_t *map_insert(struct map *map, uintptr_t key);
 
+/* Makes sure that no insertion fails until it has that many keys. */
+bool map_reserve(struct map *map, size_t count);
+
 void map_remove(struct map *map, uintptr_t key);
 void map_clear(struct map *map);
 

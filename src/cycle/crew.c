@@ -1,6 +1,8 @@
 #include "cycle/crew.h"
 
 #include "heap/marks.h"
+#include "heap/tables.h"
+#include "leak/aside.h"
 #include "mark/grey.h"
 #include "os/task.h"
 #include "world/faults.h"
@@ -75,23 +77,47 @@ bool crew_mark(size_t budget)
     return step(tracers, budget);
 }
 
-bool crew_assist(size_t budget)
+/* Returns a bit for the tracer that it has taken, or 0. */
+static unsigned take_tracer(void)
 {
     unsigned taken = crew.helping, own;
     do {
         own = ~taken & (taken + 1);
         if (!crew.accepts_help || grey_is_empty() || own >> HELPERS)
-            return false;
+            return 0;
     } while (!atomic_compare_exchange_weak(&crew.helping, &taken, taken | own));
+    return own;
+}
 
+struct assist {
+    struct tracer *tracer;
+    size_t budget;
+};
+
+static void take_step(void *data)
+{
+    const struct assist *assist = data;
+    struct tracer *tracer = assist->tracer;
     const os_sigset admitted = faults_admit(); /* for a page that the program has sealed */
-    struct tracer *tracer = tracers + 1 + lowest_bit(own);
     tracer->marks = marks.bits;
     tracer->depth = tracer->candidate_count = 0; /* a fork may have cut its last step short */
-    step(tracer, budget);
-    crew.helping &= ~own;
+    step(tracer, assist->budget);
     faults_shut_out(admitted);
-    return true;
+}
+
+/* A cycle that is given up does not wait for its helpers, so each is a reader itself. The step runs
+ * aside, since the program's stack may be small, and is a root. */
+bool crew_assist(size_t budget)
+{
+    tables_begin_reading();
+    const unsigned own = take_tracer();
+    if (own) {
+        aside_run(current_thread, take_step,
+                  &(struct assist){tracers + 1 + lowest_bit(own), budget});
+        crew.helping &= ~own;
+    }
+    tables_end_reading();
+    return own;
 }
 
 static void further_marker_main(void)

@@ -147,7 +147,7 @@ static enum barrier_kind start_barrier(enum barrier_kind kind)
 bool cycle_begin(const struct cycle_plan *plan)
 {
     cycle.plan = *plan;
-    tables_note_cycle(true);
+    tables_note_cycle(STAGE_PREPARING);
     tracked_need_barriers = true;
     cycle.began_at = os_now();
     cycle.faults_before = barrier_faults();
@@ -176,6 +176,7 @@ bool cycle_begin(const struct cycle_plan *plan)
     crew_begin_round();
     if (cycle.record.barrier != BARRIER_NONE)
         dirty_protect_pages_in_use();
+    tables_note_cycle(STAGE_SCANNING);
     crew_accept_help(true);
     return true;
 }
@@ -391,8 +392,8 @@ struct cycle_result cycle_end(void)
         record->reclaimed_bytes = sweep_reclaimed().bytes - cycle.reclaimed_before;
     }
     large_weigh(WEIGH_ALL);
-    const size_t resident = heap_resident_bytes();
-    tables_note_cycle(false);
+    const size_t resident = heap_resident_bytes(), young = marks_young_bytes();
+    tables_note_cycle(STAGE_IDLE);
     units_catch_up();
 
     /* The trap has stayed on until now, so that a raw fork never copies a lock that we hold. */
@@ -407,7 +408,7 @@ struct cycle_result cycle_end(void)
     const size_t peak = cycle.in_use_when_marked;
     const size_t growth = peak - min_size(peak, record->heap_before);
     const size_t kept = peak - record->reclaimed_bytes;
-    const size_t survived = kept - min_size(marks_young_bytes(), min_size(growth, kept));
+    const size_t survived = kept - min_size(young, min_size(growth, kept));
     return (struct cycle_result){*record,
                                  {.survived = survived,
                                   .untouched = survived - min_size(survived, resident),

@@ -9,6 +9,7 @@
 #include "mark/grey.h"
 #include "os/peek.h"
 #include "world/roots.h"
+#include "world/served.h"
 
 /* From this size on, asking which pages hold anything is cheaper than reading them. */
 #define WORTH_ASKING (64 * KIB)
@@ -62,11 +63,17 @@ static void audit_words(struct range range, void *unused)
             audit_word(place, word);
 }
 
-/* A page that is not there holds nothing, and reading it might wait for a stopped thread. */
+static void audit_touched_pages(struct range range, void *unused)
+{
+    os_visit_touched(range, audit_words, unused);
+}
+
+/* A page that is not there holds nothing, and reading it might wait for a stopped thread. So might
+ * one that the program serves, which is left to the second mark. */
 static void audit_present_pages(struct range range, void *unused)
 {
     if (!range_is_empty(range))
-        os_visit_touched(range, audit_words, unused);
+        served_split(range, audit_touched_pages, NULL, unused);
 }
 
 static void audit_block(uintptr_t start, void *unused)
@@ -74,7 +81,8 @@ static void audit_block(uintptr_t start, void *unused)
     if (!slot_is_marked(start) || kind_at(start) == KIND_LEAF)
         return;
     const struct range block = slot_around(start);
-    if (range_size(block) >= WORTH_ASKING || foreign_any(block))
+    if (range_size(block) >= (served_is_expected() ? PAGE_BYTES : WORTH_ASKING) ||
+        foreign_any(block))
         audit_present_pages(block, unused);
     else
         audit_words(block, unused);

@@ -93,8 +93,8 @@ void cache_mark(const struct cache *cache)
         for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
             slot_mark(*slot);
         /* The entry at the top is half pushed or half popped if its slot is free. Otherwise it is
-         * a block that the program was given, and may have lost. */
-        if (*bin->top && !slot_state(*bin->top))
+         * a block that the program was given, and may have lost, or one whose span has gone. */
+        if (heap_contains(*bin->top) && unit_at(*bin->top).class == class && !slot_state(*bin->top))
             slot_mark(*bin->top);
     }
 }

@@ -23,7 +23,7 @@ static struct {
     bitmap_word *bare; /* a bit for each chunk */
     size_t bare_runs;
     size_t greatest_extent;
-    atomic_bool cycle_is_running;
+    _Atomic enum cycle_stage stage;
     _Alignas(64) _Atomic unsigned readers;
 } tables;
 
@@ -53,15 +53,15 @@ void tables_end_reading(void)
     tables.readers--;
 }
 
-void tables_note_cycle(bool is_running)
+void tables_note_cycle(enum cycle_stage stage)
 {
-    tables.cycle_is_running = is_running;
+    tables.stage = stage;
 }
 
 void tables_reset(void)
 {
     tables.readers = 0;
-    tables.cycle_is_running = false;
+    tables.stage = STAGE_IDLE;
 }
 
 /* A reader announces itself and then looks at the heap. Whoever takes a part away says so in the
@@ -69,7 +69,7 @@ void tables_reset(void)
 static bool has_readers(void)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    return tables.cycle_is_running || tables.readers;
+    return tables.stage != STAGE_IDLE || tables.readers;
 }
 
 void tables_clear_granule_bits(bitmap_word *bits)
@@ -82,11 +82,12 @@ void tables_clear_granule_bits(bitmap_word *bits)
 }
 
 /* A word that pointed here earlier in the cycle has marked nothing, though a mark belongs to an
- * address (heap/marks.h). So all that is put here in the rest of the cycle is born black. */
+ * address (heap/marks.h). So all that is put here in the rest of the cycle is born black. Until the
+ * first scan it must not be: its pages might yet be protected with nobody having read them. */
 static void make_up_for_missed_marks(size_t first_offset, size_t end_offset)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    if (tables.cycle_is_running)
+    if (tables.stage == STAGE_SCANNING)
         bitmap_fill(marks.bits, first_offset >> GRANULE_SHIFT, end_offset >> GRANULE_SHIFT, true);
 }
 

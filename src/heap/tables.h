@@ -21,7 +21,8 @@ void tables_begin_reading(void);
 void tables_end_reading(void);
 
 /* The marker is a reader from before it makes the heap white until it has swept. */
-void tables_note_cycle(bool is_running);
+enum cycle_stage { STAGE_IDLE, STAGE_PREPARING, STAGE_SCANNING };
+void tables_note_cycle(enum cycle_stage stage);
 
 /* For a reader: clears a table that has a bit for each granule. */
 void tables_clear_granule_bits(bitmap_word *bits);

@@ -6,9 +6,7 @@
 #include "heap/marks.h"
 #include "mark/grey.h"
 #include "mark/scan.h"
-#include "os/wipe.h"
 #include "world/served.h"
-#include "world/thread.h"
 
 /* A grey entry is the address of a slot, or with this bit the place to go on in a large block. Its
  * block is looked up only when it is scanned, since the address may change hands meanwhile. */
@@ -151,7 +149,7 @@ static void scan_served(struct range range, void *data)
 }
 
 /* For memory that the program may have done anything to: a root, or foreign pages. */
-static void scan_warily(struct tracer *tracer, struct range range)
+static __attribute__((noinline)) void scan_warily(struct tracer *tracer, struct range range)
 {
     const uint32_t rights = os_peek_lift_keys();
     served_split(range, scan_in_place, scan_served, tracer);
@@ -165,20 +163,10 @@ void tracer_scan_root(struct tracer *tracer, struct range range)
     shade_candidates(tracer);
 }
 
-/* A thread that assists leaves foreign pages to the marker. A file that is mapped there may have
- * shrunk, and the thread may have SIGBUS blocked. */
-static __attribute__((noinline)) void scan_foreign(struct tracer *tracer, struct range range)
-{
-    if (current_thread && current_thread->busy && !tracer->reads_sealed)
-        put_off(tracer, range);
-    else
-        scan_warily(tracer, range);
-}
-
 static inline void scan(struct range range, void *tracer)
 {
     if (UNLIKELY(foreign_any(range)))
-        scan_foreign(tracer, range);
+        scan_warily(tracer, range);
     else
         scan_in_place(range, tracer);
 }
@@ -210,12 +198,10 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
     if (kind == KIND_PLAIN)
         marks_blacken_pages(part);
     part = range_intersect(block, peek_with_overlap(part));
-    if (is_worth_asking_what_was_touched(block, part)) {
+    if (is_worth_asking_what_was_touched(block, part))
         os_visit_touched(part, scan, tracer);
-        tracer->left_traces = true;
-    } else {
+    else
         scan(part, tracer);
-    }
 }
 
 /* These two return the work done, in bytes. */
@@ -295,9 +281,6 @@ bool tracer_step(struct tracer *tracer, size_t budget)
     while (done < budget && find_work(tracer))
         done += blacken_batch(tracer, budget - done);
     share_oldest(tracer, tracer->depth);
-    if (tracer->left_traces && current_thread) /* whose stack is a root */
-        os_wipe_deeply();
-    tracer->left_traces = false;
     return done >= budget;
 }
 

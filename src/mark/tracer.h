@@ -19,8 +19,6 @@ struct tracer {
     bool reads_sealed;
     bool missed_a_page; /* that the kernel would not open */
 
-    bool left_traces; /* of a huge block, on the stack */
-
     size_t marked_bytes;  /* of the blocks that it has blackened */
     size_t skipped_pages; /* that it could not read at the time */
 

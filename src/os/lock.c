@@ -25,6 +25,12 @@ void os_wake_all(_Atomic uint32_t *word)
     os_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+void os_sleep(uint64_t nanoseconds)
+{
+    static _Atomic uint32_t never_woken;
+    os_wait(&never_woken, 0, nanoseconds);
+}
+
 bool os_spin(_Atomic uint32_t *word, uint32_t expected)
 {
     enum { SPINS = 400 };

@@ -19,6 +19,7 @@ uint64_t os_now(void);
 /* Sleeps while `*word` is `expected`, for at most `nanoseconds`. It may return early. */
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds);
 void os_wake_all(_Atomic uint32_t *word);
+void os_sleep(uint64_t nanoseconds);
 
 /* Spins for a few microseconds while `*word` is `expected`. Returns whether it changed. */
 bool os_spin(_Atomic uint32_t *word, uint32_t expected);

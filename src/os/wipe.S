@@ -40,8 +40,4 @@ function os_wipe_traces
 function os_wipe_stack
     wipe_and_end os_wipe_stack, 1024
 
-/* As deep as os_visit_touched and its visitors go. */
-function os_wipe_deeply
-    wipe_and_end os_wipe_deeply, 3584
-
     .section .note.GNU-stack, "", @progbits

@@ -7,10 +7,6 @@
  * As a tail call it clears that frame too. */
 __attribute__((visibility("hidden"))) void *os_wipe_traces(void *result);
 
-/* Clears the stack that a walk over a huge block's pages has used. Little else writes so deep, and
- * the addresses left there would keep that block and the next for cycles to come. */
-__attribute__((visibility("hidden"))) void os_wipe_deeply(void);
-
 /* Clears the stack alone, and needs no frame. For a function that only goes on to a tail call. */
 static inline __attribute__((always_inline)) void os_wipe_before_call(void)
 {

@@ -61,9 +61,8 @@ static void *try_large(struct thread *self, size_t size, size_t alignment, enum 
     thread_end_busy(self);
     if (block)
         units_zero(slot_around(block));
-    if (size >= MIB)
-        os_wipe_deeply();
-    return (void *)block;
+    /* Little else writes as deep as this went, and what it left there would keep the block. */
+    return os_wipe_traces((void *)block);
 }
 
 static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind)

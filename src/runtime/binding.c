@@ -156,7 +156,8 @@ static void redirect_wrappers(void)
     dynamic_seal(symbols);
 }
 
-/* The lock of the mappings keeps a fork, and the program's own mprotect, from coming in between. */
+/* The lock of the mappings keeps a fork, and another thread that does the same, from coming in
+ * between. */
 static void once(struct thread *self, atomic_bool *is_done, void (*redirect)(void))
 {
     if (*is_done || !can_redirect())

@@ -33,6 +33,8 @@ static os_sigset signals_to_defer(void)
 static long run_alone(const struct request *request)
 {
     const os_sigset deferred = mask_block_more(signals_to_defer());
+    if (!__libc_single_threaded) /* libc is about to send it, perhaps to a busy thread */
+        actions_claim_once(SIGNAL_SETXID);
     collector_hold(request->self);
     if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
         collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
@@ -100,7 +102,7 @@ bool calls_reveal_ignored_signals(struct thread *self, os_sigset inherited)
     if (!self || !(actions_hide_ignored() & inherited))
         return false;
     collector_hold(self);
-    actions_reveal_ignored();
+    actions_begin_revealing();
     return true;
 }
 
@@ -108,7 +110,7 @@ void calls_hide_ignored_signals(bool were_revealed)
 {
     if (!were_revealed)
         return;
-    actions_reroute();
+    actions_end_revealing();
     collector_release();
 }
 
@@ -137,11 +139,24 @@ static long dispatch(struct request request)
     return result;
 }
 
+/* Another process's write to a protected page would fail, and nothing tells us of it. A program
+ * that reaches into others' memory, or invites one into its own, is likely to get such writes. */
+static long make_among_peers(const struct request *request)
+{
+    const bool is_own =
+        request->call.number != SYS_prctl && (pid_t)request->call.arguments[0] == os_pid();
+    if (!is_own && facilities_have(FACILITY_MPROTECT))
+        calls_give_up(request->self, FACILITY_MPROTECT, "another process may write to the heap");
+    return request_run(request);
+}
+
 static long control_process(const struct request *request)
 {
     switch ((int)request->call.arguments[0]) {
     case PR_SET_SYSCALL_USER_DISPATCH:
         return dispatch(*request);
+    case PR_SET_PTRACER:
+        return make_among_peers(request);
     case PR_SET_SECCOMP:
         return confinement_install(request);
     default:
@@ -189,6 +204,7 @@ static long (*const makers[MAKER_COUNT])(const struct request *request) = {
     [MAKER_OF_THREAD_END] = end_thread,
     [MAKER_OF_PROCESS_END] = end_process,
     [MAKER_OF_LIMIT] = change_limit,
+    [MAKER_AMONG_PEERS] = make_among_peers,
     [MAKER_OF_PRCTL] = control_process,
     [MAKER_OF_FILTER] = confinement_install,
 };

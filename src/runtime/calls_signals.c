@@ -95,8 +95,10 @@ long calls_list_pending(const struct request *request)
     if (!request->context)
         return CALL_NOT_MADE;
     os_sigset pending = 0;
+    struct system_call for_us = request->call;
+    for_us.arguments[0] = (uintptr_t)&pending;
     os_sigmask(SIG_BLOCK, mask_of_silence());
-    const long result = os_perform(SYSTEM_CALL(SYS_rt_sigpending, &pending, arguments[1]));
+    const long result = os_perform(&for_us);
     pending |= withheld_signals(&request->self->roots.withheld);
     pending &= mask_as_believed(request->self, *context_mask(request->context));
     return result == 0 && !arguments[0] && arguments[1]
@@ -158,6 +160,8 @@ long calls_send_signal(const struct request *given)
         held_send((uintptr_t)info.si_value.sival_ptr);
     if (!signal_is_withholdable((int)optional_argument(&request.call, rule->signal)))
         return request_run(&request);
+    if (request.self->faults_while_busy) /* a crash handler, and the cycle may be waiting for us */
+        return request_run_unstopped(&request);
     if (request.call.number != SYS_rt_tgsigqueueinfo)
         return send_between_cycles(&request);
     if (has_info) {

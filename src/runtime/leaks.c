@@ -222,8 +222,7 @@ void leaks_check_running(struct record *record)
     struct totals totals = {0};
     const char *obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
     if (!obstacle) {
-        static _Atomic uint32_t never_woken;
-        os_wait(&never_woken, 0, EPOCH);
+        os_sleep(EPOCH);
         obstacle = collector_run_cycle(facilities_barrier(), PURPOSE_CONFIRM);
     }
     if (!obstacle)

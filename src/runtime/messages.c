@@ -12,6 +12,7 @@
 
 /* What a pipe holds. Of a longer message a call may take only a small part. */
 #define LONGEST_LOOK_AHEAD (64 * KIB)
+#define WORTH_ASKING (8 * KIB)
 
 struct transfer {
     int descriptor;
@@ -37,19 +38,24 @@ static void note_candidate(struct candidate candidate, void *data)
         transfer->note(candidate.address);
 }
 
-/* Asking what the descriptor is costs less than scanning much that goes to a file. */
-static void note_readable(struct range bytes, void *data)
+/* Asking what the descriptor is costs less than examining much that goes to a file. */
+static bool is_worth_a_look(struct transfer *transfer, struct range bytes)
 {
-    struct transfer *transfer = data;
-    if (transfer->kind == UNKNOWN && range_size(bytes) > LONGEST_LOOK_AHEAD)
+    if (transfer->kind == UNKNOWN && range_size(bytes) > WORTH_ASKING)
         transfer->kind = is_storage(transfer->descriptor) ? STORAGE : CHANNEL;
-    if (transfer->kind != STORAGE && !range_is_empty(bytes))
+    return transfer->kind != STORAGE && !range_is_empty(bytes);
+}
+
+static void note_readable(struct range bytes, void *transfer)
+{
+    if (is_worth_a_look(transfer, bytes))
         scan_until_fault(bytes, bytes.start, note_candidate, transfer);
 }
 
 static void note_if_readable(struct range bytes, void *transfer)
 {
-    note_readable(look_readable_part(bytes), transfer);
+    if (is_worth_a_look(transfer, bytes))
+        note_readable(look_readable_part(bytes), transfer);
 }
 
 void messages_note_pointers(struct range bytes, int descriptor, pointer_note note)
@@ -69,7 +75,8 @@ static struct transfer transfer_of(const struct system_call *call, pointer_note 
                              note, UNKNOWN};
 }
 
-/* Visits what a call has transferred, given its result. The kernel has shown it to be readable. */
+/* Visits what a call has transferred, given its result. A device need not have read what it took.
+ */
 static void visit_transferred(const struct system_call *call, long result, range_visitor visit,
                               void *context)
 {
@@ -105,7 +112,8 @@ static long send_and_then_note(const struct request *request)
 {
     const long result = request_run(request);
     struct transfer transfer = transfer_of(&request->call, held_send);
-    visit_transferred(&request->call, count_sent(&request->call, result), note_readable, &transfer);
+    visit_transferred(&request->call, count_sent(&request->call, result), note_if_readable,
+                      &transfer);
     return result;
 }
 
@@ -119,7 +127,7 @@ static long note_and_then_send(const struct request *request)
     const long result = request_run(request), count = count_sent(call, result);
     const size_t sent = count < 0 ? 0 : rule_of(call)->is_queue ? SIZE_MAX : (size_t)count;
     if (sent > LONGEST_LOOK_AHEAD) {
-        data_visit(data, (struct range){LONGEST_LOOK_AHEAD - SCAN_OVERLAP, sent}, note_readable,
+        data_visit(data, (struct range){LONGEST_LOOK_AHEAD - SCAN_OVERLAP, sent}, note_if_readable,
                    &transfer);
     } else if (transfer.kind == CHANNEL) {
         transfer.note = held_receive;
@@ -142,13 +150,15 @@ long calls_send(const struct request *request)
     return result;
 }
 
+/* A trapped call, or one that another library makes, may lie inside a wrapper that notes the same
+ * receipt. To let go of a pointer twice would lose another copy that is still on its way. */
 long calls_receive(const struct request *request)
 {
     const struct system_call *call = &request->call;
     const long result = request_run(request);
     const bool only_looks =
         optional_argument(call, rule_of(call)->message_flags) & (MSG_PEEK | MSG_TRUNC);
-    if (held_any_messages() && !only_looks) {
+    if (held_any_messages() && !only_looks && !request->context && !request->body_is_foreign) {
         struct transfer transfer = transfer_of(call, held_receive);
         visit_transferred(call, result, note_readable, &transfer);
     }

@@ -49,7 +49,7 @@ static const struct call_rule rules[] = {
     [SYS_pread64] = {FILLS(DATA_BUFFER), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
     [SYS_preadv] = {FILLS(DATA_VECTOR), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
     [SYS_getdents64] = {FILLS(DATA_BUFFER)},
-    [SYS_process_vm_readv] = {FILLS(DATA_VECTOR)},
+    [SYS_process_vm_readv] = {MAKER_AMONG_PEERS, OUTPUTS_DATA, CARRIES(DATA_VECTOR)},
     [SYS_getrandom] = {MAKER_PLAIN, OUTPUTS_DATA, DATA_BUFFER, WHOLE_ALWAYS, WAITS},
     [SYS_pwrite64] = {MAKER_PLAIN, OUTPUTS_NONE},
     [SYS_pwritev] = {MAKER_PLAIN, OUTPUTS_NONE},
@@ -154,7 +154,7 @@ static const struct call_rule rules[] = {
     /* Calls whose arguments may point on to outputs. */
     [SYS_getsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
     [SYS_setsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_process_vm_writev] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_process_vm_writev] = {MAKER_AMONG_PEERS, OUTPUTS_ANYWHERE},
     [SYS_process_madvise] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
     [SYS_ptrace] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
     [SYS_bpf] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},

@@ -11,6 +11,7 @@ enum call_maker {
     MAKER_PLAIN,
     MAKER_IN_PLACE, /* it changes the thread's registers, or the kernel checks where it is made */
     MAKER_ALONE,    /* the marker would keep the old credentials, or make the kernel refuse */
+    MAKER_AMONG_PEERS,
     MAKER_OF_SENDING,
     MAKER_OF_RECEIVING,
     MAKER_OF_SPLICING,

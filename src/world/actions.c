@@ -9,6 +9,7 @@ static struct lock lock;
 /* For a claimed signal, the program's action. For any other, the last one that had a handler: the
  * kernel knows whether it still stands, and a signal that is on its way finds it here. */
 static struct os_action actions[LAST_SIGNAL + 1];
+static unsigned revealers; /* threads that are starting a program */
 static _Atomic os_sigset claimed, watched, handled;
 
 _Atomic os_sigset handler_mask =
@@ -195,8 +196,28 @@ void actions_reveal_ignored(void)
     }
 }
 
+void actions_begin_revealing(void)
+{
+    const os_sigset mask = enter();
+    revealers++;
+    actions_reveal_ignored();
+    leave(mask);
+}
+
+void actions_end_revealing(void)
+{
+    const os_sigset mask = enter();
+    revealers -= revealers > 0;
+    for (int number = 1; !revealers && number <= LAST_SIGNAL; number++)
+        reroute(number);
+    leave(mask);
+}
+
+/* libc's own signal is let in while a fork holds the lock. Its action is never used up. */
 struct os_action actions_take(int number)
 {
+    if (number == SIGNAL_SETXID)
+        return actions[number];
     lock_acquire(&lock);
     struct os_action action = actions[number];
     if (((claimed | watched) & SIGNAL_BIT(number)) && (action.flags & SA_RESETHAND) &&
@@ -214,4 +235,6 @@ bool actions_restart_calls(int number)
 void actions_at_fork(enum fork_stage stage)
 {
     lock_at_fork(&lock, stage);
+    if (stage == FORK_CHILD)
+        revealers = 0;
 }

@@ -51,8 +51,11 @@ void actions_unroute(int number);
 /* The claimed signals that the program ignores, which exec would reset to the default. */
 os_sigset actions_hide_ignored(void);
 
-/* Makes the kernel ignore those too, until actions_reroute. No page may be protected meanwhile. */
+/* Makes the kernel ignore those too: for good in the child of a vfork, and otherwise for as long as
+ * any thread is between the other two. No page may be protected meanwhile. */
 void actions_reveal_ignored(void);
+void actions_begin_revealing(void);
+void actions_end_revealing(void);
 
 /* The program's action for a signal that has arrived, which uses up a one-shot handler. For
  * the entry point only. */

@@ -146,9 +146,9 @@ static bool is_hidden(const struct thread *self, int number, ucontext_t *context
 static void defer(struct thread *self, const siginfo_t *info, ucontext_t *context)
 {
     os_sigset *mask = context_mask(context);
-    self->roots.deferred = (struct deferred_signal){*info, mask_as_believed(self, *mask),
-                                                    mask_on_arrival(self, context)};
-    *mask = (*mask | ~WITHHOLDABLE_SIGNALS) & ~SIGNAL_BIT(SIGNAL_HANDSHAKE);
+    const os_sigset added = ~(*mask | WITHHOLDABLE_SIGNALS);
+    self->roots.deferred = (struct deferred_signal){*info, added, mask_on_arrival(self, context)};
+    *mask = (*mask | added) & ~SIGNAL_BIT(SIGNAL_HANDSHAKE);
 }
 
 /* Returns whether the signal has been put aside for later. */
@@ -175,15 +175,16 @@ static bool put_aside(struct thread *self, const siginfo_t *info, ucontext_t *co
     return true;
 }
 
-/* Ends the outermost handler of a thread that is not busy. */
+/* Ends the outermost handler of a thread that is not busy. It takes back only what was added to the
+ * mask, since the signal may have come during a handler that is not routed, and has returned since.
+ */
 static void deliver_deferred(struct thread *self, ucontext_t *context)
 {
     struct deferred_signal *deferred = &self->roots.deferred;
     if (!deferred->info.si_signo)
         return;
     *frame_info(context) = deferred->info;
-    *context_mask(context) = deferred->mask_before;
-    mask_adopt(self, context_mask(context));
+    *context_mask(context) &= ~deferred->blocked_for_it;
     deferred->info.si_signo = 0;
     handler_run(self, context, deferred->mask_on_arrival);
 }

@@ -94,6 +94,7 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
         self->roots.alternate_stack = (stack_t){0};
     task_exchange_protection_keys(self->handler_keys);
     self->handlers_run++;
+    self->faults_while_busy += busy != 0;
     self->busy = 0;
     handler_end(self, 0);
     world.handlers_mid_stride += !suspended.safe; /* before a pending handshake is let in */
@@ -116,6 +117,7 @@ static void call_handler(ucontext_t *context, os_handler handler, os_sigset mask
     if (!handling && self->selector == DISPATCH_ALLOW) /* its call goes on */
         *waiting_mask |= self->hidden;
     self->busy = busy;
+    self->faults_while_busy -= busy && self->faults_while_busy;
     handler_end(self, handling);
 }
 

@@ -76,6 +76,14 @@ static struct system_call call_for_part(const struct system_call *whole, struct 
     return call;
 }
 
+static bool read_timeout(int socket, bool of_sending, struct timeval *limit)
+{
+    socklen_t size = sizeof *limit;
+    return (of_sending
+                ? os_syscall(SYS_getsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, limit, &size)
+                : os_syscall(SYS_getsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, limit, &size)) == 0;
+}
+
 /* A call that has transferred something leaves a socket's error for the next call to report. A new
  * one would use it up, and so must not be the one that waits. */
 static bool socket_is_ready(const struct completion *completion)
@@ -83,9 +91,7 @@ static bool socket_is_ready(const struct completion *completion)
     const bool sends = rule_of(completion->call)->outputs == OUTPUTS_NONE;
     struct pollfd socket = {(int)completion->call->arguments[0], sends ? POLLOUT : POLLIN, 0};
     struct timeval limit = {0};
-    if (completion->call->number == SYS_getrandom ||
-        os_syscall(SYS_getsockopt, socket.fd, SOL_SOCKET, sends ? SO_SNDTIMEO : SO_RCVTIMEO, &limit,
-                   &(socklen_t){sizeof limit}) != 0)
+    if (completion->call->number == SYS_getrandom || !read_timeout(socket.fd, sends, &limit))
         return true;
     const uintptr_t flags =
         optional_argument(completion->call, rule_of(completion->call)->message_flags);

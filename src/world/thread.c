@@ -1,18 +1,17 @@
 #include "world/thread.h"
 
+#include "base/map.h"
 #include "os/task.h"
 #include "world/handshake.h"
 #include "world/masks.h"
 #include "world/region.h"
-
-enum { MAX_TID = 1 << 22 };
 
 THREAD_LOCAL struct thread *current_thread;
 THREAD_LOCAL bool is_marker_thread;
 struct lock threads_lock;
 
 static struct table records = {.capacity = MAX_THREADS * sizeof(struct thread)};
-static struct table known_tids = {.capacity = MAX_TID / 8};
+static struct map by_tid; /* to the record */
 static _Atomic size_t record_count;
 static struct thread *first_unused;
 static size_t last_alive;
@@ -38,22 +37,13 @@ struct thread *thread_after(const struct thread *thread)
 
 bool thread_is_known(pid_t tid)
 {
-    return known_tids.mapped && bitmap_get(known_tids.base, (size_t)tid);
-}
-
-static void set_known(pid_t tid, bool known)
-{
-    bitmap_word *word = (bitmap_word *)known_tids.base + tid / WORD_BITS;
-    if (known)
-        *word |= bit_in_word((size_t)tid);
-    else
-        *word &= ~bit_in_word((size_t)tid);
+    return map_find(&by_tid, (uintptr_t)tid);
 }
 
 static void retire(struct thread *thread)
 {
     cache_flush(&thread->cache);
-    set_known(thread->tid, false);
+    map_remove(&by_tid, (uintptr_t)thread->tid);
     thread->tid = 0;
     thread->next_unused = first_unused;
     first_unused = thread;
@@ -82,7 +72,7 @@ static struct thread *find_unused_record(void)
     if (!first_unused && record_count >= 2 * last_alive)
         threads_reap();
     if (!first_unused) {
-        if (table_grow(&known_tids, known_tids.capacity) &&
+        if (map_reserve(&by_tid, record_count + 1) &&
             table_grow(&records, (record_count + 1) * sizeof(struct thread)))
             return record(record_count++);
         threads_reap();
@@ -96,11 +86,10 @@ static struct thread *find_unused_record(void)
 /* The kernel may have given the tid of a dead thread that we still list to this one. */
 static void take_tid(struct thread *self, pid_t tid)
 {
-    if (record_count > 1 && thread_is_known(tid))
-        FOR_EACH_THREAD (thread)
-            if (thread->tid == tid)
-                retire(thread);
-    set_known(tid, true);
+    const uintptr_t *dead = map_find(&by_tid, (uintptr_t)tid);
+    if (dead)
+        retire((struct thread *)*dead);
+    *map_insert(&by_tid, (uintptr_t)tid) = (uintptr_t)self;
     self->tid = tid;
 }
 
@@ -154,7 +143,7 @@ struct thread *thread_register(ucontext_t *context)
 
 void thread_become_only(struct thread *self)
 {
-    set_known(self->tid, false);
+    map_remove(&by_tid, (uintptr_t)self->tid);
     self->tid = 0;
     take_tid(self, os_tid());
     os_task_show_alive();

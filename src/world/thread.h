@@ -32,7 +32,7 @@ struct region {
 /* A signal of the program's that came at a bad moment. All others are blocked meanwhile. */
 struct deferred_signal {
     siginfo_t info; /* si_signo is 0 when there is none */
-    os_sigset mask_before, mask_on_arrival;
+    os_sigset blocked_for_it, mask_on_arrival;
 };
 
 enum { SIGNAL_STACK_BYTES = 192 * 1024 };
@@ -61,6 +61,7 @@ struct thread {
     /* For the thread and its signal handlers. */
     volatile unsigned busy;     /* depth of thread_begin_busy */
     volatile unsigned handling; /* depth of our own signal handlers */
+    unsigned faults_while_busy; /* handlers of the program's that run over our locks */
     volatile bool interrupted;  /* something came while it was busy */
     volatile char selector;     /* of its dispatch trap */
     bool trap_on;

@@ -5,7 +5,7 @@
 
 bool mapped = true, writable = true, sealed; /* the kernel's view */
 bool clean, locked;
-bool is_bare, has_tables = true, cycle_is_running;
+bool is_bare, has_tables = true, cycle_is_running, is_scanning;
 bool allocated, marked, busy;
 bool written; /* since the page was last scanned */
 
@@ -13,15 +13,12 @@ inline lock() { atomic { !locked -> locked = true } }
 
 inline open_locked()
 {
-    if
-    :: atomic { mapped && !sealed -> writable = true }; clean = false
-    :: !mapped || sealed ->
+    d_step { writable = writable || (mapped && !sealed) }
 #ifndef FAILED_OPEN_STAYS_CLEAN
-        clean = false
+    clean = false
 #else
-        skip
+    clean = !mapped || sealed
 #endif
-    fi
 }
 
 /* barrier_open */
@@ -39,7 +36,11 @@ inline end_bareness()
     is_bare = false;
 #ifndef MISSED_MARKS_NOT_MADE_UP
     if
+#ifndef MARKS_MADE_UP_TOO_EARLY
+    :: is_scanning -> marked = true
+#else
     :: cycle_is_running -> marked = true
+#endif
     :: else
     fi
 #endif
@@ -87,39 +88,47 @@ end:
     od
 }
 
-/* protect_run, and the scan that follows it */
-inline protect()
+/* protect_run. Precleaning goes on to scan the page if its block is marked; the start of a cycle
+ * does not. */
+inline protect(scans)
 {
     lock();
     if
-    :: clean -> locked = false
+    :: clean
     :: else ->
         clean = true;
         if
-        :: atomic { mapped && !sealed -> writable = false; written = false }
+        :: atomic { mapped && !sealed -> writable = false; written = written && !(scans && marked) }
         :: !mapped || sealed -> open_locked()
-        fi;
-        locked = false
-    fi
+        fi
+    fi;
+    locked = false
 }
 
 active proctype marker()
 {
     do
     :: cycle_is_running = true;
+        !busy; /* the handshake */
         marked = false;
-        protect();
+        protect(false);
+        is_scanning = true;
         if
         :: is_bare
-        :: else -> d_step { forbid(unmapped_table_used, !has_tables); marked = true }
+        :: else ->
+            d_step {
+                forbid(unmapped_table_used, !has_tables);
+                written = written && marked; /* only a white block is scanned */
+                marked = true
+            }
         fi;
-        protect();
+        protect(true);
         d_step {
             !busy;
-            forbid(write_missed, written && clean);
+            forbid(write_missed, written && clean && marked);
             forbid(reachable_block_swept, allocated && !marked)
         }
         before_use();
-        cycle_is_running = false
+        d_step { cycle_is_running = false; is_scanning = false }
     od
 }

@@ -25,10 +25,12 @@ logged() {
     { preloaded "$options:log=stderr" "$@" 2>&1 >&3 | cat >&2; } 3>&1
 }
 
-# expected_barrier WANTED CASE: the case is named here if what it does rules mprotect out.
+# expected_barrier WANTED CASE: the case is named here if what it does rules that one out.
 expected_barrier() {
     case $1:$2 in
     mprotect:limits/*data*) second_barrier ;;
+    mprotect:peers/*) second_barrier ;;
+    uffd:epoll/*no_file_can_be_opened | uffd:process/chroot*) echo none ;;
     *) echo "$1" ;;
     esac
 }

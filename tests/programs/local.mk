@@ -44,6 +44,7 @@ tests_programs_leaking_SOURCES = \
 	tests/programs/cases/notices.c \
 	tests/programs/cases/origins.c \
 	tests/programs/cases/outputs.c \
+	tests/programs/cases/peers.c \
 	tests/programs/cases/process.c \
 	tests/programs/cases/roots.c \
 	tests/programs/cases/signals.c \
@@ -55,7 +56,6 @@ check_PROGRAMS += tests/programs/malloc-family
 tests_programs_malloc_family_CFLAGS = $(CASE_FLAGS)
 tests_programs_malloc_family_LDADD = tests/programs/libsupport.la
 tests_programs_malloc_family_SOURCES = \
-	tests/programs/family/accounting.c \
 	tests/programs/family/alignment.c \
 	tests/programs/family/allocation.c \
 	tests/programs/family/exhaustion.c \
@@ -83,6 +83,8 @@ check_PROGRAMS += tests/programs/memory-cases
 tests_programs_memory_cases_CFLAGS = $(CASE_FLAGS)
 tests_programs_memory_cases_LDADD = tests/programs/libsupport.la
 tests_programs_memory_cases_SOURCES = \
+	tests/programs/memory/accounting.c \
+	tests/programs/memory/holes.c \
 	tests/programs/memory/noise.c \
 	tests/programs/memory/served.c
 

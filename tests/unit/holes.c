@@ -98,6 +98,8 @@ static void dangling_pointer_comes_true(bool heap_shrinks)
     free_block(below);
     if (heap_shrinks)
         units_give_back();
+    else
+        units_trim();
     CHECK(!has_states(old));
 
     STEP(BEGIN);

@@ -15,6 +15,9 @@ static void *root;
 static struct handle holder, source, victim;
 static struct handle destination; /* the holder's last word */
 
+/* It ends inside the last of the slices in which it is scanned. */
+#define LARGE_HOLDER (2 * MIB + KIB)
+
 static size_t holder_bytes = 24;
 static void (*copy_pointer)(void);
 
@@ -212,11 +215,11 @@ int main(void)
     test_race("by a store", by_store, 24);
     test_concurrent(verify_notices_the_loss, "verify aborts when the block would be lost");
     test_concurrent(verify_accepts_the_barrier, "verify is silent when it is kept");
-    test_race("to the far end of a large block", by_store, 2 * MIB);
+    test_race("to the far end of a large block", by_store, LARGE_HOLDER);
     test_race("by a bare system call", by_bare_call, 24);
     test_race("by a wrapped system call", by_wrapped_call, 24);
     copy_pointer = into_a_new_mapping;
-    holder_bytes = 2 * MIB;
+    holder_bytes = LARGE_HOLDER;
     test_concurrent(found_in_the_pause, "moved to a page that was mapped anew, kept by the pause");
     holder_bytes = 24;
     test(unpinned_call_fails, "mprotect: without its pin the same call fails with EFAULT");

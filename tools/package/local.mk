@@ -5,7 +5,7 @@ EXTRA_DIST += tools/package/completion.awk tools/package/completion.bash tools/p
 completiondir = $(datadir)/bash-completion/completions
 nodist_completion_DATA = tools/package/gleaner
 nodist_man1_MANS = tools/package/gleaner.1
-dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
+dist_doc_DATA = CONTRIBUTING.md LICENSE NEWS README.md
 CLEANFILES += tools/package/gleaner tools/package/gleaner.1 tools/package/help
 
 # Every subcommand's --help, which the command makes from its tables of options.

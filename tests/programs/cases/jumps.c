@@ -19,12 +19,14 @@ struct kept {
 void suspend(saver save, jmp_buf registers, struct kept *kept);
 static __attribute__((used)) uintptr_t home;
 __asm__(".text\n"
-        "suspend: push %rbx; push %rbp; mov %rsp, home(%rip)\n"
+        "suspend: push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
+        "mov %rsp, home(%rip)\n"
         "mov %rdx, %rbx; mov (%rbx), %rbp; mov 8(%rbx), %rsp\n"
         "mov %rdi, %rax; mov %rsi, %rdi; mov $1, %esi; call *%rax\n"
         "mov %rbp, (%rbx); mov %rsp, 8(%rbx)\n"
-        "mov home(%rip), %rsp; pop %rbp; pop %rbx; ret\n"
-        "resume: push %rbx; push %rbp; mov %rsp, home(%rip)\n"
+        "mov home(%rip), %rsp; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret\n"
+        "resume: push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
+        "mov %rsp, home(%rip)\n"
         "push %rax; mov $1, %esi; call longjmp@PLT");
 void resume(jmp_buf registers);
 

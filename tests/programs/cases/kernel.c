@@ -338,3 +338,41 @@ CASE(alternate_stack)
     stack_t stack;
     CHECK(sigaltstack(NULL, &stack) == 0 && is_filled(stack.ss_sp, 0x5a, LARGE_BYTES));
 }
+
+static int twice[2];
+
+static void send_twice(void *parcel)
+{
+    void *copies[] = {parcel, parcel};
+    CHECK(write(twice[1], copies, sizeof copies) == sizeof copies);
+}
+
+static NOINLINE void receive_one(FILE *stream)
+{
+    void *parcel;
+    CHECK(fread(&parcel, sizeof parcel, 1, stream) == 1 && parcel_intact(parcel, HANDED_TAG));
+}
+
+/* Both fread and the call inside it see the receipt. The second copy must still be held. */
+CASE(pointer_is_sent_twice)
+{
+    CHECK(pipe(twice) == 0);
+    FILE *stream = fdopen(twice[0], "r");
+    CHECK(stream && setvbuf(stream, NULL, _IONBF, 0) == 0);
+    parcels_hand_over(send_twice);
+    for (size_t i = 0; i < 2 * PARCELS; i++) {
+        receive_one(stream);
+        scrub_stack();
+        leak_bytes(i % 2 ? MIB : 24 * MIB);
+    }
+}
+
+/* The device takes the bytes without reading them. */
+CASE(unreadable_bytes_to_dev_null)
+{
+    const void *page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const int sink = open("/dev/null", O_WRONLY);
+    CHECK(write(sink, page, 100) == 100);
+    WHILE_LEAKING
+        CHECK(write(sink, page, 100) == 100);
+}

@@ -312,3 +312,49 @@ CASE(inherited_through_spawning)
         CHECK(pclose(popen(HAS_ALL_CONTESTED("SigIgn"), "r")) == 0);
     }
 }
+
+static void die_again(int number, siginfo_t *info, void *context)
+{
+    (void)info, (void)context;
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static NOINLINE size_t allocate_ever_deeper(size_t depth)
+{
+    void *volatile block = malloc(40000);
+    return depth == SIZE_MAX ? 0 : allocate_ever_deeper(depth + 1) + (block != NULL);
+}
+
+static void overflow_in_malloc(void)
+{
+    static char stack[64 * KIB];
+    CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
+    CHECK(setrlimit(RLIMIT_STACK, &(struct rlimit){200000, 200000}) == 0);
+    handle_signal(SIGSEGV, die_again, SA_ONSTACK);
+    leak_bytes(10 * MIB);
+    allocate_ever_deeper(0);
+}
+
+/* The handler may run over one of the allocator's locks. */
+CASE(crash_handler_kills_the_process)
+{
+    for (int i = 0; i < 8; i++)
+        expect_death(SIGSEGV, overflow_in_malloc);
+    leak();
+}
+
+static void spawn_and_signal_child(void)
+{
+    char *command[] = {(char[]){"sh"}, (char[]){"-c"}, (char[]){"kill -SYS $$"}, NULL};
+    pid_t child;
+    CHECK(posix_spawn(&child, "/bin/sh", NULL, NULL, command, (char *[]){NULL}) == 0);
+    CHECK(wait_status(child) == 0);
+}
+
+CASE(children_of_many_threads_inherit_an_ignored_signal)
+{
+    signal(SIGSYS, SIG_IGN);
+    REPEAT_WHILE_LEAKING(spawn_and_signal_child, spawn_and_signal_child, spawn_and_signal_child);
+}

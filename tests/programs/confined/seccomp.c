@@ -347,7 +347,10 @@ CASE(own_dispatch)
 static NOINLINE uintptr_t call_from_here(long number, long *result)
 {
     uintptr_t origin;
-    __asm__ volatile("syscall" : "=a"(*result), "=c"(origin) : "0"(number) : "r11", "memory");
+    __asm__ volatile("syscall; 1: lea 1b(%%rip), %1"
+                     : "=a"(*result), "=r"(origin)
+                     : "0"(number)
+                     : "rcx", "r11", "memory");
     return origin;
 }
 

@@ -175,7 +175,7 @@ static void run_thread_with_stack(size_t bytes)
 CASE(thread_starts_in_freed_room)
 {
     restart_with_limit(RLIMIT_AS, LIMIT_MIB * MIB);
-    allocate_and_free_bulk(64 * KIB);
+    allocate_and_free_bulk(256 * KIB);
     run_thread_with_stack((BULK_MIB + 45) * MIB);
 }
 
