@@ -16,8 +16,10 @@ static struct side_table {
 } side_tables[MAX_SIDE_TABLES];
 static size_t side_table_count;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define FOR_EACH_SIDE_TABLE(side) \
     for (const struct side_table *side = side_tables; side < side_tables + side_table_count; side++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct {
     bitmap_word *bare; /* a bit for each chunk */

@@ -69,7 +69,7 @@ struct dynamic dynamic_of(const struct link_map *module)
     }
     dynamic.relocations[0] = (struct range){starts[0] + nameless, starts[0] + sizes[0]};
     dynamic.relocations[1] = range_at(starts[1], sizes[1]);
-    return dynamic.symbols ? dynamic : (struct dynamic){.module = module};
+    return dynamic.symbols && dynamic.names ? dynamic : (struct dynamic){.module = module};
 }
 
 static const uint32_t *buckets_of(const struct gnu_hash *table)
@@ -80,6 +80,8 @@ static const uint32_t *buckets_of(const struct gnu_hash *table)
 /* The symbols that may have a name are a list of indices, which ends in STN_UNDEF. */
 static uint32_t first_candidate(const struct dynamic *dynamic, const char *name)
 {
+    if (!dynamic->symbols)
+        return STN_UNDEF;
     const struct gnu_hash *table = (const struct gnu_hash *)dynamic->gnu_hash;
     if (table && table->bucket_count) {
         uint32_t hash = 5381;

@@ -52,7 +52,7 @@ inline strip()
     is_bare = true;
     if
 #ifndef READERS_NOT_ASKED_AGAIN
-    :: cycle_is_running -> end_bareness()
+    :: atomic { cycle_is_running -> end_bareness() }
 #endif
     :: else -> d_step { has_tables = false; marked = false }
     fi
@@ -83,7 +83,7 @@ end:
     :: atomic { !allocated && mapped && !sealed -> busy = true }
         before_use();
         d_step { mapped = false; busy = false }
-    :: atomic { !mapped && !is_bare && !cycle_is_running -> busy = true } strip(); busy = false
+    :: !mapped && !is_bare && !cycle_is_running -> strip() /* not every reader shakes hands */
     :: atomic { !mapped -> busy = true } fill(); busy = false
     od
 }

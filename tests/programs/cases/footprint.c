@@ -94,7 +94,7 @@ CASE(pages_are_sealed_during_cycles)
 static void renew_huge_block(void)
 {
     enum { BYTES = 40 * MIB, LAST = BYTES / sizeof(parcel_slot) - 1 };
-    parcel_slot *block = malloc(BYTES);
+    parcel_slot *block = calloc(1, BYTES);
     CHECK(block && !block[0] && !block[LAST]);
     block[0] = parcel_new(1);
     block[LAST] = parcel_new(2);

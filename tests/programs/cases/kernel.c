@@ -155,10 +155,10 @@ enum { LONG_MESSAGE_WORDS = 256 * KIB / sizeof(void *) };
 
 static NOINLINE void send_long_message(void)
 {
-    parcel_slot *words = map_memory(LONG_MESSAGE_WORDS * sizeof *words);
+    parcel_slot *words = map_memory(LONG_MESSAGE_WORDS * sizeof(void *));
     parcels_fill(words + LONG_MESSAGE_WORDS - PARCELS);
-    CHECK(write(ends[1], (void *)words, LONG_MESSAGE_WORDS * sizeof *words) > 0);
-    CHECK(munmap((void *)words, LONG_MESSAGE_WORDS * sizeof *words) == 0);
+    CHECK(write(ends[1], (void *)words, LONG_MESSAGE_WORDS * sizeof(void *)) > 0);
+    CHECK(munmap((void *)words, LONG_MESSAGE_WORDS * sizeof(void *)) == 0);
 }
 
 CASE(queued_at_the_end_of_a_long_message)
