@@ -175,7 +175,7 @@ static bool step(struct walk *walk, union site site)
     case RULE_UNKNOWN: /* a guess, which must lead to what looks like a return address */
         return follow_frame_pointer(walk, LARGEST_UNKNOWN_FRAME) &&
                frame->return_address >= PAGE_BYTES &&
-               site_of(frame->return_address).is_plausible != 0;
+               (bool)site_of(frame->return_address).is_plausible;
     case RULE_IRREGULAR:
         return step_irregularly(walk, site.module);
     default:

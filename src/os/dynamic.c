@@ -182,7 +182,7 @@ static bool is_reference(const Elf64_Rela *relocation)
 
 void dynamic_visit_references(const struct dynamic *dynamic, reference_visitor visit, void *data)
 {
-    for (size_t i = 0; i < COUNT_OF(dynamic->relocations); i++) {
+    for (size_t i = 0; dynamic->symbols && i < COUNT_OF(dynamic->relocations); i++) {
         const struct range table = dynamic->relocations[i];
         for (const Elf64_Rela *relocation = (const Elf64_Rela *)table.start;
              (uintptr_t)relocation < table.end; relocation++)
