@@ -72,9 +72,13 @@ static bool step(struct tracer *tracer, size_t budget)
     return more;
 }
 
+/* The blocks in doubt are judged once a step has found that nobody has any other work. */
 bool crew_mark(size_t budget)
 {
-    return step(tracers, budget);
+    tracers->leaves_doubts = true;
+    const bool has_more = step(tracers, budget);
+    tracers->leaves_doubts = false;
+    return has_more || (!crew.helping && step(tracers, budget));
 }
 
 /* Returns a bit for the tracer that it has taken, or 0. */
@@ -100,6 +104,7 @@ static void take_step(void *data)
     struct tracer *tracer = assist->tracer;
     const os_sigset admitted = faults_admit(); /* for a page that the program has sealed */
     tracer->marks = marks.bits;
+    tracer->leaves_doubts = true;
     tracer->depth = tracer->candidate_count = 0; /* a fork may have cut its last step short */
     step(tracer, assist->budget);
     faults_shut_out(admitted);

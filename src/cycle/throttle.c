@@ -6,6 +6,7 @@
 #include "heap/sweep.h"
 #include "heap/tables.h"
 #include "heap/units.h"
+#include "leak/aside.h"
 #include "world/region.h"
 
 /* What one slow allocation pays: marking in proportion to its size, within these bounds. */
@@ -108,6 +109,14 @@ void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
     os_wake_all(&throttle.cycles_ended);
 }
 
+static void weigh_doubtful_blocks(void *unused)
+{
+    (void)unused;
+    tables_begin_reading();
+    large_weigh(WEIGH_DOUBTFUL);
+    tables_end_reading();
+}
+
 /* A new block counts as resident until it is weighed, so it brings on the weighing that also finds
  * the older blocks which have been filled since. */
 void throttle_weigh(struct thread *self)
@@ -117,9 +126,7 @@ void throttle_weigh(struct thread *self)
         !atomic_compare_exchange_strong(&throttle.next_weighing, &due, SIZE_MAX))
         return;
     thread_begin_busy(self);
-    tables_begin_reading();
-    large_weigh(WEIGH_DOUBTFUL);
-    tables_end_reading();
+    aside_run(self, weigh_doubtful_blocks, NULL);
     throttle.next_weighing = heap_resident_bytes() + throttle.weighing_step;
     thread_end_busy(self);
 }

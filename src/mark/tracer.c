@@ -270,8 +270,12 @@ static bool find_work(struct tracer *tracer)
 {
     if (tracer->depth == 0)
         tracer->depth = grey_take(tracer->grey, TRACER_STACK / 4);
-    for (uintptr_t block; tracer->depth == 0 && !tracer->admit && (block = noise_take_block());)
+    while (tracer->depth == 0 && !tracer->admit && !tracer->leaves_doubts) {
+        const uintptr_t block = noise_take_block();
+        if (!block)
+            break;
         tracer_shade(tracer, block);
+    }
     return tracer->depth != 0;
 }
 

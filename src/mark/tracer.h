@@ -17,6 +17,8 @@ struct tracer {
 
     /* Set while the world is stopped: pages that the program has sealed are opened to be read. */
     bool reads_sealed;
+    /* Set while others may hold grey blocks: it is too early to judge those in doubt. */
+    bool leaves_doubts;
     bool missed_a_page; /* that the kernel would not open */
 
     size_t marked_bytes;  /* of the blocks that it has blackened */

@@ -61,8 +61,10 @@ static void *try_large(struct thread *self, size_t size, size_t alignment, enum 
     thread_end_busy(self);
     if (block)
         units_zero(slot_around(block));
-    /* Little else writes as deep as this went, and what it left there would keep the block. */
-    return os_wipe_traces((void *)block);
+    if (size >=
+        MIB) /* little else writes so deep, and what is left there would keep it for cycles */
+        os_wipe_before_call();
+    return (void *)block;
 }
 
 static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind)

@@ -44,11 +44,18 @@ static bool is_to_be_routed(int number, const struct os_action *action)
            ((watched & SIGNAL_BIT(number)) && action->disposition == SIG_DFL);
 }
 
+/* Whether we use up a one-shot handler ourselves. Were the kernel to do so for a signal that is
+ * claimed a moment later, the one on its way would find the default in place of its handler. */
+static bool is_used_up_by_us(int number)
+{
+    return (claimed | watched | WITHHOLDABLE_SIGNALS) & SIGNAL_BIT(number);
+}
+
 static struct os_action route(int number, const struct os_action *action)
 {
     const unsigned long kernels_part = SA_RESTART | SA_RESETHAND | SA_NOCLDSTOP | SA_NOCLDWAIT;
     unsigned long flags = actions_are_claimed(number) ? SA_RESTART : action->flags & kernels_part;
-    if (watched & SIGNAL_BIT(number))
+    if (is_used_up_by_us(number))
         flags &= ~(unsigned long)SA_RESETHAND;
     return os_action_for(signal_entry, flags | SA_NODEFER, handler_mask);
 }
@@ -220,8 +227,7 @@ struct os_action actions_take(int number)
         return actions[number];
     lock_acquire(&lock);
     struct os_action action = actions[number];
-    if (((claimed | watched) & SIGNAL_BIT(number)) && (action.flags & SA_RESETHAND) &&
-        os_action_has_handler(&action))
+    if (is_used_up_by_us(number) && (action.flags & SA_RESETHAND) && os_action_has_handler(&action))
         actions[number].disposition = SIG_DFL;
     lock_release(&lock);
     return action;
