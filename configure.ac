@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([Gleaner], [0.1.0], [], [gleaner])
-AC_CONFIG_SRCDIR([src/runtime/options.c])
+AC_CONFIG_SRCDIR([src/options/options.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

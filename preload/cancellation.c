@@ -6,26 +6,27 @@
 #include <string.h>
 
 #include "interpose.h"
-#include "world/actions.h"
+
+#include "glibc/descriptors.h"
+#include "signals/actions.h"
+#include "start/startup.h"
 
 /* The request goes to a copy of the caller's descriptor. Cancellation is disabled in it, so libc
  * sets one bit there and sends nothing. */
 static void spend_first_request(void)
 {
-    static _Alignas(64) char decoy[2 * PAGE_BYTES];
-    const uint32_t *size = find_in_libc("_thread_db_sizeof_pthread");
-    if (!size || *size > sizeof decoy)
+    const pthread_t decoy = descriptor_make_decoy(find_in_libc);
+    if (!decoy)
         return;
-    memcpy(decoy, (const void *)pthread_self(), *size);
-    NEXT(pthread_cancel)((pthread_t)decoy);
-    explicit_bzero(decoy, *size);
+    NEXT(pthread_cancel)(decoy);
+    descriptor_wipe_decoy();
     actions_reroute();
 }
 
 EXPORT int pthread_cancel(pthread_t thread)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (runtime_enter() && !pthread_equal(thread, pthread_self()) &&
+    if (library_enter() && !pthread_equal(thread, pthread_self()) &&
         strverscmp(gnu_get_libc_version(), "2.41") >= 0) {
         int state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);

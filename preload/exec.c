@@ -7,17 +7,19 @@
 #include <unistd.h>
 
 #include "interpose.h"
-#include "runtime/allocate.h"
-#include "runtime/leaks.h"
-#include "world/actions.h"
+
+#include "process/checks.h"
+#include "signals/actions.h"
+#include "start/malloc.h"
+#include "syscalls/handlers.h"
 
 static int exec_vector(void *function, const struct system_call *call, const char *path,
                        char *const *arguments)
 {
-    runtime_enter();
-    leaks_announce("exec", path, arguments, 0);
+    library_enter();
+    checks_announce("exec", path, arguments, 0);
     const long result = forward(function, call, NULL);
-    leaks_announce("exec-failed", path, arguments, 0);
+    checks_announce("exec-failed", path, arguments, 0);
     return (int)result;
 }
 
@@ -63,11 +65,11 @@ static int spawn(__typeof__(&posix_spawn) function, pid_t *result, const char *p
 {
     pid_t own = 0, *child = result ? result : &own;
     const bool were_revealed =
-        calls_reveal_ignored_signals(runtime_enter_alone(), WITHHOLDABLE_SIGNALS);
+        calls_reveal_ignored_signals(library_enter_alone(), WITHHOLDABLE_SIGNALS);
     const int error = function(child, path, actions, attributes, arguments, environment);
     calls_hide_ignored_signals(were_revealed);
     if (!error)
-        leaks_announce("spawn", path, arguments, *child);
+        checks_announce("spawn", path, arguments, *child);
     return error;
 }
 
@@ -102,7 +104,7 @@ OLD_SPAWN(posix_spawnp);
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     const bool were_revealed =
-        calls_reveal_ignored_signals(runtime_enter_alone(), WITHHOLDABLE_SIGNALS);
+        calls_reveal_ignored_signals(library_enter_alone(), WITHHOLDABLE_SIGNALS);
     FILE *stream = NEXT(popen)(command, mode);
     calls_hide_ignored_signals(were_revealed);
     return stream;

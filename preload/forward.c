@@ -2,7 +2,9 @@
 #include <gnu/libc-version.h>
 
 #include "interpose.h"
-#include "os/module.h"
+
+#include "start/startup.h"
+#include "syscalls/request.h"
 
 static struct range libc_code;
 
@@ -21,19 +23,19 @@ static long call_function(const struct system_call *call, void *function)
 }
 
 /* The library's constructor has found libc, unless this is called before it. */
-bool is_foreign(const void *function)
+bool is_neighbours(const void *function)
 {
     return libc_code.end && !range_contains(libc_code, (uintptr_t)function);
 }
 
 long forward(void *function, const struct system_call *call, const sigset_t *wait_mask)
 {
-    const struct request request = {.self = runtime_enter_alone(),
+    const struct request request = {.self = library_enter_alone(),
                                     .call = *call,
                                     .wait_mask = (const os_sigset *)wait_mask,
                                     .body = call_function,
                                     .data = function,
-                                    .body_is_foreign = is_foreign(function)};
+                                    .body_is_neighbours = is_neighbours(function)};
     const long result = request.self ? calls_make(&request) : calls_make_unrecorded(&request);
     return result == CALL_NOT_MADE ? call_function(call, function) : result;
 }
@@ -60,9 +62,9 @@ static long call_by_number(const struct system_call *call, void *function)
  */
 static long make_raw(void *function, const struct system_call *call, region_body body)
 {
-    struct thread *self = runtime_enter_alone();
+    struct thread *self = library_enter_alone();
     const long result =
-        self ? calls_make_raw(self, call, function, is_foreign(function) ? body : NULL)
+        self ? calls_make_raw(self, call, function, is_neighbours(function) ? body : NULL)
              : CALL_NOT_MADE;
     return with_errno(result == CALL_NOT_MADE ? body(call, function) : result);
 }

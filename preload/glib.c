@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "interpose.h"
-#include "os/module.h"
 
 /* It is the string that tells who asks. The caller would not: g_getenv asks for the program. */
 static bool is_glibs_own(const char *string)

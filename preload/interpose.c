@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "os/symbols.h"
+#include "glibc/dynamic.h"
 
 extern struct next_symbol first_symbol[] __asm__("__start_gleaner_next")
     __attribute__((visibility("hidden")));
@@ -25,7 +25,7 @@ static void *find_next(const char *name, const char *version)
         return NULL;
     }
     void *exact = module_find((uintptr_t)address, &module)
-                      ? symbols_find_version(&module, name, version)
+                      ? dynamic_find_version(&module, name, version)
                       : NULL;
     return exact ? exact : address;
 }

@@ -2,9 +2,9 @@
 #ifndef GLEANER_PRELOAD_INTERPOSE_H
 #define GLEANER_PRELOAD_INTERPOSE_H
 
-#include "os/wipe.h"
-#include "runtime/calls.h"
-#include "runtime/startup.h"
+#include "arch/wipe.h"
+#include "os/syscall.h"
+#include "policy/policy.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -72,7 +72,7 @@ long forward_raw(void *function, const struct system_call *call);
 long forward_numbered(const struct system_call *call);
 
 /* Whether a function that we hide is another preloaded library's, and not libc's. */
-bool is_foreign(const void *function);
+bool is_neighbours(const void *function);
 
 #define SIX_WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 
@@ -90,8 +90,8 @@ bool is_foreign(const void *function);
     EXPORT long forward_##name(SIX_WORDS) __asm__(#name);                                         \
     long forward_##name(SIX_WORDS)                                                                \
     {                                                                                             \
-        if (UNLIKELY(options.leaks))                                                              \
-            os_wipe_before_call();                                                                \
+        if (UNLIKELY(policy->shuns_stale_words))                                                  \
+            wipe_before_call();                                                                   \
         return make_##name(a, b, c, d, e, f);                                                     \
     }                                                                                             \
     _Static_assert((count) <= SYSTEM_CALL_ARGUMENTS, #name)

@@ -4,15 +4,18 @@
 #include <ucontext.h>
 
 #include "interpose.h"
-#include "world/alternate.h"
-#include "world/stacks.h"
+
+#include "roots/stacks.h"
+#include "signals/alternate.h"
+#include "start/startup.h"
 
 /* libc allows a jump down the stack only from the alternate stack, and asks the kernel. */
 EXPORT void fortified_jump(sigjmp_buf target, int value) __asm__("__longjmp_chk");
 void fortified_jump(sigjmp_buf target, int value)
 {
-    const struct thread *self = runtime_enter_alone();
-    if (self && alternate_stack_holds(self, (uintptr_t)__builtin_frame_address(0)))
+    const struct thread *self = library_enter_alone();
+    if (self &&
+        alternate_stack_holds(&self->alternate_stack, (uintptr_t)__builtin_frame_address(0)))
         siglongjmp(target, value);
     void (*checked_jump)(sigjmp_buf, int) = NEXT_ADDRESS("__longjmp_chk");
     checked_jump(target, value);

@@ -3,31 +3,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cycle/collector.h"
 #include "interpose.h"
 #include "process.h"
-#include "runtime/leaks.h"
-#include "runtime/output.h"
-#include "world/stacks.h"
-#include "world/world.h"
 
-/* libc describes each field to debuggers by its width, its count and its offset. */
-static size_t flags_offset(void)
-{
-    const uint32_t *field = find_in_libc("_thread_db_pthread_cancelhandling");
-    return field ? field[2] : 0;
-}
+#include "collector/collector.h"
+#include "collector/output.h"
+#include "glibc/descriptors.h"
+#include "process/checks.h"
+#include "roots/stacks.h"
+#include "start/startup.h"
 
 /* Registered before the destructors are, and so run after them. A second exit takes over where the
  * first one is, and flushes the streams. */
 static void check_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (!leaks_follow_processes() && ftrylockfile(stdout) == 0) {
+    if (!checks_follow_processes() && ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout); /* before the report */
         funlockfile(stdout);
     }
-    const int verdict = leaks_finish(runtime_enter(), status);
+    const int verdict = checks_finish(library_enter(), status);
     if (verdict != status)
         exit(verdict);
 }
@@ -37,7 +32,7 @@ static _Atomic int quick_status;
 /* Registered before the program's own, and so run after them. */
 static void check_at_quick_exit(void)
 {
-    const int verdict = leaks_finish(current_thread, quick_status);
+    const int verdict = checks_finish(current_thread, quick_status);
     if (verdict != quick_status)
         NEXT(_exit)(verdict);
 }
@@ -45,14 +40,14 @@ static void check_at_quick_exit(void)
 static __attribute__((constructor)) void start_library(void)
 {
     const int saved_errno = errno;
-    struct thread *self = runtime_enter();
+    struct thread *self = library_enter();
     next_look_up_all();
     process_watch_forks();
-    world.libc_thread_count = find_in_libc("__nptl_nthreads");
-    if (self && runtime_may_hunt_leaks()) {
-        stacks_init(self, flags_offset());
-        leaks_start(self, find_in_libc);
-        if (options.leaks) {
+    descriptors_init(find_in_libc, checks_are_possible());
+    if (self && checks_are_possible()) {
+        stacks_init(self);
+        checks_start(self, find_in_libc);
+        if (checks_are_on()) {
             on_exit(check_at_exit, NULL);
             at_quick_exit(check_at_quick_exit);
         }
@@ -63,7 +58,7 @@ static __attribute__((constructor)) void start_library(void)
 
 static __attribute__((destructor)) void end_library(void)
 {
-    const struct thread *self = runtime_enter();
+    const struct thread *self = library_enter();
     if (!self || !self->lent)
         output_statistics();
 }
@@ -71,7 +66,7 @@ static __attribute__((destructor)) void end_library(void)
 int process_end_abruptly(int status)
 {
     end_library();
-    return leaks_finish(current_thread, status);
+    return checks_finish(current_thread, status);
 }
 
 EXPORT void _exit(int status)
@@ -102,6 +97,6 @@ OLD_VERSION(quick_exit, "GLIBC_2.10", quick_exit_with_destructors);
 EXPORT int fclose(FILE *stream)
 {
     if (stream == stderr)
-        leaks_save_standard_error();
+        checks_save_standard_error();
     return NEXT(fclose)(stream);
 }

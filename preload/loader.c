@@ -1,9 +1,10 @@
 /* The program is about to open a library or look up a name, and so to search for symbols in an
- * order of its own. See runtime/binding.h, and os/passing.h for how these are called. */
+ * order of its own. See binding/binding.h, and arch/exports/passing.h for how these are called. */
 #include "interpose.h"
-#include "os/dynamic.h"
-#include "os/passing.h"
-#include "runtime/binding.h"
+
+#include "arch/exports/passing.h"
+#include "binding/binding.h"
+#include "start/startup.h"
 
 extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char own_code_end[] __asm__("_etext") __attribute__((visibility("hidden")));
@@ -37,7 +38,7 @@ static void redirect_all(struct thread *self)
 static struct thread *enter_from(uintptr_t caller)
 {
     const struct range own_code = {(uintptr_t)own_start, (uintptr_t)own_code_end};
-    return range_contains(own_code, caller) ? NULL : runtime_enter();
+    return range_contains(own_code, caller) ? NULL : library_enter();
 }
 
 /* Whatever its flags: the handle leads to libc as well. */

@@ -3,9 +3,11 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "heap/units.h"
 #include "interpose.h"
-#include "runtime/allocate.h"
+
+#include "alloc/room.h"
+#include "spans/units.h"
+#include "start/malloc.h"
 
 /* An impossible size in place of one that overflows. */
 static size_t product(size_t count, size_t size)
@@ -99,6 +101,7 @@ ALIAS(__libc_pvalloc, pvalloc);
 
 EXPORT size_t malloc_usable_size(void *block)
 {
+    library_enter();
     return usable_size(block);
 }
 
@@ -113,12 +116,12 @@ ALIAS(__libc_mallopt, mallopt);
 EXPORT int malloc_trim(size_t padding)
 {
     (void)padding;
-    return trim();
+    return trim_memory(library_enter());
 }
 
 static struct mallinfo2 usage(void)
 {
-    const size_t used = allocated_bytes(), total = heap.extent;
+    const size_t used = allocated_bytes(library_enter()), total = heap.extent;
     return (struct mallinfo2){
         .arena = total, .uordblks = used, .fordblks = total - used, .keepcost = units_idle_bytes()};
 }

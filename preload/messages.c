@@ -1,7 +1,6 @@
 /* The functions of libc that hand pointers to the kernel by a call of their own, which no wrapper
  * sees: in a stream's data, or as the value of a signal for later. */
 #undef _FORTIFY_SOURCE
-#include "runtime/messages.h"
 
 #include <aio.h>
 #include <netdb.h>
@@ -10,7 +9,9 @@
 #include <unistd.h>
 
 #include "interpose.h"
-#include "world/held.h"
+
+#include "roots/entrusted.h"
+#include "syscalls/messages.h"
 
 #undef fread_unlocked
 #undef fwrite_unlocked
@@ -29,7 +30,7 @@ EXPORT int eventfd_read(int descriptor, eventfd_t *value)
  * reclaims nothing, and to it a pointer that is held in doubt is a missed leak. */
 static void note_in_stream(FILE *stream, const void *data, size_t bytes, pointer_note note)
 {
-    if (bytes < sizeof(void *) || stream == stdout || stream == stderr || options.leaks)
+    if (bytes < sizeof(void *) || stream == stdout || stream == stderr || policy->shuns_stale_words)
         return;
     const int saved_errno = errno, descriptor = fileno_unlocked(stream);
     errno = saved_errno;
@@ -39,14 +40,14 @@ static void note_in_stream(FILE *stream, const void *data, size_t bytes, pointer
 
 static size_t note_written(FILE *stream, const void *data, size_t size, size_t count)
 {
-    note_in_stream(stream, data, size * count, held_send);
+    note_in_stream(stream, data, size * count, entrusted_send);
     return count;
 }
 
 static size_t note_read(FILE *stream, const void *data, size_t size, size_t count)
 {
-    if (held_any_messages())
-        note_in_stream(stream, data, size * count, held_receive);
+    if (entrusted_any_messages())
+        note_in_stream(stream, data, size * count, entrusted_receive);
     return count;
 }
 
@@ -71,49 +72,49 @@ EXPORT size_t fread_unlocked(void *data, size_t size, size_t count, FILE *stream
 }
 
 /* libc keeps the value of a notice that starts a thread. */
-static void hold_notice(const struct sigevent *notice)
+static void keep_notice(const struct sigevent *notice)
 {
     if (notice && notice->sigev_notify == SIGEV_SIGNAL && notice->sigev_signo)
-        held_send((uintptr_t)notice->sigev_value.sival_ptr);
+        entrusted_send((uintptr_t)notice->sigev_value.sival_ptr);
 }
 
-static void hold_request(const struct aiocb *request, int operation)
+static void keep_request(const struct aiocb *request, int operation)
 {
-    hold_notice(&request->aio_sigevent);
+    keep_notice(&request->aio_sigevent);
     if (operation == LIO_WRITE)
-        messages_hold_pointers(
+        messages_keep_pointers(
             (struct call_data){DATA_BUFFER, (uintptr_t)request->aio_buf, request->aio_nbytes},
             request->aio_fildes);
 }
 
 EXPORT int aio_read(struct aiocb *request)
 {
-    hold_request(request, LIO_READ);
+    keep_request(request, LIO_READ);
     return NEXT(aio_read)(request);
 }
 ALIAS(aio_read64, aio_read);
 
 EXPORT int aio_write(struct aiocb *request)
 {
-    hold_request(request, LIO_WRITE);
+    keep_request(request, LIO_WRITE);
     return NEXT(aio_write)(request);
 }
 ALIAS(aio_write64, aio_write);
 
 EXPORT int aio_fsync(int operation, struct aiocb *request)
 {
-    hold_request(request, LIO_NOP);
+    keep_request(request, LIO_NOP);
     return NEXT(aio_fsync)(operation, request);
 }
 ALIAS(aio_fsync64, aio_fsync);
 
-static void hold_list(int mode, struct aiocb *const requests[], int count, struct sigevent *notice)
+static void keep_list(int mode, struct aiocb *const requests[], int count, struct sigevent *notice)
 {
     for (int i = 0; i < count; i++)
         if (requests[i] && requests[i]->aio_lio_opcode != LIO_NOP)
-            hold_request(requests[i], requests[i]->aio_lio_opcode);
+            keep_request(requests[i], requests[i]->aio_lio_opcode);
     if (mode == LIO_NOWAIT)
-        hold_notice(notice);
+        keep_notice(notice);
 }
 
 /* The oldest version sends no notice for each request. */
@@ -122,13 +123,13 @@ static void hold_list(int mode, struct aiocb *const requests[], int count, struc
                            struct sigevent *notice) __asm__(#name);                               \
     int list_##name(int mode, struct aiocb *const requests[], int count, struct sigevent *notice) \
     {                                                                                             \
-        hold_list(mode, requests, count, notice);                                                 \
+        keep_list(mode, requests, count, notice);                                                 \
         return ((__typeof__(&lio_listio))NEXT_ADDRESS(#name))(mode, requests, count, notice);     \
     }                                                                                             \
     static __attribute__((used)) int silent_##name(int mode, struct aiocb *const requests[],      \
                                                    int count, struct sigevent *notice)            \
     {                                                                                             \
-        hold_list(mode, requests, count, notice);                                                 \
+        keep_list(mode, requests, count, notice);                                                 \
         return ((__typeof__(&lio_listio))NEXT_ADDRESS_OF(#name, "GLIBC_2.2.5"))(mode, requests,   \
                                                                                 count, notice);   \
     }                                                                                             \
@@ -141,6 +142,6 @@ LIST_WRAPPERS(lio_listio64);
 EXPORT int getaddrinfo_a(int mode, struct gaicb *requests[], int count, struct sigevent *notice)
 {
     if (mode == GAI_NOWAIT)
-        hold_notice(notice);
+        keep_notice(notice);
     return NEXT(getaddrinfo_a)(mode, requests, count, notice);
 }

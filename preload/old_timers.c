@@ -3,17 +3,15 @@
 #include <time.h>
 
 #include "interpose.h"
-#include "world/held.h"
+
+#include "roots/entrusted.h"
+#include "start/startup.h"
 
 /* The complement keeps these timers apart from those that go by the kernel's numbers. */
-static void hold(int timer, uintptr_t word)
+static void keep(int timer, uintptr_t word)
 {
-    struct thread *self = runtime_enter_alone();
-    if (!self || timer < 0)
-        return;
-    thread_begin_busy(self);
-    held_time(~timer, word);
-    thread_end_busy(self);
+    if (library_enter() && timer >= 0)
+        entrusted_to_timer(~timer, word);
 }
 
 static __attribute__((used)) int create_timer(clockid_t clock, struct sigevent *event, int *timer)
@@ -21,7 +19,7 @@ static __attribute__((used)) int create_timer(clockid_t clock, struct sigevent *
     __typeof__(&create_timer) next = NEXT_ADDRESS_OF("timer_create", "GLIBC_2.2.5");
     const int result = next(clock, event, timer);
     if (result == 0 && event)
-        hold(*timer, (uintptr_t)event->sigev_value.sival_ptr);
+        keep(*timer, (uintptr_t)event->sigev_value.sival_ptr);
     return result;
 }
 OLD_VERSION(timer_create, "GLIBC_2.2.5", create_timer);
@@ -29,7 +27,7 @@ OLD_VERSION(timer_create, "GLIBC_2.2.5", create_timer);
 static __attribute__((used)) int delete_timer(int timer)
 {
     __typeof__(&delete_timer) next = NEXT_ADDRESS_OF("timer_delete", "GLIBC_2.2.5");
-    hold(timer, 0); /* first, since its number can come back */
+    keep(timer, 0); /* first, since its number can come back */
     return next(timer);
 }
 OLD_VERSION(timer_delete, "GLIBC_2.2.5", delete_timer);

@@ -7,14 +7,13 @@
 #include <unistd.h>
 
 #include "interpose.h"
-#include "os/twice.h"
-#include "runtime/strangers.h"
-#include "world/actions.h"
-#include "world/world.h"
 
-void libc_lock_streams(void) __asm__("_IO_list_lock");
-void libc_unlock_streams(void) __asm__("_IO_list_unlock");
-void libc_reset_streams_lock(void) __asm__("_IO_list_resetlock");
+#include "arch/exports/twice.h"
+#include "glibc/streams.h"
+#include "process/fork.h"
+#include "signals/actions.h"
+#include "start/startup.h"
+#include "threads/sharers.h"
 
 typedef void (*fork_handler)(void);
 EXPORT int register_atfork(fork_handler prepare, fork_handler parent, fork_handler child,
@@ -24,7 +23,7 @@ static THREAD_LOCAL bool parent_is_to_end; /* in daemon, whose _exit no wrapper 
 
 static void pass(enum fork_stage stage)
 {
-    struct thread *self = stage == FORK_PREPARE ? runtime_enter() : current_thread;
+    struct thread *self = stage == FORK_PREPARE ? library_enter() : current_thread;
     if (self)
         fork_pass(self, stage);
 }
@@ -33,7 +32,7 @@ static void pass(enum fork_stage stage)
  * first spares that holder the wait for us to step aside. */
 static void prepare_fork(void)
 {
-    const bool has_threads = !__libc_single_threaded && runtime_enter();
+    const bool has_threads = !__libc_single_threaded && library_enter();
     if (has_threads)
         actions_claim(SIGNAL_HANDSHAKE);
     libc_lock_streams();
@@ -44,8 +43,8 @@ static void prepare_fork(void)
 
 static void resume_parent(void)
 {
-    if (current_thread && current_thread->awaits_libc_fork)
-        fork_end_awaiting_libc(current_thread);
+    if (fork_awaits_libc())
+        fork_end_awaiting_libc();
     pass(FORK_PARENT);
     libc_unlock_streams();
     if (parent_is_to_end)
@@ -91,7 +90,7 @@ EXPORT pid_t _Fork(void)
 
 static void lend(enum fork_stage stage)
 {
-    struct thread *self = stage == FORK_PREPARE ? runtime_enter() : current_thread;
+    struct thread *self = stage == FORK_PREPARE ? library_enter() : current_thread;
     if (self)
         fork_lend(self, stage);
 }
@@ -129,14 +128,14 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     pid_t *child_tid = va_arg(rest, pid_t *);
     va_end(rest);
 
-    struct thread *self = runtime_enter();
-    const bool is_stranger = self && (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
-    if (is_stranger || !self || !routine || (flags & CLONE_SETTLS)) {
-        if (is_stranger)
-            strangers_expect(self);
+    struct thread *self = library_enter();
+    const bool is_sharer = self && (flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
+    if (is_sharer || !self || !routine || (flags & CLONE_SETTLS)) {
+        if (is_sharer)
+            fork_expect_sharer(self);
         int child = NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
-        if (is_stranger)
-            strangers_meet(child);
+        if (is_sharer)
+            sharers_meet(child);
         return child;
     }
 

@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "interpose.h"
-#include "runtime/leaks.h"
-#include "runtime/tracking.h"
+
+#include "leaks/bookkeeping.h"
+#include "process/checks.h"
+#include "start/startup.h"
 
 EXPORT void do_leak_check(void) __asm__("__lsan_do_leak_check");
 EXPORT int do_recoverable_leak_check(void) __asm__("__lsan_do_recoverable_leak_check");
@@ -18,37 +20,37 @@ EXPORT void unregister_root_region(const void *start,
 /* In place of the check at exit. */
 void do_leak_check(void)
 {
-    const int status = leaks_finish(runtime_enter_alone(), 0);
+    const int status = checks_finish(library_enter_alone(), 0);
     if (status)
         exit(status);
 }
 
 int do_recoverable_leak_check(void)
 {
-    return leaks_check(runtime_enter_alone());
+    return checks_run_now(library_enter_alone());
 }
 
 void ignore_object(const void *block)
 {
-    if (runtime_enter() && options.leaks)
-        tracking_keep((uintptr_t)block);
+    if (library_enter() && checks_are_on())
+        bookkeeping_keep((uintptr_t)block);
 }
 
 void disable(void)
 {
-    tracking_suspensions++;
+    bookkeeping_begin_exemption();
 }
 
 void enable(void)
 {
-    tracking_suspensions -= tracking_suspensions > 0;
+    bookkeeping_end_exemption();
 }
 
 static void set_root(const void *start, size_t size, bool is_root)
 {
-    struct thread *self = runtime_enter_alone();
-    if (self && options.leaks && size)
-        leaks_set_root(self, range_at((uintptr_t)start, size), is_root);
+    struct thread *self = library_enter_alone();
+    if (self && checks_are_on() && size)
+        checks_set_root(self, range_at((uintptr_t)start, size), is_root);
 }
 
 void register_root_region(const void *start, size_t size)

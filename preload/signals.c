@@ -4,11 +4,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cycle/collector.h"
 #include "interpose.h"
+
+#include "collector/collector.h"
 #include "os/task.h"
-#include "world/actions.h"
-#include "world/held.h"
+#include "roots/entrusted.h"
+#include "signals/actions.h"
+#include "start/startup.h"
 
 static struct os_action to_kernel(const struct sigaction *action)
 {
@@ -34,25 +36,25 @@ typedef int (*action_setter)(int number, const struct sigaction *action,
 static int exchange_through(action_setter next, struct thread *self, int number,
                             const struct sigaction *action, struct sigaction *previous)
 {
-    collector_hold(self);
+    collector_suspend(self);
     actions_unroute(number);
     const int result = next(number, action, previous);
     actions_reroute();
-    collector_release();
+    collector_resume();
     return result;
 }
 
 static int exchange(action_setter next, int number, const struct sigaction *action,
                     struct sigaction *previous)
 {
-    struct thread *self = runtime_enter();
+    struct thread *self = library_enter();
     if (!self || self->lent || number == SIGNAL_CANCEL || number == SIGNAL_SETXID) {
         int result = next(number, action, previous);
         if (result == 0 && previous)
             *previous = to_libc(actions_translate(number, to_kernel(previous)));
         return result;
     }
-    if (is_foreign(next))
+    if (is_neighbours(next))
         return exchange_through(next, self, number, action, previous);
     struct os_action wanted = {0}, old;
     if (action) {
@@ -101,7 +103,7 @@ EXPORT int sigwait(const sigset_t *set, int *number)
 /* libc's own takes a value, where the system call takes an address. */
 EXPORT int sigqueue(pid_t process, int number, union sigval value)
 {
-    held_send((uintptr_t)value.sival_ptr);
+    entrusted_send((uintptr_t)value.sival_ptr);
     return (int)forward(NEXT(sigqueue), SYSTEM_CALL(SYS_kill, process, number, value.sival_ptr),
                         NULL);
 }
@@ -109,7 +111,7 @@ EXPORT int sigqueue(pid_t process, int number, union sigval value)
 EXPORT int pthread_sigqueue(pthread_t thread, int number, union sigval value)
 {
     if (!signal_is_withholdable(number)) {
-        held_send((uintptr_t)value.sival_ptr);
+        entrusted_send((uintptr_t)value.sival_ptr);
         return NEXT(pthread_sigqueue)(thread, number, value);
     }
     siginfo_t info = {.si_signo = number, .si_code = SI_QUEUE};

@@ -2,11 +2,15 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include "barrier/barrier.h"
 #include "interpose.h"
+
+#include "alloc/room.h"
+#include "barrier/barrier.h"
 #include "os/sandbox.h"
-#include "runtime/allocate.h"
-#include "world/stacks.h"
+#include "process/checks.h"
+#include "roots/stacks.h"
+#include "start/malloc.h"
+#include "syscalls/handlers.h"
 
 struct start {
     void *routine, *argument;
@@ -29,9 +33,9 @@ static void note_stack(struct thread *self, bool libc_made_it)
 static struct start arrive(struct start *packet)
 {
     const struct start start = *packet;
-    thread_filters = start.filters;
-    struct thread *self = runtime_enter();
-    if (self && runtime_may_hunt_leaks())
+    sandbox_inherit(start.filters);
+    struct thread *self = library_enter();
+    if (self && checks_are_possible())
         note_stack(self, !start.brings_stack);
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
     release(packet);
@@ -54,15 +58,15 @@ static struct start *begin_spawning(struct thread *self, void *routine, void *ar
 {
     struct start *packet = self ? allocate(sizeof *packet) : NULL;
     if (packet) {
-        *packet = (struct start){routine, argument, thread_filters, false};
-        self->spawning = true;
+        *packet = (struct start){routine, argument, sandbox_thread_filters(), false};
+        calls_note_spawning(true);
     }
     return packet;
 }
 
-static int end_spawning(struct thread *self, struct start *packet, int error)
+static int end_spawning(struct start *packet, int error)
 {
-    self->spawning = false;
+    calls_note_spawning(false);
     if (error)
         release(packet);
     return error;
@@ -81,7 +85,7 @@ static bool cede_stack(struct thread *self, const pthread_attr_t *attributes)
     if (size == 0) /* pthread_attr_setstackaddr gives only the top */
         stack = slot_around(stack.start - 1);
     thread_begin_busy(self);
-    barrier_cede(range_intersect(stack, heap_range()), FOREIGN_TAKEN);
+    barrier_cede(range_intersect(stack, heap_range()), CEDED_TAKEN);
     thread_end_busy(self);
     return true;
 }
@@ -89,7 +93,7 @@ static bool cede_stack(struct thread *self, const pthread_attr_t *attributes)
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
-    struct thread *self = runtime_enter();
+    struct thread *self = library_enter();
     struct start *packet = begin_spawning(self, routine, argument);
     if (!packet)
         return EAGAIN;
@@ -97,17 +101,17 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     int error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
     if (error == EAGAIN && give_back_memory(self)) /* for the stack */
         error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
-    return end_spawning(self, packet, error);
+    return end_spawning(packet, error);
 }
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-    struct thread *self = runtime_enter();
+    struct thread *self = library_enter();
     struct start *packet = begin_spawning(self, routine, argument);
     if (!packet)
         return thrd_nomem;
     int error = NEXT(thrd_create)(thread, run_c11_thread, packet);
     if (error != thrd_success && give_back_memory(self))
         error = NEXT(thrd_create)(thread, run_c11_thread, packet);
-    return end_spawning(self, packet, error);
+    return end_spawning(packet, error);
 }

@@ -1,89 +1,109 @@
 #include "barrier/barrier.h"
 
 #include "barrier/method.h"
-#include "barrier/mprotect.h"
-#include "heap/foreign.h"
+#include "heap/heap.h"
+#include "os/assert.h"
 
 bitmap_word *clean_pages;
-_Atomic size_t fault_count;
+static _Atomic size_t fault_count;
 
-static const char *start_nothing(void)
-{
-    return NULL;
-}
+static const struct barrier_method no_method = {.name = "none"};
 
-static void do_nothing(void)
-{
-}
+#define METHOD_COUNT ((size_t)BARRIER_NONE + 1)
 
-static void protect_nothing(struct window *window)
-{
-    bitmap_fill(window->pages, 0, WINDOW_PAGES, false);
-}
-
-static const struct barrier_method no_method = {"none", start_nothing, do_nothing, protect_nothing,
-                                                do_nothing};
-
-static const struct barrier_method *const methods[] = {
+static const struct barrier_method *const methods[METHOD_COUNT] = {
     [BARRIER_MPROTECT] = &mprotect_method,
     [BARRIER_UFFD] = &uffd_method,
     [BARRIER_NONE] = &no_method,
 };
 
-static const struct barrier_method *_Atomic method = &no_method;
+static const struct barrier_method *_Atomic in_use = &no_method;
+
+/* Calls a step of the method in use, if it has one. The marker may change the method meanwhile. */
+#define TAKE_STEP(step, ...)                                \
+    do {                                                    \
+        const struct barrier_method *const method = in_use; \
+        if (method->step)                                   \
+            method->step(__VA_ARGS__);                      \
+    } while (0)
 
 void barrier_init(void)
 {
     static struct table table;
     clean_pages = heap_add_side_table(&table, BIT_PER(PAGE_BYTES));
-    mprotect_init();
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        if (methods[i]->init)
+            methods[i]->init();
 }
 
 const char *barrier_name(enum barrier_kind kind)
 {
+    ASSERT(kind < METHOD_COUNT);
     return methods[kind]->name;
 }
 
 const char *barrier_start(enum barrier_kind kind)
 {
-    const char *obstacle = methods[kind]->start();
+    ASSERT(in_use == &no_method);
+    const char *obstacle = methods[kind]->start ? methods[kind]->start() : NULL;
     if (!obstacle)
-        method = methods[kind];
+        in_use = methods[kind];
     return obstacle;
 }
 
-void barrier_refresh(void)
+bool barrier_needs_trap(void)
 {
-    method->refresh();
+    return in_use->needs_trap;
 }
 
-void window_remove(struct window *window, const bitmap_word *pages)
+uint32_t barrier_count_lapses(void)
 {
-    for (size_t i = 0; i < WINDOW_WORDS; i++)
-        if (window->pages[i])
-            window->pages[i] &= ~pages[window->first_page / WORD_BITS + i];
+    return in_use->count_lapses ? in_use->count_lapses() : 0;
+}
+
+void barrier_enable(uint32_t lapses, size_t spare_mappings)
+{
+    TAKE_STEP(enable, lapses, spare_mappings);
+}
+
+bool barrier_has_seen_every_call(void)
+{
+    return in_use->is_enabled && in_use->is_enabled();
+}
+
+void barrier_find_writes(void)
+{
+    TAKE_STEP(find_writes);
+}
+
+void barrier_begin_round(void)
+{
+    TAKE_STEP(begin_round);
 }
 
 void barrier_protect(struct window *window)
 {
-    method->protect(window);
+    ASSERT(window->first_page % WINDOW_PAGES == 0);
+    if (in_use->protect)
+        in_use->protect(window);
+    else
+        bitmap_fill(window->pages, 0, WINDOW_PAGES, false);
 }
 
 bool barrier_is_crowded(void)
 {
-    return method == &mprotect_method && mprotect_is_crowded();
+    return in_use->is_crowded && in_use->is_crowded();
 }
 
 void barrier_lift(void)
 {
-    if (method == &mprotect_method)
-        mprotect_open_all();
+    TAKE_STEP(lift);
 }
 
 void barrier_stop(void)
 {
-    method->stop();
-    method = &no_method;
+    TAKE_STEP(stop);
+    in_use = &no_method;
 }
 
 size_t barrier_faults(void)
@@ -91,33 +111,55 @@ size_t barrier_faults(void)
     return fault_count;
 }
 
-void barrier_open(struct range range)
+bool barrier_take_fault(uintptr_t address)
 {
-    if (method == &no_method)
-        return;
-    struct run pages = heap_pages(range);
-    if (method == &uffd_method)
-        bitmap_fill(clean_pages, pages.first, pages.end, false);
-    else if (bitmap_find(clean_pages, pages.first, pages.end, true) < pages.end)
-        mprotect_open(pages);
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        if (methods[i]->take_fault && methods[i]->take_fault(address))
+            return true;
+    return false;
 }
 
-/* Under the lock even if the pages look open: the marker may be about to protect them. Their
- * neighbours are opened too, so that the kernel never joins the program's protection to ours. */
-void barrier_cede(struct range range, enum foreign_cause cause)
+void barrier_pin(const struct open_call *open)
 {
-    foreign_add(range, cause);
-    if (method == &mprotect_method)
-        mprotect_open(heap_pages(range_intersect(
-            heap_range(), (struct range){range.start - PAGE_BYTES, range.end + PAGE_BYTES})));
-    else
-        barrier_open(range);
+    ASSERT(open->stack);
+    TAKE_STEP(pin, open);
+}
+
+void barrier_lapse(void)
+{
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        if (methods[i]->lapse)
+            methods[i]->lapse();
+}
+
+void barrier_open(struct range range)
+{
+    TAKE_STEP(open, heap_pages(range));
+}
+
+void barrier_cede(struct range range, enum ceding cause)
+{
+    ASSERT(!range_is_empty(range) && range.start >= heap.base);
+    ceded_add(range, cause);
+    TAKE_STEP(cede, heap_pages(range));
 }
 
 void barrier_reset(void)
 {
-    mprotect_reset(method == &mprotect_method);
-    if (method == &uffd_method) /* the kernel has dropped its protection */
-        bitmap_fill(clean_pages, 0, heap.extent >> PAGE_SHIFT, false);
-    method = &no_method;
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        if (methods[i]->reset)
+            methods[i]->reset(methods[i] == in_use);
+    in_use = &no_method;
+}
+
+void method_count_faults(size_t count)
+{
+    fault_count += count;
+}
+
+void window_remove(struct window *window, const bitmap_word *pages)
+{
+    for (size_t i = 0; i < WINDOW_WORDS; i++)
+        if (window->pages[i])
+            window->pages[i] &= ~pages[window->first_page / WORD_BITS + i];
 }

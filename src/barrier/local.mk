@@ -1,6 +1,6 @@
-src_libcollector_la_SOURCES += \
+COLLECTOR_FILES += \
 	src/barrier/barrier.c src/barrier/barrier.h \
+	src/barrier/facilities.c src/barrier/facilities.h \
 	src/barrier/method.h \
-	src/barrier/mprotect.c src/barrier/mprotect.h \
-	src/barrier/outputs.c src/barrier/outputs.h \
+	src/barrier/mprotect.c \
 	src/barrier/uffd.c

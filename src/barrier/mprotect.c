@@ -1,13 +1,15 @@
-#include "barrier/mprotect.h"
-
+/* The mprotect barrier. A write to a protected page faults, and the handler opens the page. The
+ * kernel does not fault, but fails with EFAULT, and so calls pin what they may write to. */
 #include <sys/resource.h>
 
 #include "barrier/method.h"
-#include "barrier/outputs.h"
-#include "heap/foreign.h"
+#include "buffers/outputs.h"
+#include "heap/heap.h"
 #include "heap/tables.h"
-#include "world/actions.h"
-#include "world/world.h"
+#include "os/clock.h"
+#include "os/lock.h"
+#include "os/memory.h"
+#include "os/syscall.h"
 
 /* Each run of protected pages takes two of the kernel's mappings. */
 enum { MOST_RUNS = 16384 };
@@ -23,18 +25,23 @@ static struct {
     _Atomic uint32_t lapses;
     uint64_t protections; /* counts the times that any page was protected */
     _Atomic long runs, run_budget;
-} barrier;
+} barrier = {.lock = LOCK_OF(RANK_BARRIER)};
 
-void mprotect_init(void)
+static void init(void)
 {
     static struct table pinned, sealed;
     barrier.pinned = heap_add_side_table(&pinned, BIT_PER(PAGE_BYTES));
     barrier.sealed = heap_add_side_table(&sealed, BIT_PER(PAGE_BYTES));
 }
 
+/* For the lock, so that a thread's fault handler can tell whether that thread holds it. */
 static uint32_t own_name(void)
 {
-    return current_thread ? (uint32_t)current_thread->tid : LOCK_ANYONE;
+    static THREAD_LOCAL uint32_t name;
+    static _Atomic uint32_t names_given;
+    if (UNLIKELY(!name))
+        name = names_given++ % (LOCK_FORKER - 1) + 1;
+    return name;
 }
 
 static size_t page_count(void)
@@ -49,6 +56,8 @@ static long runs_touching(struct run pages)
 
 static void set_clean(struct run pages, bool clean)
 {
+    ASSERT(barrier.lock.holder || !barrier.run_budget);
+    ASSERT(pages.first <= pages.end);
     barrier.runs -= runs_touching(pages);
     bitmap_fill(clean_pages, pages.first, pages.end, clean);
     barrier.runs += runs_touching(pages);
@@ -115,11 +124,25 @@ static void open_locked(struct run pages)
     }
 }
 
-void mprotect_open(struct run pages)
+static void open_pages(struct run pages)
 {
     lock_acquire_as(&barrier.lock, own_name());
     open_locked(pages);
     lock_release(&barrier.lock);
+}
+
+static void open_if_clean(struct run pages)
+{
+    if (bitmap_find(clean_pages, pages.first, pages.end, true) < pages.end)
+        open_pages(pages);
+}
+
+/* Under the lock even if the pages look open: the marker may be about to protect them. Their
+ * neighbours are opened too, so that the kernel never joins the program's protection to ours. */
+static void cede(struct run pages)
+{
+    open_pages((struct run){pages.first - min_size(pages.first, 1),
+                            min_size(pages.end + 1, page_count())});
 }
 
 /* The fewer mappings are left, the more a fault opens. */
@@ -132,7 +155,7 @@ static struct run piece_around(size_t page)
     return (struct run){first, min_size(first + width, page_count())};
 }
 
-bool mprotect_take_fault(uintptr_t address)
+static bool take_fault(uintptr_t address)
 {
     static THREAD_LOCAL struct {
         uintptr_t address;
@@ -143,13 +166,13 @@ bool mprotect_take_fault(uintptr_t address)
     size_t page = heap_offset(address) >> PAGE_SHIFT;
 
     /* The holder itself faults when its stack is in the heap. It is only ever opening pages. */
-    bool is_holder = current_thread && barrier.lock.holder == own_name();
+    bool is_holder = barrier.lock.holder == own_name();
     if (!is_holder)
         lock_acquire_as(&barrier.lock, own_name());
     bool ours = true;
     if (bitmap_get(clean_pages, page)) {
         open_locked(piece_around(page));
-        fault_count++;
+        method_count_faults(1);
     } else {
         /* Another thread may have opened it first. If so, the write succeeds the second time. */
         ours = barrier.protections &&
@@ -162,33 +185,27 @@ bool mprotect_take_fault(uintptr_t address)
     return ours;
 }
 
-static void pin_locked(struct range range, void *unused)
-{
-    (void)unused;
-    struct run pages = heap_pages(range);
-    bitmap_fill(barrier.pinned, pages.first, pages.end, true);
-    open_locked(pages);
-}
-
 static void pin(struct range range, void *locked)
 {
     if (!*(bool *)locked)
         lock_acquire_as(&barrier.lock, own_name());
     *(bool *)locked = true;
-    pin_locked(range, NULL);
+    const struct run pages = heap_pages(range);
+    bitmap_fill(barrier.pinned, pages.first, pages.end, true);
+    open_locked(pages);
 }
 
-void mprotect_pin(const struct region *region)
+static void pin_call(const struct open_call *open)
 {
     bool locked = false;
     tables_begin_reading(); /* the cycle may have ended just now */
-    outputs_visit(region, pin, &locked);
+    outputs_visit(open, pin, &locked);
     tables_end_reading();
     if (locked)
         lock_release(&barrier.lock);
 }
 
-void mprotect_lapse(void)
+static void lapse(void)
 {
     lock_acquire_as(&barrier.lock, own_name());
     barrier.enabled = false;
@@ -198,12 +215,12 @@ void mprotect_lapse(void)
     lock_release(&barrier.lock);
 }
 
-uint32_t mprotect_lapses(void)
+static uint32_t count_lapses(void)
 {
     return barrier.lapses;
 }
 
-void mprotect_enable(uint32_t lapses, size_t spare_mappings)
+static void enable(uint32_t lapses, size_t spare_mappings)
 {
     lock_acquire(&barrier.lock);
     barrier.enabled = lapses == barrier.lapses;
@@ -211,12 +228,12 @@ void mprotect_enable(uint32_t lapses, size_t spare_mappings)
     lock_release(&barrier.lock);
 }
 
-bool mprotect_is_enabled(void)
+static bool is_enabled(void)
 {
     return barrier.enabled;
 }
 
-void mprotect_reset(bool was_running)
+static void reset(bool was_running)
 {
     lock_reset(&barrier.lock);
     barrier.enabled = false;
@@ -228,6 +245,7 @@ void mprotect_reset(bool was_running)
 
 static const char *start(void)
 {
+    ASSERT(!barrier.enabled);
     static const char allow = DISPATCH_ALLOW;
     struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
     os_syscall(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
@@ -236,26 +254,21 @@ static const char *start(void)
     if (!os_dispatch_on(&allow))
         return "Syscall User Dispatch is not available (Linux 5.11)";
     os_dispatch_off();
-    actions_claim(SIGSYS);
-    world.trap_wanted = true;
     return NULL;
 }
 
-/* A call that is published after this has looked takes the lock and pins for itself. */
-static void refresh(void)
+/* A call that is published after this takes the lock and pins for itself. */
+static void begin_round(void)
 {
     lock_acquire_politely(&barrier.lock);
     bitmap_fill(barrier.pinned, 0, page_count(), false);
-    FOR_EACH_THREAD (thread) {
-        struct region region = thread->region;
-        if (region.stack)
-            outputs_visit(&region, pin_locked, NULL);
-    }
     lock_release(&barrier.lock);
 }
 
 static bool protect_run(struct run pages)
 {
+    ASSERT(lock_is_held(&barrier.lock) && barrier.enabled);
+    ASSERT(pages.end <= page_count());
     if (barrier.runs >= barrier.run_budget / 4 * 3 && runs_touching(pages) == 0)
         return false;
     set_clean(pages, true);
@@ -268,15 +281,15 @@ static bool protect_run(struct run pages)
 
 /* The kernel would join a run to a neighbour that the program has made read-only, and opening the
  * run would then need a mapping, which there may not be. */
-static void leave_out_foreign_pages(struct window *window)
+static void leave_out_ceded_pages(struct window *window)
 {
+    ASSERT(lock_is_held(&barrier.lock));
     const size_t first = window->first_page;
     const struct run near = {first - min_size(first, 1),
                              min_size(first + WINDOW_PAGES + 1, page_count())};
-    if (!foreign_any(page_range(near)))
+    if (!ceded_any(page_range(near)))
         return;
-    for (struct run run = {.end = near.first};
-         bitmap_next_run(foreign_pages, &run, near.end, true);)
+    for (struct run run = {.end = near.first}; bitmap_next_run(ceded_pages, &run, near.end, true);)
         bitmap_fill(window->pages, max_size(run.first, first + 1) - 1 - first,
                     min_size(run.end + 1 - first, WINDOW_PAGES), false);
 }
@@ -289,7 +302,7 @@ static void protect(struct window *window)
     window_remove(window, clean_pages);
     window_remove(window, barrier.pinned);
     window_remove(window, barrier.sealed);
-    leave_out_foreign_pages(window);
+    leave_out_ceded_pages(window);
 
     /* One call also covers the clean pages between two runs, and saves a TLB shootdown. */
     struct run run = {0}, next = {0};
@@ -307,17 +320,17 @@ static void protect(struct window *window)
     lock_release(&barrier.lock);
 }
 
-bool mprotect_is_crowded(void)
+static bool is_crowded(void)
 {
     return barrier.runs > barrier.run_budget / 2;
 }
 
-void mprotect_open_all(void)
+static void lift(void)
 {
     for (size_t first = 0; first < page_count(); first += WINDOW_PAGES) {
         lock_acquire_politely(&barrier.lock);
         struct run pages = {first, min_size(first + WINDOW_PAGES, page_count())};
-        if (runs_touching(pages) < 2 || foreign_any(page_range(pages)) ||
+        if (runs_touching(pages) < 2 || ceded_any(page_range(pages)) ||
             unprotect(pages, false) != OPENED)
             open_locked(pages);
         lock_release(&barrier.lock);
@@ -330,7 +343,26 @@ static void stop(void)
     barrier.enabled = false;
     barrier.run_budget = MOST_RUNS;
     lock_release(&barrier.lock);
-    mprotect_open_all();
+    lift();
 }
 
-const struct barrier_method mprotect_method = {"mprotect", start, refresh, protect, stop};
+const struct barrier_method mprotect_method = {
+    .name = "mprotect",
+    .needs_trap = true,
+    .init = init,
+    .start = start,
+    .enable = enable,
+    .is_enabled = is_enabled,
+    .begin_round = begin_round,
+    .protect = protect,
+    .is_crowded = is_crowded,
+    .lift = lift,
+    .stop = stop,
+    .open = open_if_clean,
+    .cede = cede,
+    .pin = pin_call,
+    .take_fault = take_fault,
+    .lapse = lapse,
+    .count_lapses = count_lapses,
+    .reset = reset,
+};

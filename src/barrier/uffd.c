@@ -1,6 +1,6 @@
 /* The userfaultfd barrier. The kernel takes the faults itself, so it needs no handler or pins. */
 #include "barrier/method.h"
-#include "heap/foreign.h"
+#include "heap/heap.h"
 #include "os/userfault.h"
 
 static struct userfault userfault;
@@ -20,7 +20,7 @@ static void note_written(struct range range, void *unused)
 {
     (void)unused;
     struct run pages = heap_pages(range);
-    fault_count += bitmap_count(clean_pages, pages.first, pages.end);
+    method_count_faults(bitmap_count(clean_pages, pages.first, pages.end));
     bitmap_fill(clean_pages, pages.first, pages.end, false);
 }
 
@@ -30,7 +30,7 @@ static bool note_writes(struct run pages)
 }
 
 /* One request covers all, unless the program has mapped over a part. */
-static void refresh(void)
+static void find_writes(void)
 {
     size_t count = heap.extent >> PAGE_SHIFT;
     struct run pages = {bitmap_find(clean_pages, 0, count, true),
@@ -50,25 +50,47 @@ static bool protect_range(struct range range)
                                                     userfault_protect(&userfault, range));
 }
 
-/* Only open pages: protecting a clean one again would forget a write since the last refresh. */
+/* Only open pages: protecting a clean one again would forget a write since they were last looked
+ * for. */
 static void protect(struct window *window)
 {
     window_remove(window, clean_pages);
-    window_remove(window, foreign_pages);
+    window_remove(window, ceded_pages);
     for (struct run run = {0}; bitmap_next_run(window->pages, &run, WINDOW_PAGES, true);) {
         struct run pages = window_in_heap(window, run);
         bitmap_fill(clean_pages, pages.first, pages.end, true);
-        if (foreign_any(page_range(pages)) || !protect_range(page_range(pages))) {
+        if (ceded_any(page_range(pages)) || !protect_range(page_range(pages))) {
             bitmap_fill(clean_pages, pages.first, pages.end, false);
             bitmap_fill(window->pages, run.first, run.end, false);
         }
     }
 }
 
+static void open_pages(struct run pages)
+{
+    bitmap_fill(clean_pages, pages.first, pages.end, false);
+}
+
 static void stop(void)
 {
     userfault_close(&userfault);
-    bitmap_fill(clean_pages, 0, heap.extent >> PAGE_SHIFT, false);
+    open_pages(heap_pages(heap_range()));
 }
 
-const struct barrier_method uffd_method = {"uffd", start, refresh, protect, stop};
+/* The kernel drops the protection in a child. */
+static void reset(bool was_in_use)
+{
+    if (was_in_use)
+        open_pages(heap_pages(heap_range()));
+}
+
+const struct barrier_method uffd_method = {
+    .name = "uffd",
+    .start = start,
+    .find_writes = find_writes,
+    .protect = protect,
+    .stop = stop,
+    .open = open_pages,
+    .cede = open_pages,
+    .reset = reset,
+};

@@ -1,7 +1,5 @@
-src_libcollector_la_SOURCES += \
-	src/base/arena.c src/base/arena.h \
+COLLECTOR_FILES += \
 	src/base/bitmap.c src/base/bitmap.h \
+	src/base/compiler.h \
 	src/base/hash.h \
-	src/base/map.c src/base/map.h \
-	src/base/ranges.c src/base/ranges.h \
-	src/base/report.c src/base/report.h
+	src/base/range.h

@@ -1,5 +1,7 @@
 #include "heap/classes.h"
 
+#include "os/assert.h"
+
 struct size_class size_classes[CLASS_COUNT];
 uint8_t class_by_size[LARGEST_SLOT / BLOCK_ALIGNMENT + 1];
 
@@ -37,6 +39,7 @@ void classes_init(void)
 
 unsigned class_for_kind(enum block_kind kind, size_t size)
 {
+    ASSERT(kind != KIND_PLAIN);
     if (size > LARGEST_SMALL_BLOCK)
         return CLASS_LARGE;
     unsigned class = FIRST_LEAF_CLASS + (kind == KIND_TRACKED ? CLASSES_PER_KIND : 0);
@@ -47,6 +50,7 @@ unsigned class_for_kind(enum block_kind kind, size_t size)
 
 unsigned class_for_aligned(size_t size, size_t alignment)
 {
+    ASSERT(alignment && !(alignment & (alignment - 1)));
     if (size > LARGEST_SMALL_BLOCK || alignment > UNIT_BYTES)
         return CLASS_LARGE;
     unsigned class = class_for(size);

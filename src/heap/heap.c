@@ -1,28 +1,22 @@
 #include "heap/heap.h"
 
-#include "heap/foreign.h"
-#include "heap/holes.h"
+#include "heap/ceded.h"
 #include "heap/marks.h"
-#include "heap/spans.h"
 #include "heap/tables.h"
-#include "heap/units.h"
+#include "os/assert.h"
 
 struct heap heap;
 
-void heap_init(void (*before_use)(struct range range))
+void heap_init(void)
 {
     static struct table states, units, spans;
     classes_init();
     heap.base = tables_init();
-    heap.before_use = before_use;
     heap.states = heap_add_side_table(&states, GRANULE_BYTES);
     heap.units = heap_add_side_table(&units, UNIT_BYTES / sizeof *heap.units);
     heap.spans = heap_add_side_table(&spans, UNIT_BYTES / sizeof *heap.spans);
-    units_init();
-    holes_init();
-    spans_init();
     marks_init();
-    foreign_init();
+    ceded_init();
 }
 
 void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data)
@@ -41,7 +35,32 @@ void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data)
 
 void heap_assign_units(size_t first, size_t count, struct unit owner)
 {
+    ASSERT(owner.class < CLASS_COUNT);
+    ASSERT(owner.class == CLASS_FREE || owner.first <= first);
     /* Release: pairs with unit_at, whose caller goes on to read the span. */
     for (size_t index = first; index < first + count; index++)
         atomic_store_explicit(&heap.units[index], owner, memory_order_release);
+}
+
+static void check_unit(size_t index)
+{
+    const struct unit unit = heap.units[index];
+    ASSERT(unit.class < CLASS_COUNT);
+    if (unit.class == CLASS_FREE) {
+        ASSERT(unit.first == 0 || unit.first == UNIT_IS_BARE);
+        return;
+    }
+    const struct unit head = heap.units[unit.first];
+    const size_t length = heap.spans[unit.first].units;
+    ASSERT(unit.first > 0 && unit.first <= index && index < unit.first + length);
+    ASSERT(head.first == unit.first && head.class == unit.class);
+    ASSERT(unit.class == CLASS_LARGE || length == size_classes[unit.class].units);
+}
+
+void heap_check(void)
+{
+    ASSERT(heap.extent % UNIT_BYTES == 0 && heap.extent <= HEAP_CAPACITY);
+    ASSERT(heap.in_use <= heap.extent && heap.untouched <= heap.extent);
+    for (size_t index = 0; CHECKING && index < heap.extent >> UNIT_SHIFT; index++)
+        check_unit(index);
 }

@@ -10,8 +10,8 @@
 #ifndef GLEANER_HEAP_HEAP_H
 #define GLEANER_HEAP_HEAP_H
 
-#include "base/arena.h"
 #include "base/bitmap.h"
+#include "containers/arena.h"
 #include "heap/classes.h"
 
 /* No two slots start in the same granule, so a granule's entry in a table stands for a slot. */
@@ -58,10 +58,6 @@ struct heap {
     _Atomic struct unit *units;
     struct span *spans;
 
-    /* Told of memory that is about to be written, which spares the barrier a fault a page; and of
-     * memory that is unmapped or mapped again, which loses its protection. */
-    void (*before_use)(struct range range);
-
     atomic_bool has_tracked_blocks; /* ever */
 
     /* Bytes in blocks and in thread caches. */
@@ -74,11 +70,17 @@ struct heap {
 extern struct heap heap;
 
 /* Called once, after arena_init. Nothing is mapped until the first allocation. */
-void heap_init(void (*before_use)(struct range range));
+void heap_init(void);
 
 /* Makes a table grow with the heap, one byte for so many. For start-up only. Returns its base. */
 void *heap_add_side_table(struct table *table, size_t heap_bytes_per_byte);
 #define BIT_PER(bytes) (8 * (size_t)(bytes))
+
+static inline void heap_expect_tracked_blocks(void)
+{
+    if (!heap.has_tracked_blocks)
+        heap.has_tracked_blocks = true;
+}
 
 static inline size_t heap_resident_bytes(void)
 {
@@ -127,6 +129,11 @@ static inline struct range page_range(struct run pages)
 {
     return range_at(heap.base + (pages.first << PAGE_SHIFT), (pages.end - pages.first)
                                                                  << PAGE_SHIFT);
+}
+
+static inline struct unit unit_numbered(size_t index)
+{
+    return heap.units[index];
 }
 
 static inline struct unit unit_at(uintptr_t address)
@@ -201,6 +208,9 @@ static inline size_t block_number(uintptr_t block)
 
 /* Visits the blocks that have all these bits in their state, in the order of their addresses. */
 void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data);
+
+/* For the checking build, with the world stopped. */
+void heap_check(void);
 
 /* Points units at their span, or with CLASS_FREE at none. Under the lock of the span's class. */
 void heap_assign_units(size_t first, size_t count, struct unit owner);

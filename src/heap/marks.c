@@ -1,6 +1,7 @@
 #include "heap/marks.h"
 
 #include "heap/tables.h"
+#include "os/assert.h"
 
 struct marks marks;
 
@@ -14,6 +15,7 @@ void marks_init(void)
 /* The round's number, which is stored last, publishes the clearing. */
 void marks_begin_round(void)
 {
+    ASSERT(tables_are_being_read());
     tables_clear_granule_bits(marks.bits);
     bitmap_clear_words(marks.black_pages,
                        align_up(heap.extent >> PAGE_SHIFT, WORD_BITS) / WORD_BITS);
@@ -22,6 +24,7 @@ void marks_begin_round(void)
 
 size_t marks_young_bytes(void)
 {
+    ASSERT(tables_are_being_read());
     size_t bytes = 0;
     for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
         const struct unit unit = heap.units[index];
@@ -38,6 +41,7 @@ size_t marks_young_bytes(void)
  * marks. At least one of the two sees what the other did. */
 void marks_note_span(size_t first, struct range added)
 {
+    ASSERT(unit_at(added.start).first == first);
     atomic_thread_fence(memory_order_seq_cst);
     uint32_t round = heap.spans[first].made_in = marks.round;
     if (round == 0)

@@ -1,6 +1,7 @@
 #include "heap/sightings.h"
 
 #include "base/hash.h"
+#include "heap/heap.h"
 #include "heap/tables.h"
 
 /* Few words point past the end of the heap, so a small table of hashes stands for all that. */
@@ -22,6 +23,11 @@ void sightings_begin_round(void)
     tables_clear_granule_bits(inside);
     bitmap_clear_words(beyond, HASHED_BITS / WORD_BITS);
     sightings_are_wanted = true;
+}
+
+void sightings_want(bool are_wanted)
+{
+    sightings_are_wanted = are_wanted;
 }
 
 static size_t hash_of(uintptr_t address)

@@ -6,10 +6,13 @@
 #ifndef GLEANER_HEAP_SIGHTINGS_H
 #define GLEANER_HEAP_SIGHTINGS_H
 
-#include "heap/heap.h"
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Set by the marker, only while it is a reader. */
 extern atomic_bool sightings_are_wanted;
+void sightings_want(bool are_wanted);
 
 /* For start-up, and only if they are going to be used. Returns false when there is no memory. */
 bool sightings_init(void);

@@ -1,6 +1,8 @@
 #include "heap/tables.h"
 
 #include "heap/marks.h"
+#include "os/assert.h"
+#include "os/memory.h"
 
 enum {
     MAX_SIDE_TABLES = 32,
@@ -31,6 +33,7 @@ static struct {
 
 void *heap_add_side_table(struct table *table, size_t heap_bytes_per_byte)
 {
+    ASSERT(!heap.extent);
     if (side_table_count == MAX_SIDE_TABLES)
         __builtin_trap();
     side_tables[side_table_count++] = (struct side_table){table, heap_bytes_per_byte};
@@ -52,12 +55,18 @@ void tables_begin_reading(void)
 
 void tables_end_reading(void)
 {
+    ASSERT(tables.readers);
     tables.readers--;
 }
 
 void tables_note_cycle(enum cycle_stage stage)
 {
     tables.stage = stage;
+}
+
+bool tables_are_being_read(void)
+{
+    return tables.stage != STAGE_IDLE || tables.readers;
 }
 
 void tables_reset(void)
@@ -71,11 +80,12 @@ void tables_reset(void)
 static bool has_readers(void)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    return tables.stage != STAGE_IDLE || tables.readers;
+    return tables_are_being_read();
 }
 
 void tables_clear_granule_bits(bitmap_word *bits)
 {
+    ASSERT(tables_are_being_read());
     enum { CHUNK_WORDS = CHUNK_GRANULES / WORD_BITS };
     const size_t words = (heap.extent >> GRANULE_SHIFT) / WORD_BITS;
     for (size_t first = 0; first < words; first += CHUNK_WORDS)
@@ -113,6 +123,7 @@ void tables_fit_to_extent(void)
 
 bool tables_grow(size_t extent)
 {
+    ASSERT(extent > heap.extent && extent % UNIT_BYTES == 0);
     const size_t old = heap.extent;
     bool grown = table_grow(&blocks, extent);
     FOR_EACH_SIDE_TABLE (side)
@@ -203,6 +214,7 @@ size_t tables_needed_extent(void)
 
 bool tables_shrink(size_t extent)
 {
+    ASSERT(extent < heap.extent && extent % CHUNK_BYTES == 0);
     if (has_readers())
         return false;
     const size_t old = atomic_exchange(&heap.extent, extent);

@@ -1,15 +1,17 @@
 /* The side tables, which grow with the heap and shrink with it.
  *
  * The heap is also cut into chunks, for each of which the larger tables have whole pages. A chunk
- * that lies in a hole (heap/holes.h) can be made bare: those pages are then unmapped too. Its units
- * say so, and a look-up in them leads to the heap's first granule, which holds no block.
+ * that lies in a hole (spans/holes.h) can be made bare: those pages are then unmapped too. Its
+ * units say so, and a look-up in them leads to the heap's first granule, which holds no block.
  *
  * A look-up takes no lock, and its answer may be stale. So a thread that looks up addresses which
  * are not its own must be a reader, and while there are readers no table loses a page. */
 #ifndef GLEANER_HEAP_TABLES_H
 #define GLEANER_HEAP_TABLES_H
 
-#include "heap/heap.h"
+#include "base/bitmap.h"
+#include "base/range.h"
+#include "heap/classes.h"
 
 enum { CHUNK_BYTES = 2 * MIB, CHUNK_UNITS = CHUNK_BYTES / UNIT_BYTES };
 
@@ -19,6 +21,9 @@ uintptr_t tables_init(void);
 /* For any thread or signal handler. They nest, and never wait. */
 void tables_begin_reading(void);
 void tables_end_reading(void);
+
+/* For assertions: whether there is any reader. */
+bool tables_are_being_read(void);
 
 /* The marker is a reader from before it makes the heap white until it has swept. */
 enum cycle_stage { STAGE_IDLE, STAGE_PREPARING, STAGE_SCANNING };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/arena.h"
+#include "containers/arena.h"
 #include "mark/noise.h"
 
 #define GROWTH_STEP (64 * KIB)
@@ -12,16 +12,21 @@ static struct {
     struct table table;
     _Atomic size_t count;
     atomic_bool overflowed;
-} grey;
+} grey = {.lock = LOCK_OF(RANK_GREY)};
+
+static void forget_all(void)
+{
+    grey.count = 0;
+    grey.overflowed = false;
+    table_shrink(&grey.table, 4 * GROWTH_STEP);
+    noise_reset();
+}
 
 void grey_reset(void)
 {
     lock_acquire(&grey.lock);
-    grey.count = 0;
-    grey.overflowed = false;
-    table_shrink(&grey.table, 4 * GROWTH_STEP);
+    forget_all();
     lock_release(&grey.lock);
-    noise_reset();
 }
 
 void grey_put(const uintptr_t *entries, size_t count)
@@ -41,6 +46,7 @@ void grey_put(const uintptr_t *entries, size_t count)
 
 size_t grey_take(uintptr_t *entries, size_t most)
 {
+    ASSERT(most);
     if (grey_is_empty())
         return 0;
     lock_acquire(&grey.lock);
@@ -65,5 +71,5 @@ void grey_at_fork(enum fork_stage stage)
 {
     lock_at_fork(&grey.lock, stage);
     if (stage == FORK_CHILD)
-        grey_reset();
+        forget_all();
 }

@@ -1,4 +1,4 @@
-src_libcollector_la_SOURCES += \
+COLLECTOR_FILES += \
 	src/mark/candidate.h \
 	src/mark/grey.c src/mark/grey.h \
 	src/mark/mangled.c src/mark/mangled.h \

@@ -1,16 +1,18 @@
 #include "mark/mangled.h"
 
-#include "os/peek.h"
+#include "arch/peek.h"
+#include "glibc/mangling.h"
 
-enum { ROTATION = 17, FROM_RBP_TO_RSP = 5 * sizeof(uintptr_t) };
-_Static_assert(ROTATION == WORD_BITS - ADDRESS_BITS, "the low bits are those that are zero");
-_Static_assert(FROM_RBP_TO_RSP + sizeof(uintptr_t) <= PEEK_OVERLAP, "one scan sees both words");
+_Static_assert(MANGLING_ROTATION == WORD_BITS - ADDRESS_BITS,
+               "the low bits are those that are zero");
+_Static_assert(JUMP_BUFFER_DISTANCE + sizeof(uintptr_t) <= PEEK_OVERLAP,
+               "one scan sees both words");
 
 static uintptr_t guard;
 
 void mangled_init(void)
 {
-    guard = os_pointer_guard();
+    guard = mangling_guard();
 }
 
 uint16_t mangled_signature(void)
@@ -20,8 +22,8 @@ uint16_t mangled_signature(void)
 
 static bool read_unmangled(uintptr_t place, uintptr_t *word)
 {
-    const bool is_readable = os_peek_word(place, word);
-    *word = (*word >> ROTATION | *word << (WORD_BITS - ROTATION)) ^ guard;
+    const bool is_readable = peek_word(place, word);
+    *word = mangling_undo(*word, guard);
     return is_readable;
 }
 
@@ -33,8 +35,8 @@ void mangled_scan(struct range range, struct range places, candidate_visitor vis
             continue;
         if (heap_contains(word))
             visit((struct candidate){word}, data);
-        if (place - range.start >= FROM_RBP_TO_RSP &&
-            read_unmangled(place - FROM_RBP_TO_RSP, &word) && word != without_tag(word) &&
+        if (place - range.start >= JUMP_BUFFER_DISTANCE &&
+            read_unmangled(place - JUMP_BUFFER_DISTANCE, &word) && word != without_tag(word) &&
             heap_contains(without_tag(word)))
             visit((struct candidate){without_tag(word)}, data);
     }

@@ -1,5 +1,5 @@
-/* Reads the pointers that glibc has mangled: XORed with a secret of the process, and rotated left
- * by 17 bits. setjmp saves rbp and rsp in that form, and either may be the only pointer to a block.
+/* Reads the pointers that glibc has mangled (glibc/mangling.h). One in a jmp_buf may be the only
+ * pointer to a block.
  *
  * The rotation brings an address's top 17 bits, which are zero, to the bottom. So every mangled
  * address begins with the same two bytes, which the scanner searches for at any alignment. */

@@ -1,7 +1,8 @@
 #include "mark/noise.h"
 
+#include "arch/peek.h"
 #include "heap/marks.h"
-#include "os/peek.h"
+#include "mark/candidate.h"
 
 enum {
     ALWAYS_BELIEVED = LARGEST_SLOT, /* bytes at the start of a block */
@@ -46,7 +47,7 @@ static bool is_alone_in_noise(uintptr_t place)
     bool is_seen[SIGNATURES] = {false};
     size_t variety = 0;
     for (uintptr_t word, step = sizeof word; step < PAGE_BYTES; step += sizeof word) {
-        if (!os_peek_word(page + (place + step) % PAGE_BYTES, &word) ||
+        if (!peek_word(page + (place + step) % PAGE_BYTES, &word) ||
             (word != without_tag(word) && heap_contains(without_tag(word))))
             return false;
         const size_t signature = without_tag(word) >> (8 * SIGNATURE_BYTE);

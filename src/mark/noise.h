@@ -17,7 +17,7 @@
 #ifndef GLEANER_MARK_NOISE_H
 #define GLEANER_MARK_NOISE_H
 
-#include "mark/candidate.h"
+#include "base/range.h"
 
 #define NOISE_ALLOWANCE (16 * MIB)
 

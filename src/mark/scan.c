@@ -1,13 +1,16 @@
 #include "mark/scan.h"
 
-#include "heap/foreign.h"
-#include "world/faults.h"
-#include "world/served.h"
+#include "arch/cpu.h"
+#include "os/memory.h"
+#include "roots/served.h"
+#include "threads/faults.h"
+#include "threads/thread.h"
 
-bool scan_is_strict;
+static enum reading reading;
 
-void scan_init(void)
+void scan_init(enum reading chosen)
 {
+    reading = chosen;
     mangled_init();
     noise_init();
 }
@@ -15,7 +18,7 @@ void scan_init(void)
 bool scan_believes(uintptr_t place, uintptr_t word)
 {
     const uintptr_t address = without_tag(word);
-    if (scan_is_strict)
+    if (reading == READING_STRICT)
         return depth_in_large_block(address) < MIB;
     return address == word || !noise_sets_aside(place, word);
 }
@@ -40,22 +43,23 @@ static void scan_ordinary_part(struct range part, void *visitor)
         os_visit_touched(part, scan_readable_pages, visitor);
 }
 
-static void scan_foreign_block(struct range block, struct visitor *visitor)
+static void scan_ceded_block(struct range block, struct visitor *visitor)
 {
     const os_sigset admitted = faults_admit();
-    const uint32_t rights = os_peek_lift_keys();
+    const uint32_t rights = cpu_lift_keys();
     served_split(block, scan_ordinary_part, NULL, visitor);
-    os_peek_restore_keys(rights);
+    cpu_exchange_keys(rights);
     faults_shut_out(admitted);
 }
 
 void scan_block(struct range block, candidate_visitor visit, void *data)
 {
+    ASSERT(thread_is_shielded());
     struct visitor visitor = {visit, data};
     if (range_is_empty(block))
         return;
-    if (foreign_any(block))
-        scan_foreign_block(block, &visitor);
+    if (ceded_any(block))
+        scan_ceded_block(block, &visitor);
     else
         scan_ordinary_part(block, &visitor);
 }

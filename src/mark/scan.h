@@ -7,23 +7,25 @@
 #ifndef GLEANER_MARK_SCAN_H
 #define GLEANER_MARK_SCAN_H
 
+#include "arch/peek.h"
+#include "base/compiler.h"
 #include "heap/sightings.h"
-#include "mark/candidate.h"
 #include "mark/mangled.h"
 #include "mark/noise.h"
-#include "os/peek.h"
 
 enum { SCAN_LINE = PEEK_LINE, SCAN_OVERLAP = PEEK_OVERLAP };
 
 /* The bytes of a word that follow its signature. */
 enum { SCAN_TAIL = sizeof(uintptr_t) - 1 - SIGNATURE_BYTE };
 
-/* For start-up, after heap_init. */
-void scan_init(void);
+/* How a tagged or unaligned word that points deep into a large block is read. */
+enum reading {
+    READING_GENEROUS, /* as a pointer, unless it is in doubt (mark/noise.h) */
+    READING_STRICT, /* as an accident past the first MiB, since it would hide the worst of leaks */
+};
 
-/* Set if nothing is ever reclaimed. A tagged or unaligned word then counts only in a block's first
- * MiB: deep inside a huge block it is likely an accident, and would hide the worst of leaks. */
-extern bool scan_is_strict;
+/* For start-up, after heap_init. */
+void scan_init(enum reading reading);
 
 /* Whether a tagged or unaligned word that points into a large block counts. */
 bool scan_believes(uintptr_t place, uintptr_t word);
@@ -34,7 +36,7 @@ static inline __attribute__((always_inline)) void scan_matches(uintptr_t vector,
 {
     for (; matches; matches &= matches - 1) {
         uintptr_t place = vector + lowest_bit(matches) - SIGNATURE_BYTE, word;
-        if (!os_peek_word(place, &word))
+        if (!peek_word(place, &word))
             continue;
         sightings_note(word);
         const bool is_aligned = place % sizeof word == 0;
@@ -76,7 +78,7 @@ scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, vo
     uintptr_t line = align_down(from, SCAN_LINE);
     for (; line < range.end; line += SCAN_LINE) {
         struct line_findings found;
-        if (UNLIKELY(!os_peek_line(line, line > from, search, &found)))
+        if (UNLIKELY(!peek_line(line, line > from, search, &found)))
             break;
         if (UNLIKELY(found.has_pair))
             mangled_scan(range, range_at(line - 1, SCAN_LINE), visit, data);
@@ -95,7 +97,7 @@ static inline __attribute__((always_inline)) bool
 scan_short_slot(struct range slot, candidate_visitor visit, void *data)
 {
     uint64_t matches;
-    if (!os_peek_matches(slot.start, range_size(slot), scan_signature(), &matches))
+    if (!peek_matches(slot.start, range_size(slot), scan_signature(), &matches))
         return false;
     const size_t end = range_size(slot) - SCAN_TAIL;
     scan_matches(slot.start, matches & (bit_in_word(end) - bit_in_word(SIGNATURE_BYTE)), visit,

@@ -2,11 +2,14 @@
 
 #include <string.h>
 
-#include "heap/foreign.h"
+#include "arch/cpu.h"
 #include "heap/marks.h"
+#include "heap/tables.h"
 #include "mark/grey.h"
 #include "mark/scan.h"
-#include "world/served.h"
+#include "os/memory.h"
+#include "roots/served.h"
+#include "threads/handshake.h"
 
 /* A grey entry is the address of a slot, or with this bit the place to go on in a large block. Its
  * block is looked up only when it is scanned, since the address may change hands meanwhile. */
@@ -16,6 +19,7 @@ enum { ENTRY_CONTINUES = 1 };
 
 static void share_oldest(struct tracer *tracer, size_t count)
 {
+    ASSERT(count <= tracer->depth);
     grey_put(tracer->grey, count);
     tracer->depth -= count;
     memmove(tracer->grey, tracer->grey + count, tracer->depth * sizeof *tracer->grey);
@@ -45,6 +49,7 @@ static inline __attribute__((always_inline)) uintptr_t shade_slot(struct tracer 
 
 __attribute__((noinline)) void tracer_shade(struct tracer *tracer, uintptr_t block)
 {
+    ASSERT(heap_contains(block) && tables_are_being_read());
     shade_slot(tracer, block);
 }
 
@@ -82,15 +87,16 @@ static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, stru
 /* In the pause, makes the page of the last fault readable if the program has sealed it. */
 static bool unseal(struct tracer *tracer, struct range page)
 {
-    if (!tracer->reads_sealed || !os_peek_was_forbidden())
+    if (!tracer->reads_sealed || !peek_was_forbidden())
         return false;
-    const enum unsealing outcome = os_peek_unseal(page);
+    const enum unsealing outcome = os_unseal(page);
     tracer->missed_a_page |= outcome == UNSEALING_FAILED;
     return outcome == UNSEALED;
 }
 
 static void reseal(struct range page)
 {
+    ASSERT(threads_are_stopped() || range_is_empty(page));
     if (!range_is_empty(page))
         os_protect(page, PROT_NONE);
 }
@@ -106,7 +112,7 @@ static void scan_with_edges(struct tracer *tracer, struct range range, struct ra
     }
 }
 
-/* What cannot be read while the program runs is a root or a foreign page, and is met again in the
+/* What cannot be read while the program runs is a root or a ceded page, and is met again in the
  * pause. */
 static void put_off(struct tracer *tracer, struct range range)
 {
@@ -148,16 +154,17 @@ static void scan_served(struct range range, void *data)
         tracer->missed_a_page = true;
 }
 
-/* For memory that the program may have done anything to: a root, or foreign pages. */
+/* For memory that the program may have done anything to: a root, or ceded pages. */
 static __attribute__((noinline)) void scan_warily(struct tracer *tracer, struct range range)
 {
-    const uint32_t rights = os_peek_lift_keys();
+    const uint32_t rights = cpu_lift_keys();
     served_split(range, scan_in_place, scan_served, tracer);
-    os_peek_restore_keys(rights);
+    cpu_exchange_keys(rights);
 }
 
 void tracer_scan_root(struct tracer *tracer, struct range range)
 {
+    ASSERT(tables_are_being_read());
     if (!range_is_empty(range))
         scan_warily(tracer, range);
     shade_candidates(tracer);
@@ -165,7 +172,7 @@ void tracer_scan_root(struct tracer *tracer, struct range range)
 
 static inline void scan(struct range range, void *tracer)
 {
-    if (UNLIKELY(foreign_any(range)))
+    if (UNLIKELY(ceded_any(range)))
         scan_warily(tracer, range);
     else
         scan_in_place(range, tracer);
@@ -183,7 +190,7 @@ static inline bool is_worth_asking_what_was_touched(struct range block, struct r
 {
     return may_have_missing_pages(range_size(block)) ||
            (range_size(part) >= SLICE_BYTES / 2 && unit_at(block.start).class == CLASS_LARGE &&
-            (range_size(block) >= SPARSE_BYTES || !foreign_any(part)));
+            (range_size(block) >= SPARSE_BYTES || !ceded_any(part)));
 }
 
 /* Scans the part of a block that lies in `part`. */
@@ -281,6 +288,7 @@ static bool find_work(struct tracer *tracer)
 
 bool tracer_step(struct tracer *tracer, size_t budget)
 {
+    ASSERT(tables_are_being_read() && thread_is_shielded());
     size_t done = 0;
     while (done < budget && find_work(tracer))
         done += blacken_batch(tracer, budget - done);
@@ -306,6 +314,8 @@ static void rescan_slots(struct tracer *tracer, struct unit unit, struct range p
 /* Unit by unit, so that a span which changes hands meanwhile cannot hide its neighbours. */
 void tracer_rescan(struct tracer *tracer, struct range pages)
 {
+    ASSERT(pages.start % PAGE_BYTES == 0 && pages.end <= heap_range().end);
+    ASSERT(tables_are_being_read());
     while (!range_is_empty(pages)) {
         const struct unit unit = unit_at(pages.start);
         const struct range first = slot_around(pages.start);
@@ -322,4 +332,12 @@ void tracer_rescan(struct tracer *tracer, struct range pages)
         pages.start = part.end;
     }
     shade_candidates(tracer);
+}
+
+void tracer_check(const struct tracer *tracer)
+{
+    ASSERT(tracer->marks && tracer->depth <= TRACER_STACK &&
+           tracer->candidate_count < TRACER_CANDIDATES);
+    for (size_t i = 0; CHECKING && i < tracer->depth; i++)
+        ASSERT(heap_contains(tracer->grey[i]));
 }

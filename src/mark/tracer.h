@@ -4,7 +4,7 @@
 #define GLEANER_MARK_TRACER_H
 
 #include "base/bitmap.h"
-#include "os/memory.h"
+#include "base/range.h"
 
 enum { TRACER_STACK = 1024, TRACER_CANDIDATES = 64, TRACER_BATCH = 32 };
 
@@ -41,5 +41,8 @@ void tracer_rescan(struct tracer *tracer, struct range pages);
 /* Blackens about `budget` bytes of grey blocks, its own or from the shared list, and shares those
  * that it is left with. Returns false if it ran out of grey blocks first. */
 bool tracer_step(struct tracer *tracer, size_t budget);
+
+/* For the checking build, between two steps. */
+void tracer_check(const struct tracer *tracer);
 
 #endif

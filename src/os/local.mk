@@ -1,28 +1,18 @@
-src_libcollector_la_SOURCES += \
+COLLECTOR_FILES += \
+	src/os/assert.c src/os/assert.h \
 	src/os/bpf.c src/os/bpf.h \
-	src/os/cfi.c src/os/cfi.h \
-	src/os/cfi_program.c src/os/cfi_program.h \
-	src/os/decode.c src/os/decode.h \
-	src/os/dynamic.c src/os/dynamic.h \
-	src/os/entry.S src/os/entry.h \
-	src/os/expression.c src/os/expression.h \
-	src/os/image.c src/os/image.h \
+	src/os/clock.c src/os/clock.h \
 	src/os/lock.c src/os/lock.h \
 	src/os/memory.c src/os/memory.h \
-	src/os/module.c src/os/module.h \
-	src/os/peek.c src/os/peek.h \
+	src/os/pagemap.c src/os/pagemap.h \
 	src/os/proc.c src/os/proc.h \
-	src/os/reader.c src/os/reader.h \
+	src/os/ranks.h \
+	src/os/report.c src/os/report.h \
 	src/os/sandbox.c src/os/sandbox.h \
 	src/os/scout.c src/os/scout.h \
 	src/os/signal.c src/os/signal.h \
 	src/os/socket.c src/os/socket.h \
-	src/os/spill.c src/os/spill.h \
-	src/os/switch.S src/os/switch.h \
-	src/os/symbols.c src/os/symbols.h \
 	src/os/syscall.c src/os/syscall.h \
 	src/os/task.c src/os/task.h \
 	src/os/trials.c src/os/trials.h \
-	src/os/unwinder.c src/os/unwinder.h \
-	src/os/userfault.c src/os/userfault.h \
-	src/os/wipe.S src/os/wipe.h
+	src/os/userfault.c src/os/userfault.h

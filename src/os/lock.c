@@ -1,52 +1,69 @@
 #include "os/lock.h"
 
-#include <emmintrin.h>
-#include <limits.h>
 #include <linux/futex.h>
-#include <time.h>
 
-/* Not through the vDSO, which on some machines makes the call itself and would be trapped. */
-uint64_t os_now(void)
+#include "os/clock.h"
+#include "os/signal.h"
+#include "os/syscall.h"
+
+static THREAD_LOCAL volatile uint32_t ranks_held; /* a bit for each; in the checking build alone */
+
+/* The thread that awaits libc with all the locks, or 0; and how many are about to signal it. */
+static _Atomic pid_t forker;
+static _Atomic uint32_t prodders;
+
+void lock_check_order(const struct lock *lock, uint32_t holder)
 {
-    struct timespec now = {0};
-    os_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    ASSERT(lock->rank == RANK_NONE || ranks_held >> lock->rank <= (holder == LOCK_FORKER));
 }
 
-void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds)
+void lock_note_held(const struct lock *lock, bool is_held)
 {
-    struct timespec timeout = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    os_syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected,
-               nanoseconds == FOREVER ? NULL : &timeout);
+    if (lock->rank != RANK_NONE)
+        ranks_held = is_held ? ranks_held | 1U << lock->rank : ranks_held & ~(1U << lock->rank);
 }
 
-void os_wake_all(_Atomic uint32_t *word)
+bool lock_is_held(const struct lock *lock)
 {
-    os_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+    return lock->holder && (ranks_held >> lock->rank & 1);
 }
 
-void os_sleep(uint64_t nanoseconds)
+bool lock_none_is_held(void)
 {
-    static _Atomic uint32_t never_woken;
-    os_wait(&never_woken, 0, nanoseconds);
+    return !ranks_held;
 }
 
-bool os_spin(_Atomic uint32_t *word, uint32_t expected)
+static void prod_forker(void)
 {
-    enum { SPINS = 400 };
-    for (int i = 0; i < SPINS; i++) {
-        if (atomic_load(word) != expected)
-            return true;
-        _mm_pause();
-    }
-    return false;
+    static _Atomic uint64_t last_prod;
+    const uint64_t now = os_now();
+    if (now - last_prod < MILLISECOND)
+        return;
+    last_prod = now;
+    prodders++;
+    const pid_t tid = forker;
+    if (tid)
+        os_interrupt_thread(tid);
+    prodders--;
 }
 
-static void (*prod_forker)(void);
-
-void lock_on_waiting_for_fork(void (*prod)(void))
+void lock_begin_prodding(pid_t tid)
 {
-    prod_forker = prod;
+    forker = tid;
+}
+
+/* A signal that came late would cut some other call short. */
+void lock_end_prodding(void)
+{
+    forker = 0;
+    for (uint32_t count; (count = prodders);)
+        os_wait(&prodders, count, 20 * MICROSECOND);
+}
+
+void lock_forget_prodding(void)
+{
+    forker = 0;
+    prodders = 0;
 }
 
 /* Never for good, since seccomp may forbid the waking. */
@@ -55,7 +72,7 @@ static void sleep_while_held(struct lock *lock, uint32_t holder)
     atomic_fetch_add(&lock->sleepers, 1);
     os_wait(&lock->holder, holder, holder == LOCK_FORKER ? MILLISECOND : 10 * MILLISECOND);
     atomic_fetch_sub(&lock->sleepers, 1);
-    if (lock->holder == LOCK_FORKER && prod_forker)
+    if (lock->holder == LOCK_FORKER)
         prod_forker();
 }
 
@@ -85,7 +102,11 @@ void lock_acquire_politely(struct lock *lock)
 
 void lock_reset(struct lock *lock)
 {
-    *lock = (struct lock){0};
+    lock->sleepers = 0;
+    lock->waiters = 0;
+    lock->holder = 0;
+    if (CHECKING)
+        lock_note_held(lock, false);
 }
 
 void lock_at_fork(struct lock *lock, enum fork_stage stage)

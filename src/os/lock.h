@@ -1,40 +1,38 @@
-/* Time, futexes and a small lock. Any thread may call these. A signal handler may take a lock
- * only if no thread can be interrupted by that handler while it holds the lock. */
+/* A small lock. Any thread may call these. A signal handler may take a lock only if no thread can
+ * be interrupted by that handler while it holds the lock. */
 #ifndef GLEANER_OS_LOCK_H
 #define GLEANER_OS_LOCK_H
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/types.h>
 
-#include "os/syscall.h"
+#include "os/assert.h"
+#include "os/ranks.h"
 
-#define MICROSECOND UINT64_C(1000)
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
-#define FOREVER UINT64_MAX
-
-/* Monotonic nanoseconds. */
-uint64_t os_now(void);
-
-/* Sleeps while `*word` is `expected`, for at most `nanoseconds`. It may return early. */
-void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds);
-void os_wake_all(_Atomic uint32_t *word);
-void os_sleep(uint64_t nanoseconds);
-
-/* Spins for a few microseconds while `*word` is `expected`. Returns whether it changed. */
-bool os_spin(_Atomic uint32_t *word, uint32_t expected);
-
-/* Unlocked when zero. */
 struct lock {
+    enum rank rank;
     _Atomic uint32_t holder;
     _Atomic uint32_t waiters; /* spinning or asleep */
     _Atomic uint32_t sleepers;
 };
 
+/* An unlocked one. The default build leaves it zero, and so out of the library's data. */
+#define LOCK_OF(its_rank)                         \
+    {                                             \
+        .rank = CHECKING ? (its_rank) : RANK_NONE \
+    }
+
 enum { LOCK_FORKER = INT32_MAX - 1, LOCK_ANYONE };
 
 void lock_acquire_contended(struct lock *lock, uint32_t holder);
 void lock_wake_one(struct lock *lock);
+
+/* For the checking build alone. The last two are for assertions. */
+void lock_check_order(const struct lock *lock, uint32_t holder);
+void lock_note_held(const struct lock *lock, bool is_held);
+bool lock_is_held(const struct lock *lock);
+bool lock_none_is_held(void);
 
 static inline bool lock_try(struct lock *lock, uint32_t holder)
 {
@@ -44,8 +42,12 @@ static inline bool lock_try(struct lock *lock, uint32_t holder)
 /* With a name of its own, a thread's signal handler can tell whether the thread holds the lock. */
 static inline void lock_acquire_as(struct lock *lock, uint32_t holder)
 {
+    if (CHECKING)
+        lock_check_order(lock, holder);
     if (UNLIKELY(!lock_try(lock, holder)))
         lock_acquire_contended(lock, holder);
+    if (CHECKING)
+        lock_note_held(lock, true);
 }
 
 static inline void lock_acquire(struct lock *lock)
@@ -55,6 +57,9 @@ static inline void lock_acquire(struct lock *lock)
 
 static inline void lock_release(struct lock *lock)
 {
+    ASSERT(lock->holder);
+    if (CHECKING)
+        lock_note_held(lock, false);
     atomic_store(&lock->holder, 0);
     if (UNLIKELY(atomic_load(&lock->sleepers)))
         lock_wake_one(lock);
@@ -70,7 +75,10 @@ void lock_reset(struct lock *lock);
 enum fork_stage { FORK_PREPARE, FORK_PARENT, FORK_CHILD };
 void lock_at_fork(struct lock *lock, enum fork_stage stage);
 
-/* Names the function that a thread calls again and again while a fork keeps it waiting. */
-void lock_on_waiting_for_fork(void (*prod)(void));
+/* Between the first two, a thread that a fork keeps waiting for long interrupts the forker, `tid`.
+ * The third is for the child. */
+void lock_begin_prodding(pid_t tid);
+void lock_end_prodding(void);
+void lock_forget_prodding(void);
 
 #endif

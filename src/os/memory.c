@@ -3,6 +3,9 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
+#include "arch/context.h"
+#include "os/assert.h"
+#include "os/pagemap.h"
 #include "os/syscall.h"
 
 static THREAD_LOCAL struct {
@@ -20,6 +23,7 @@ static long map(struct range range, int protection, int flags)
  * machine's memory, touched or not. It does not count those that have MAP_NORESERVE. */
 bool os_map(struct range range)
 {
+    ASSERT(range.start % PAGE_BYTES == 0 && !range_is_empty(range));
     long result =
         map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED_NOREPLACE);
     if (result == -EPERM) /* a seccomp filter may not know the flags */
@@ -33,6 +37,7 @@ bool os_map(struct range range)
 
 bool os_remap(struct range range)
 {
+    ASSERT(range.start % PAGE_BYTES == 0 && !range_is_empty(range));
     long result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED);
     if (result == -EPERM)
         result = map(range, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED);
@@ -99,6 +104,7 @@ enum opening os_open_pages(struct range range, bool past_data_limit)
 
 bool os_discard(struct range range)
 {
+    ASSERT(range.start % PAGE_BYTES == 0);
     return os_syscall(SYS_madvise, range.start, range_size(range), MADV_DONTNEED) == 0;
 }
 
@@ -110,10 +116,19 @@ void os_populate(struct range range)
 
 void os_fill_huge_page(uintptr_t start)
 {
+    ASSERT(start % HUGE_PAGE_BYTES == 0);
     if (os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_HUGEPAGE) != 0)
         return;
     os_populate(range_at(start, PAGE_BYTES));
     os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+}
+
+/* rt_sigprocmask reads its set before it rejects the operation. */
+bool os_page_is_readable(uintptr_t page)
+{
+    enum { NO_OPERATION = -1 };
+    return page &&
+           os_syscall(SYS_rt_sigprocmask, NO_OPERATION, page, NULL, sizeof(os_sigset)) != -EFAULT;
 }
 
 /* MS_ASYNC does nothing but check the range. */
@@ -135,20 +150,10 @@ static bool machine_may_swap(void)
 }
 
 /* mincore takes a page in swap for one that was never touched. */
-static __attribute__((noinline)) bool add_swapped_pages(uintptr_t start, size_t count,
-                                                        uint8_t *touched)
+static bool add_swapped_pages(uintptr_t start, size_t count, uint8_t *touched)
 {
-    enum { BATCH = 128, PRESENT_OR_SWAPPED_SHIFT = 62 };
-    for (size_t done = 0; done < count; done += BATCH) {
-        uint64_t entries[BATCH] = {0};
-        size_t batch = min_size(BATCH, count - done), size = batch * sizeof *entries;
-        size_t offset = ((start >> PAGE_SHIFT) + done) * sizeof *entries;
-        if (os_syscall(SYS_pread64, pagemap.descriptor, entries, size, offset) != (long)size)
-            return false;
-        for (size_t i = 0; i < batch; i++)
-            touched[done + i] |= entries[i] >> PRESENT_OR_SWAPPED_SHIFT != 0;
-    }
-    return true;
+    return pagemap_find(pagemap.descriptor, start, count, PAGE_IS_PRESENT | PAGE_IS_SWAPPED,
+                        touched);
 }
 
 /* mmap looks for an overlap (EEXIST) before it sees that this request is neither private nor
@@ -165,6 +170,7 @@ bool os_is_partly_mapped(struct range range)
 
 size_t os_count_absent_pages(struct range range)
 {
+    ASSERT(range.start % PAGE_BYTES == 0 && range.end % PAGE_BYTES == 0);
     enum { BATCH = 1024 };
     size_t absent = 0;
     for (uintptr_t start = range.start; start < range.end; start += BATCH * PAGE_BYTES) {
@@ -247,4 +253,14 @@ bool os_probe_mappings(range_visitor visit, void *data)
         step *= 2;
     }
     return true;
+}
+
+/* A seccomp filter may answer EPERM too, but then it also refuses a range of no pages. */
+enum unsealing os_unseal(struct range page)
+{
+    const long result = os_syscall(SYS_mprotect, page.start, range_size(page), PROT_READ);
+    if (result == 0)
+        return UNSEALED;
+    return result == -EPERM && os_protect(range_at(page.start, 0), PROT_READ) ? SEALED_FOR_GOOD
+                                                                              : UNSEALING_FAILED;
 }

@@ -1,4 +1,4 @@
-/* Address ranges and the kernel's pages. Any thread or signal handler may call these. */
+/* The kernel's pages. Any thread or signal handler may call these. */
 #ifndef GLEANER_OS_MEMORY_H
 #define GLEANER_OS_MEMORY_H
 
@@ -7,69 +7,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-#define KIB ((size_t)1 << 10)
-#define MIB ((size_t)1 << 20)
-#define GIB ((size_t)1 << 30)
-
-enum { PAGE_SHIFT = 12, ADDRESS_BITS = 47 };
-#define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
-
-struct range {
-    uintptr_t start, end; /* empty unless start < end */
-};
-
-static inline size_t min_size(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t max_size(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline uintptr_t align_down(uintptr_t value, size_t power_of_two)
-{
-    return value & ~(power_of_two - 1);
-}
-
-static inline uintptr_t align_up(uintptr_t value, size_t power_of_two)
-{
-    return align_down(value + power_of_two - 1, power_of_two);
-}
-
-static inline struct range range_at(uintptr_t start, size_t size)
-{
-    return (struct range){start, start + min_size(size, UINTPTR_MAX - PAGE_BYTES - start)};
-}
-
-static inline bool range_is_empty(struct range range)
-{
-    return range.start >= range.end;
-}
-
-static inline size_t range_size(struct range range)
-{
-    return range.end - range.start;
-}
-
-static inline bool range_contains(struct range range, uintptr_t address)
-{
-    return address >= range.start && address < range.end;
-}
-
-static inline struct range range_intersect(struct range a, struct range b)
-{
-    return (struct range){max_size(a.start, b.start), min_size(a.end, b.end)};
-}
-
-/* The whole pages that a range touches. */
-static inline struct range range_pages(struct range range)
-{
-    return (struct range){align_down(range.start, PAGE_BYTES), align_up(range.end, PAGE_BYTES)};
-}
-
-typedef void (*range_visitor)(struct range range, void *data);
+#include "base/range.h"
 
 /* Maps zeroed, writable pages where nothing is mapped yet. */
 bool os_map(struct range range);
@@ -97,6 +35,15 @@ enum opening {
  * for that moment, other threads cannot map anything. */
 enum opening os_open_pages(struct range range, bool past_data_limit);
 
+enum unsealing {
+    UNSEALED,
+    SEALED_FOR_GOOD, /* by mseal: the program can never read it again, either */
+    UNSEALING_FAILED,
+};
+
+/* Makes a page of PROT_NONE readable. */
+enum unsealing os_unseal(struct range page);
+
 /* Gives pages back to the kernel, after which they read as zero. Fails if they are locked. */
 bool os_discard(struct range range);
 
@@ -106,9 +53,9 @@ void os_populate(struct range range);
 
 /* Tries to put a huge page where nothing is resident. The kernel will not make others there later,
  * which would undo os_discard. */
-#define HUGE_PAGE_BYTES (2 * MIB)
 void os_fill_huge_page(uintptr_t start);
 
+bool os_page_is_readable(uintptr_t page);
 bool os_is_mapped(struct range range);
 bool os_is_partly_mapped(struct range range);
 

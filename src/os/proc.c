@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "os/syscall.h"
@@ -297,26 +298,9 @@ bool proc_task_is_inert(pid_t tid)
     return take_number(&cursor, 10) & (PF_EXITING | PF_IO_WORKER | PF_USER_WORKER);
 }
 
-int proc_open_pagemap(void)
-{
-    return open_to_read(OWN_FOLDER "pagemap");
-}
-
 int proc_open_memory(void)
 {
     return open_to_read(OWN_FOLDER "mem");
-}
-
-bool proc_page_is_present(uintptr_t page)
-{
-    enum { PRESENT_BIT = 63 };
-    uint64_t entry = 0;
-    const int pagemap = proc_open_pagemap();
-    if (pagemap < 0)
-        return false;
-    os_syscall(SYS_pread64, pagemap, &entry, sizeof entry, (page >> PAGE_SHIFT) * sizeof entry);
-    os_syscall(SYS_close, pagemap);
-    return entry >> PRESENT_BIT;
 }
 
 size_t proc_mapping_limit(void)

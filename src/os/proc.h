@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "os/memory.h"
+#include "base/range.h"
 
 struct mapping {
     struct range range;
@@ -23,8 +23,6 @@ bool proc_visit_registrations(void (*visit)(struct range range, bool is_register
 /* Whether one of that thread's first 1,024 descriptors is a userfaultfd. */
 bool proc_has_userfault(pid_t tid);
 
-bool proc_page_is_present(uintptr_t page);
-
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
 
 /* As wait would give it, once that thread has ended; or 0. */
@@ -40,8 +38,7 @@ bool proc_parent_has_same_filters(void);
 /* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */
 bool proc_task_is_inert(pid_t tid);
 
-/* These return a descriptor, or a negative number. */
-int proc_open_pagemap(void);
+/* Returns a descriptor, or a negative number. */
 int proc_open_memory(void);
 
 /* Returns the kernel's default if it cannot be read. */

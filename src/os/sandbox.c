@@ -1,19 +1,21 @@
 #include "os/sandbox.h"
 
-#include <linux/audit.h>
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <time.h>
 
+#include "arch/entry.h"
+#include "base/compiler.h"
 #include "os/bpf.h"
-#include "os/entry.h"
-#include "os/lock.h"
+#include "os/clock.h"
 
-THREAD_LOCAL const struct filter *thread_filters;
-const struct filter *_Atomic process_filters, *_Atomic all_filters;
-const struct filter no_filters;
+/* Those that bind the calling thread, those that bind every thread, and all that any has had. */
+static THREAD_LOCAL const struct filter *thread_filters;
+static const struct filter *_Atomic process_filters, *_Atomic all_filters;
+static const struct filter no_filters;
 
 enum verdict { UNTRIED, PASSED, FAILED };
 
@@ -23,6 +25,26 @@ static _Atomic uint8_t verdicts[MAX_TRIALS];
 /* The calls that are between their check and their return, by the parity of the round in which they
  * began. Each filter for all threads begins a round, so that later calls cannot hold it up. */
 static _Atomic uint32_t round_number, calls_under_way[2];
+
+void sandbox_init(void)
+{
+    thread_filters = &no_filters;
+}
+
+const struct filter *sandbox_thread_filters(void)
+{
+    return thread_filters;
+}
+
+void sandbox_inherit(const struct filter *filters)
+{
+    thread_filters = filters;
+}
+
+bool sandbox_knows_filters(void)
+{
+    return all_filters;
+}
 
 void sandbox_suspect_filter(void)
 {
@@ -52,7 +74,7 @@ static uint32_t verdict_of(const struct filter *filter, const struct system_call
                            uintptr_t origin)
 {
     struct seccomp_data data = {
-        .nr = (int)call->number, .arch = AUDIT_ARCH_X86_64, .instruction_pointer = origin};
+        .nr = (int)call->number, .arch = MACHINE_AUDIT_ARCH, .instruction_pointer = origin};
     memcpy(data.args, call->arguments, sizeof data.args);
     return bpf_run(filter->code, filter->length, &data);
 }
@@ -103,7 +125,7 @@ long sandbox_perform(const struct system_call *call)
 
 /* A call that has not returned within a second is taken to be past the filters: it waits in the
  * kernel, or a signal handler has jumped out of it. */
-void sandbox_bind_all_threads(const struct filter *filter)
+static void bind_all_threads(const struct filter *filter)
 {
     enum { NAPS = SECOND / MILLISECOND };
     uint32_t never_woken = 0;
@@ -120,6 +142,33 @@ void sandbox_bind_all_threads(const struct filter *filter)
         else
             os_spin(count, *count);
     }
+}
+
+/* It stays there even if the kernel refuses it, which errs on the side of fewer calls. */
+static void add_to_all(struct filter *filter)
+{
+    const struct filter *latest = all_filters;
+    do
+        filter->earlier = filter->length ? latest : NULL;
+    while (!atomic_compare_exchange_weak(&all_filters, &latest, filter));
+}
+
+struct former_filters sandbox_add_filter(struct filter *filter, bool binds_all_threads)
+{
+    const struct former_filters former = {thread_filters, process_filters};
+    filter->older = filter->length ? thread_filters : NULL;
+    add_to_all(filter);
+    if (binds_all_threads)
+        bind_all_threads(filter);
+    thread_filters = filter;
+    return former;
+}
+
+void sandbox_withdraw_filter(struct former_filters former, bool bound_all_threads)
+{
+    thread_filters = former.own;
+    if (bound_all_threads)
+        process_filters = former.shared;
 }
 
 void sandbox_reset(void)

@@ -5,6 +5,7 @@
 #define GLEANER_OS_SANDBOX_H
 
 #include <linux/filter.h>
+#include <stdbool.h>
 
 #include "os/trials.h"
 
@@ -16,11 +17,24 @@ struct filter {
     struct sock_filter code[];
 };
 
-/* Those that bind the calling thread, and those that bind every thread. The first is NULL in a
- * thread that libc started, which any filter so far may bind. */
-extern THREAD_LOCAL const struct filter *thread_filters;
-extern const struct filter *_Atomic process_filters, *_Atomic all_filters;
-extern const struct filter no_filters;
+/* The filters that bind the calling thread, which a thread that it starts must be told of. In one
+ * that was never told, any filter so far counts. */
+const struct filter *sandbox_thread_filters(void);
+void sandbox_inherit(const struct filter *filters);
+
+/* For the first thread, which none binds that we have seen. */
+void sandbox_init(void);
+
+bool sandbox_knows_filters(void);
+
+struct former_filters {
+    const struct filter *own, *shared;
+};
+
+/* Before the program installs a filter. One for all threads first waits for the calls of ours that
+ * were allowed without it. The second is for a filter that the kernel then refused. */
+struct former_filters sandbox_add_filter(struct filter *filter, bool binds_all_threads);
+void sandbox_withdraw_filter(struct former_filters former, bool bound_all_threads);
 
 /* Tells of a filter that cannot be read. From then on a call is allowed only if it has a row in
  * `trials`, and that row has passed or is trusted and has no verdict yet. */
@@ -37,9 +51,6 @@ bool sandbox_minds_origin(const struct system_call *call, uintptr_t origin);
 
 /* Makes the call if it is allowed, and otherwise fails with EPERM. */
 long sandbox_perform(const struct system_call *call);
-
-/* Sets `process_filters`, and waits for the calls that were allowed before that to be made. */
-void sandbox_bind_all_threads(const struct filter *filter);
 
 /* In the child of a fork, for the calls of the threads that stayed behind. */
 void sandbox_reset(void);

@@ -3,14 +3,16 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
 
+#include "arch/cpu.h"
 #include "base/text.h"
 #include "os/sandbox.h"
 #include "os/signal.h"
-#include "os/trials.h"
+#include "os/syscall.h"
 
 /* Shared with the children. */
 struct findings {
@@ -50,7 +52,7 @@ static bool try_returning_from_handler(void)
     if (os_sigaction(SIGTRAP, &action, NULL) != 0)
         return false;
     os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGTRAP));
-    __asm__ volatile("int3");
+    cpu_breakpoint();
     os_sigmask(SIG_BLOCK, SIGNAL_BIT(SIGTRAP));
     return true;
 }

@@ -1,4 +1,4 @@
-/* The kernel's view of signals: masks, actions and the frames that it builds for handlers.
+/* The kernel's view of signals: masks, actions and sending.
  * Any thread or signal handler may call these. */
 #ifndef GLEANER_OS_SIGNAL_H
 #define GLEANER_OS_SIGNAL_H
@@ -6,10 +6,8 @@
 #include <signal.h>
 #include <ucontext.h>
 
-#include "os/memory.h"
-#include "os/syscall.h"
+#include "arch/context.h"
 
-typedef uint64_t os_sigset;
 #define SIGNAL_BIT(number) ((os_sigset)1 << ((number)-1))
 #define ALL_SIGNALS (~(os_sigset)0)
 #define PEEK_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
@@ -21,8 +19,6 @@ enum {
     OS_SA_RESTORER = 0x04000000,
 };
 #define OS_SS_AUTODISARM INT32_MIN
-
-typedef void (*os_handler)(int number, siginfo_t *info, void *context);
 
 struct os_action {
     union {
@@ -49,60 +45,9 @@ os_sigset os_sigmask(int how, os_sigset set);
 
 long os_signal_thread(pid_t tid, const siginfo_t *info);
 
-/* Makes a call from a handler under the mask `during`, and then sets the mask `after`. Returns
- * CALL_NOT_MADE if a nested handler took the call back with context_withdraw_call. */
-enum { CALL_NOT_MADE = -512 };
-long os_perform_unmasked(const struct system_call *call, const os_sigset *during,
-                         const os_sigset *after);
-
-/* The interrupted context that a handler is given. */
-
-uintptr_t context_instruction_pointer(const ucontext_t *context);
-uintptr_t context_stack_pointer(const ucontext_t *context);
-os_sigset *context_mask(ucontext_t *context);
-bool context_faulted_on_write(const ucontext_t *context);
-/* Whether the context is in os_perform_unmasked, under the mask `during`. */
-bool context_is_unmasked(const ucontext_t *context);
-void context_withdraw_call(ucontext_t *context);
-
-/* The kernel gives every handler the same protection keys, and keeps the context's in the frame. */
-uint32_t context_protection_keys(const ucontext_t *context);
-
-/* For a context just past a system call instruction: */
-
-struct system_call context_call(const ucontext_t *context, long number);
-long context_result(const ucontext_t *context);
-void context_set_result(ucontext_t *context, long result);
-void context_repeat_call(ucontext_t *context, long number);
-void context_divert_to_sigreturn(ucontext_t *context);
-
-/* Whether the context has just come out of a system call that no handler has claimed. A handler
- * claims the call that its signal may have cut short, so that a later one leaves it so. */
-bool context_follows_call(const ucontext_t *context);
-void context_claim_call(ucontext_t *context);
-
-/* Whether the kernel has moved the context back to make an interrupted call again. Its result is
- * then the call's number. */
-bool context_will_restart_call(const ucontext_t *context);
-void context_step_over_call(ucontext_t *context);
-
-/* Where the kernel puts the handler's arguments and saved registers. */
-
-siginfo_t *frame_info(ucontext_t *context);
-
-/* Makes the handler return without being trapped, whoever set its action last. */
-void frame_take_over(ucontext_t *context);
-
-/* The top of the free part of the interrupted stack. */
-uintptr_t frame_room(const ucontext_t *context);
-
-/* Copies a frame to the top of `stack`. Returns NULL if it does not fit or the stack is bad. */
-ucontext_t *frame_copy(const ucontext_t *context, struct range stack);
-
-/* Runs `body` directly below a frame, as if the kernel had called it, and then returns to the
- * frame's context. */
-typedef void (*os_frame_body)(ucontext_t *context, os_handler handler, os_sigset mask);
-_Noreturn void frame_enter(ucontext_t *context, os_frame_body body, os_handler handler,
-                           os_sigset mask);
+/* The collector's own way to reach a thread. Programs cannot block, catch or wait for glibc's
+ * signals through libc. It must have been claimed (signals/actions.h) before it is sent. */
+enum { SIGNAL_HANDSHAKE = SIGNAL_SETXID };
+void os_interrupt_thread(pid_t tid);
 
 #endif

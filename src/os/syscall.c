@@ -2,8 +2,7 @@
 
 #include <sys/prctl.h>
 
-#include "os/entry.h"
-#include "os/memory.h"
+#include "arch/entry.h"
 #include "os/sandbox.h"
 
 long os_attempt(const struct system_call *call)

@@ -1,27 +1,21 @@
 #include "os/task.h"
 
-#include <asm/hwcap2.h>
-#include <cpuid.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/entry.h"
-#include "os/lock.h"
+#include "arch/cpu.h"
+#include "arch/entry.h"
+#include "os/assert.h"
+#include "os/clock.h"
 #include "os/sandbox.h"
+#include "os/signal.h"
+#include "os/syscall.h"
 
-/* The ABI puts static TLS below the thread pointer, at the same distance in every thread. */
-static THREAD_LOCAL char tls_landmark;
-enum {
-    LIBRARY_TLS_BYTES = 256 /* a test holds the library to this */,
-    DESCRIPTOR_BYTES = 4096 /* a debugger reads as much of it as glibc's own has */,
-    STACK_BYTES = 128 * 1024
-};
+#define STACK_BYTES (128 * KIB)
 
 pid_t os_pid(void)
 {
@@ -39,11 +33,6 @@ pid_t os_tid(void)
 {
     const long tid = os_syscall(SYS_gettid);
     return LIKELY(tid > 0) ? (pid_t)tid : os_tid_of(pthread_self());
-}
-
-uintptr_t os_thread_pointer(void)
-{
-    return (uintptr_t)__builtin_thread_pointer();
 }
 
 static bool task_exists(pid_t tid)
@@ -80,38 +69,41 @@ bool os_task_holds_robust_mutex(void)
     return head && (head->list.next != &head->list || head->list_op_pending);
 }
 
-static size_t tls_size(void)
-{
-    /* Volatile, or gcc folds the subtraction into a relocation that no executable can link. */
-    volatile uintptr_t landmark = (uintptr_t)&tls_landmark;
-    return align_up(os_thread_pointer() - landmark + LIBRARY_TLS_BYTES, 64);
-}
-
 size_t task_memory_size(void)
 {
-    return align_up(STACK_BYTES + tls_size() + DESCRIPTOR_BYTES, PAGE_BYTES);
+    return align_up(STACK_BYTES + cpu_thread_area_size(), PAGE_BYTES);
 }
 
-bool task_start(struct task *task, struct range memory, void (*body)(void))
+/* What a new thread finds at the top of its stack. */
+struct start {
+    _Alignas(16) void (*body)(void *data);
+    void *data;
+    const struct filter *filters;
+};
+
+static void arrive(void *top_of_stack)
 {
+    const struct start *start = top_of_stack;
+    sandbox_inherit(start->filters);
+    start->body(start->data);
+}
+
+bool task_start(struct task *task, struct range memory, void (*body)(void *data), void *data)
+{
+    ASSERT(range_size(memory) >= task_memory_size());
     if (atomic_load(&task->running))
         return false;
-    size_t tls_bytes = tls_size();
-    uintptr_t *descriptor = (uintptr_t *)(memory.end - DESCRIPTOR_BYTES);
-    uintptr_t stack = (uintptr_t)descriptor - tls_bytes;
-    memset((void *)stack, 0, min_size(tls_bytes, 2 * LIBRARY_TLS_BYTES + 64));
-    *descriptor = (uintptr_t)descriptor;
-
-    const uintptr_t distance = (uintptr_t)descriptor - os_thread_pointer();
-    const struct filter **volatile filters = &thread_filters; /* as in tls_size */
-    *(const struct filter **)((uintptr_t)filters + distance) = thread_filters;
-
-    if (!sandbox_allows(SYSTEM_CALL(SYS_clone, TASK_FLAGS, stack, &task->running, &task->running,
-                                    descriptor)) ||
+    const struct thread_layout layout = cpu_lay_out_thread(memory);
+    struct start *start = (struct start *)layout.top_of_stack - 1;
+    *start = (struct start){body, data, sandbox_thread_filters()};
+    if (!sandbox_allows(SYSTEM_CALL(SYS_clone, TASK_FLAGS, start, &task->running, &task->running,
+                                    layout.thread_pointer)) ||
         !sandbox_allows(SYSTEM_CALL(SYS_exit)))
         return false;
+
     os_sigset mask = os_sigmask(SIG_SETMASK, ALL_SIGNALS);
-    long tid = os_clone(TASK_FLAGS, stack, &task->running, (uintptr_t)descriptor, body);
+    long tid =
+        os_clone(TASK_FLAGS, (uintptr_t)start, &task->running, layout.thread_pointer, arrive);
     os_sigmask(SIG_SETMASK, mask);
     if (tid > 0)
         task->tid = (pid_t)tid;
@@ -139,16 +131,6 @@ void task_wait_until_gone(struct task *task)
     /* The tid goes first and the place in the thread list after it, under the lock this takes. */
     os_sigset pending;
     os_syscall(SYS_rt_sigpending, &pending, sizeof pending);
-}
-
-static bool has_protection_keys(void)
-{
-    static enum { UNKNOWN, ABSENT, PRESENT } keys; /* cpuid is slow in a virtual machine */
-    if (keys == UNKNOWN) {
-        unsigned a = 0, b = 0, c = 0, d = 0;
-        keys = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (c & bit_OSPKE) ? PRESENT : ABSENT;
-    }
-    return keys == PRESENT;
 }
 
 void task_end_process(int status)
@@ -188,28 +170,4 @@ void task_take_own_descriptors(int error_descriptor)
     os_syscall(SYS_dup2, error_descriptor, STDERR_FILENO);
     os_syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO);
     os_syscall(SYS_close_range, STDERR_FILENO + 1, UINT32_MAX);
-}
-
-uint32_t task_exchange_protection_keys(uint32_t keys)
-{
-    uint32_t before = 0;
-    if (!has_protection_keys())
-        return before;
-    __asm__ volatile("rdpkru" : "=a"(before) : "c"(0) : "rdx");
-    if (keys != before)
-        __asm__ volatile("wrpkru" : : "a"(keys), "c"(0), "d"(0) : "memory");
-    return before;
-}
-
-void task_lift_protection_keys(void)
-{
-    task_exchange_protection_keys(0);
-}
-
-uintptr_t task_segment_base(void)
-{
-    uintptr_t base = 0;
-    if (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)
-        __asm__ volatile("rdgsbase %0" : "=r"(base));
-    return base;
 }

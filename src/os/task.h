@@ -6,14 +6,11 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "os/memory.h"
+#include "base/range.h"
 
 pid_t os_pid(void);
 pid_t os_tid(void);
 pid_t os_tid_of(pthread_t thread); /* or 0, if it has ended */
-
-/* The address of the calling thread's descriptor, which has its TLS next to it. */
-uintptr_t os_thread_pointer(void);
 
 /* False once a thread of this process will never run or touch memory again. */
 bool os_task_is_alive(pid_t tid);
@@ -38,7 +35,7 @@ struct task {
 
 /* `memory`, of task_memory_size, is for its stack and TLS. Fails while the previous thread runs. */
 size_t task_memory_size(void);
-bool task_start(struct task *task, struct range memory, void (*body)(void));
+bool task_start(struct task *task, struct range memory, void (*body)(void *data), void *data);
 void task_wait(struct task *task);
 
 /* Waits further, until the kernel no longer counts the thread as part of the process. */
@@ -48,13 +45,6 @@ void task_wait_until_gone(struct task *task);
  * standard error is the program's descriptor `error_descriptor`, unless that is -1. */
 void task_take_own_descriptors(int error_descriptor);
 bool task_has_own_descriptors(void);
-
-/* The calling thread's rights to pages that have protection keys. With 0 it has all. */
-uint32_t task_exchange_protection_keys(uint32_t keys);
-void task_lift_protection_keys(void);
-
-/* The base of its spare segment register, or 0 where only the kernel can tell. */
-uintptr_t task_segment_base(void);
 
 /* For a body that has outlived the program's threads, since the last one's status is the process's.
  * It takes a status as wait gives it, and returns if that is 0. */

@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/compiler.h"
+#include "os/memory.h"
 #include "os/signal.h"
 #include "os/task.h"
 #include "os/userfault.h"

@@ -6,7 +6,7 @@
 #ifndef GLEANER_OS_TRIALS_H
 #define GLEANER_OS_TRIALS_H
 
-#include "os/syscall.h"
+#include "arch/call.h"
 
 enum trust {
     TRUST_NONE,

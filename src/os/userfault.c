@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 
-#include "os/peek.h"
-#include "os/proc.h"
+#include "arch/peek.h"
+#include "base/compiler.h"
+#include "os/pagemap.h"
 #include "os/syscall.h"
 
 /* The kernel's interface, which headers before 6.7 lack. */
@@ -28,7 +29,7 @@ const char *userfault_open(struct userfault *userfault)
     const char *missing = NULL;
     if (os_syscall(SYS_ioctl, userfault->descriptor, UFFDIO_API, &api) != 0)
         missing = "userfaultfd has no asynchronous write protection (Linux 6.7)";
-    else if ((userfault->pagemap = proc_open_pagemap()) < 0)
+    else if ((userfault->pagemap = pagemap_open()) < 0)
         missing = "/proc/self/pagemap cannot be opened";
     if (missing)
         os_syscall(SYS_close, userfault->descriptor);

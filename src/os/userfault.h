@@ -5,7 +5,7 @@
 
 #include <sys/ioctl.h>
 
-#include "os/memory.h"
+#include "base/range.h"
 
 /* PAGEMAP_SCAN, which headers before 6.7 lack. */
 struct scan_request {

@@ -5,19 +5,18 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
-#include "syscalls/look.h"
+#include "buffers/look.h"
+#include "syscalls/handlers.h"
 #include "syscalls/numbers.h"
 
-#define FLAT MAKER_PLAIN, OUTPUTS_FLAT
+#define WRITES(where) .shape.outputs = OUTPUTS_##where
+#define CARRIES(how) .shape.layout = (how), .shape.data_argument = 1
 #define WAITS .interruption = INTERRUPTION_RESTARTS
-#define CARRIES(how) .layout = (how), .data_argument = 1
-#define FILLS(how) MAKER_PLAIN, OUTPUTS_DATA, CARRIES(how)
-#define RECEIVES(how) MAKER_OF_RECEIVING, OUTPUTS_DATA, CARRIES(how), WAITS
-#define SENDS(how) MAKER_OF_SENDING, OUTPUTS_NONE, CARRIES(how), WAITS
-#define SIGNALS(argument) MAKER_OF_SIGNAL, OUTPUTS_NONE, .signal = ARGUMENT(argument)
-#define PLAIN(number) [number] = {FLAT}
-
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#define FILLS(how) WRITES(DATA), CARRIES(how)
+#define RECEIVES(how) calls_receive, FILLS(how), WAITS, .is_for_sharers = true
+#define SENDS(how) calls_send, WRITES(NONE), CARRIES(how), WAITS, .is_for_sharers = true
+#define SIGNALS(argument) calls_send_signal, WRITES(NONE), .signal = ARGUMENT(argument)
+#define PLAIN(number) [number] = {WRITES(FLAT)}
 
 static const struct call_rule rules[] = {
     /* Calls that carry data, which may be the only copy of a pointer. */
@@ -29,8 +28,8 @@ static const struct call_rule rules[] = {
     [SYS_recvmsg] = {RECEIVES(DATA_MESSAGE), .wholeness = WHOLE_IF_ASKED,
                      .message_flags = ARGUMENT(2)},
     [SYS_recvmmsg] = {RECEIVES(DATA_MESSAGES), .message_flags = ARGUMENT(3)},
-    [SYS_mq_timedreceive] = {MAKER_OF_RECEIVING, OUTPUTS_FLAT, CARRIES(DATA_BUFFER), WAITS,
-                             .is_queue = true},
+    [SYS_mq_timedreceive] = {calls_receive, .is_for_sharers = true, WRITES(FLAT),
+                             CARRIES(DATA_BUFFER), WAITS, .is_queue = true},
     [SYS_msgrcv] = {RECEIVES(DATA_TYPED_BUFFER), .is_queue = true},
     [SYS_write] = {SENDS(DATA_BUFFER), .wholeness = WHOLE_UNLESS_TO_FILE},
     [SYS_writev] = {SENDS(DATA_VECTOR), .wholeness = WHOLE_UNLESS_TO_FILE},
@@ -39,129 +38,130 @@ static const struct call_rule rules[] = {
                     .message_flags = ARGUMENT(3)},
     [SYS_sendmsg] = {SENDS(DATA_MESSAGE), .wholeness = WHOLE_UNLESS_TO_FILE,
                      .message_flags = ARGUMENT(2)},
-    [SYS_sendmmsg] = {MAKER_OF_SENDING, OUTPUTS_FLAT, CARRIES(DATA_MESSAGES), WAITS,
-                      .message_flags = ARGUMENT(3)},
+    [SYS_sendmmsg] = {calls_send, .is_for_sharers = true, WRITES(FLAT), CARRIES(DATA_MESSAGES),
+                      WAITS, .message_flags = ARGUMENT(3)},
     [SYS_mq_timedsend] = {SENDS(DATA_BUFFER), .is_queue = true},
     [SYS_msgsnd] = {SENDS(DATA_TYPED_BUFFER), .is_queue = true},
-    [SYS_vmsplice] = {MAKER_OF_SPLICING, OUTPUTS_DATA, CARRIES(DATA_VECTOR), WAITS},
+    [SYS_vmsplice] = {calls_splice, .is_for_sharers = true, WRITES(DATA), CARRIES(DATA_VECTOR),
+                      WAITS},
 
     /* Calls whose data come from storage, or go there. */
     [SYS_pread64] = {FILLS(DATA_BUFFER), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
     [SYS_preadv] = {FILLS(DATA_VECTOR), .wholeness = WHOLE_FROM_MEMORY_DEVICE},
     [SYS_getdents64] = {FILLS(DATA_BUFFER)},
-    [SYS_process_vm_readv] = {MAKER_AMONG_PEERS, OUTPUTS_DATA, CARRIES(DATA_VECTOR)},
-    [SYS_getrandom] = {MAKER_PLAIN, OUTPUTS_DATA, DATA_BUFFER, WHOLE_ALWAYS, WAITS},
-    [SYS_pwrite64] = {MAKER_PLAIN, OUTPUTS_NONE},
-    [SYS_pwritev] = {MAKER_PLAIN, OUTPUTS_NONE},
+    [SYS_process_vm_readv] = {calls_make_among_peers, WRITES(DATA), CARRIES(DATA_VECTOR)},
+    [SYS_getrandom] = {WRITES(DATA), .shape.layout = DATA_BUFFER, .wholeness = WHOLE_ALWAYS, WAITS},
+    [SYS_pwrite64] = {WRITES(NONE)},
+    [SYS_pwritev] = {WRITES(NONE)},
 
     /* Calls that leave a word with the kernel. */
-    [SYS_epoll_ctl] = {MAKER_OF_EPOLL, OUTPUTS_NONE},
-    [SYS_timer_create] = {MAKER_OF_TIMER, OUTPUTS_FLAT},
-    [SYS_timer_delete] = {MAKER_OF_TIMER, OUTPUTS_NONE},
-    [SYS_mq_notify] = {MAKER_OF_NOTICE, OUTPUTS_NONE},
-    [SYS_ioctl] = {MAKER_OF_CONTROL, OUTPUTS_ANYWHERE, WAITS},
-    [SYS_set_tid_address] = {MAKER_OF_REGISTRATION, OUTPUTS_NONE},
-    [SYS_set_robust_list] = {MAKER_OF_REGISTRATION, OUTPUTS_NONE},
-    [SYS_rseq] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
-    [SYS_arch_prctl] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
-    [SYS_perf_event_open] = {MAKER_OF_REGISTRATION, OUTPUTS_FLAT},
-    [SYS_io_setup] = {MAKER_OF_REQUESTS, OUTPUTS_FLAT},
-    [SYS_io_submit] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE},
-    [SYS_io_uring_setup] = {MAKER_OF_REQUESTS, OUTPUTS_FLAT},
-    [SYS_io_uring_enter] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE, .wait_mask = ARGUMENT(4)},
-    [SYS_io_uring_register] = {MAKER_OF_REQUESTS, OUTPUTS_ANYWHERE},
+    [SYS_epoll_ctl] = {calls_change_epoll, .is_for_sharers = true, WRITES(NONE)},
+    [SYS_timer_create] = {calls_change_timer, WRITES(FLAT)},
+    [SYS_timer_delete] = {calls_change_timer, WRITES(NONE)},
+    [SYS_mq_notify] = {calls_ask_for_notice, WRITES(NONE)},
+    [SYS_ioctl] = {calls_control, WRITES(ANYWHERE), WAITS},
+    [SYS_set_tid_address] = {calls_register, WRITES(NONE)},
+    [SYS_set_robust_list] = {calls_register, WRITES(NONE)},
+    [SYS_rseq] = {calls_register, WRITES(FLAT)},
+    [SYS_arch_prctl] = {calls_register, WRITES(FLAT)},
+    [SYS_perf_event_open] = {calls_register, WRITES(FLAT)},
+    [SYS_io_setup] = {calls_queue_requests, WRITES(FLAT)},
+    [SYS_io_submit] = {calls_queue_requests, WRITES(ANYWHERE)},
+    [SYS_io_uring_setup] = {calls_queue_requests, WRITES(FLAT)},
+    [SYS_io_uring_enter] = {calls_queue_requests, WRITES(ANYWHERE), .wait_mask = ARGUMENT(4)},
+    [SYS_io_uring_register] = {calls_queue_requests, WRITES(ANYWHERE)},
 
     /* Mappings. */
-    [SYS_mmap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_munmap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_mremap] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_mprotect] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_pkey_mprotect] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_madvise] = {MAKER_OF_MEMORY, OUTPUTS_FLAT},
-    [SYS_mlock] = {MAKER_OF_LOCKING, OUTPUTS_FLAT},
-    [SYS_mlock2] = {MAKER_OF_LOCKING, OUTPUTS_FLAT},
-    [SYS_mlockall] = {MAKER_OF_LOCKING, OUTPUTS_NONE},
-    [SYS_shmat] = {MAKER_IN_PLACE, OUTPUTS_FLAT},
-    [SYS_userfaultfd] = {MAKER_OF_USERFAULT, OUTPUTS_NONE},
+    [SYS_mmap] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_munmap] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_mremap] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_mprotect] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_pkey_mprotect] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_madvise] = {calls_change_memory, WRITES(FLAT)},
+    [SYS_mlock] = {calls_lock_memory, WRITES(FLAT)},
+    [SYS_mlock2] = {calls_lock_memory, WRITES(FLAT)},
+    [SYS_mlockall] = {calls_lock_memory, WRITES(NONE)},
+    [SYS_shmat] = {calls_leave_in_place, WRITES(FLAT)},
+    [SYS_userfaultfd] = {calls_open_userfault, WRITES(NONE)},
 
     /* Signals. */
-    [SYS_rt_sigaction] = {MAKER_OF_ACTION, OUTPUTS_FLAT},
-    [SYS_rt_sigprocmask] = {MAKER_OF_MASK, OUTPUTS_FLAT},
-    [SYS_rt_sigpending] = {MAKER_OF_PENDING, OUTPUTS_FLAT},
-    [SYS_sigaltstack] = {MAKER_OF_ALTERNATE_STACK, OUTPUTS_FLAT},
-    [SYS_rt_sigreturn] = {MAKER_OF_RETURN, OUTPUTS_NONE},
-    [SYS_rt_sigtimedwait] = {MAKER_OF_SIGNAL_WAIT, OUTPUTS_FLAT},
+    [SYS_rt_sigaction] = {calls_change_action, WRITES(FLAT)},
+    [SYS_rt_sigprocmask] = {calls_change_mask, WRITES(FLAT)},
+    [SYS_rt_sigpending] = {calls_list_pending, WRITES(FLAT)},
+    [SYS_sigaltstack] = {calls_change_alternate_stack, WRITES(FLAT)},
+    [SYS_rt_sigreturn] = {calls_return_from_handler, WRITES(NONE)},
+    [SYS_rt_sigtimedwait] = {calls_wait_for_signal, WRITES(FLAT)},
     [SYS_kill] = {SIGNALS(1)},
     [SYS_rt_sigqueueinfo] = {SIGNALS(1), .signal_info = ARGUMENT(2)},
     [SYS_rt_tgsigqueueinfo] = {SIGNALS(2), .signal_info = ARGUMENT(3)},
     [SYS_pidfd_send_signal] = {SIGNALS(1), .signal_info = ARGUMENT(2)},
 
     /* Calls that wait under a signal mask of their own. */
-    [SYS_rt_sigsuspend] = {FLAT, .wait_mask = ARGUMENT(0)},
-    [SYS_ppoll] = {FLAT, .wait_mask = ARGUMENT(3)},
-    [SYS_epoll_pwait] = {FLAT, .wait_mask = ARGUMENT(4)},
-    [SYS_epoll_pwait2] = {FLAT, .wait_mask = ARGUMENT(4)},
-    [SYS_pselect6] = {FLAT, .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
-    [SYS_io_pgetevents] = {FLAT, .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
+    [SYS_rt_sigsuspend] = {WRITES(FLAT), .wait_mask = ARGUMENT(0)},
+    [SYS_ppoll] = {WRITES(FLAT), .wait_mask = ARGUMENT(3)},
+    [SYS_epoll_pwait] = {WRITES(FLAT), .wait_mask = ARGUMENT(4)},
+    [SYS_epoll_pwait2] = {WRITES(FLAT), .wait_mask = ARGUMENT(4)},
+    [SYS_pselect6] = {WRITES(FLAT), .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
+    [SYS_io_pgetevents] = {WRITES(FLAT), .wait_mask = ARGUMENT(5), .wait_mask_is_boxed = true},
 
     /* Other calls that may wait. */
-    [SYS_futex] = {MAKER_OF_FUTEX, OUTPUTS_FUTEX, WAITS},
-    [NR_FUTEX_WAITV] = {MAKER_PLAIN, OUTPUTS_ANYWHERE, WAITS},
-    [NR_FUTEX_WAIT] = {FLAT, WAITS},
-    [SYS_open] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
-    [SYS_openat] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
-    [SYS_openat2] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
-    [SYS_creat] = {MAKER_PLAIN, OUTPUTS_NONE, WAITS},
-    [SYS_close] = {MAKER_PLAIN, OUTPUTS_NONE, .interruption = INTERRUPTION_IS_FINAL},
-    [SYS_accept] = {FLAT, WAITS},
-    [SYS_accept4] = {FLAT, WAITS},
-    [SYS_connect] = {FLAT, WAITS},
-    [SYS_sendfile] = {FLAT, WAITS},
-    [SYS_splice] = {FLAT, WAITS},
-    [SYS_tee] = {FLAT, WAITS},
-    [SYS_fcntl] = {FLAT, WAITS},
-    [SYS_flock] = {FLAT, WAITS},
-    [SYS_wait4] = {FLAT, WAITS},
-    [SYS_waitid] = {FLAT, WAITS},
+    [SYS_futex] = {calls_make_futex, WRITES(FUTEX), WAITS},
+    [NR_FUTEX_WAITV] = {WRITES(ANYWHERE), WAITS},
+    [NR_FUTEX_WAIT] = {WRITES(FLAT), WAITS},
+    [SYS_open] = {WRITES(NONE), WAITS},
+    [SYS_openat] = {WRITES(NONE), WAITS},
+    [SYS_openat2] = {WRITES(NONE), WAITS},
+    [SYS_creat] = {WRITES(NONE), WAITS},
+    [SYS_close] = {WRITES(NONE), .interruption = INTERRUPTION_IS_FINAL},
+    [SYS_accept] = {WRITES(FLAT), WAITS},
+    [SYS_accept4] = {WRITES(FLAT), WAITS},
+    [SYS_connect] = {WRITES(FLAT), WAITS},
+    [SYS_sendfile] = {WRITES(FLAT), WAITS},
+    [SYS_splice] = {WRITES(FLAT), WAITS},
+    [SYS_tee] = {WRITES(FLAT), WAITS},
+    [SYS_fcntl] = {WRITES(FLAT), WAITS},
+    [SYS_flock] = {WRITES(FLAT), WAITS},
+    [SYS_wait4] = {WRITES(FLAT), WAITS},
+    [SYS_waitid] = {WRITES(FLAT), WAITS},
 
     /* Threads and processes. */
-    [SYS_clone] = {MAKER_OF_CLONE, OUTPUTS_FLAT},
-    [SYS_clone3] = {MAKER_OF_CLONE, OUTPUTS_FLAT},
-    [SYS_fork] = {MAKER_OF_CLONE, OUTPUTS_NONE},
-    [SYS_vfork] = {MAKER_OF_CLONE, OUTPUTS_NONE},
-    [SYS_execve] = {MAKER_OF_EXEC, OUTPUTS_NONE},
-    [SYS_execveat] = {MAKER_OF_EXEC, OUTPUTS_NONE},
-    [SYS_exit] = {MAKER_OF_THREAD_END, OUTPUTS_NONE},
-    [SYS_exit_group] = {MAKER_OF_PROCESS_END, OUTPUTS_NONE},
-    [SYS_setrlimit] = {MAKER_OF_LIMIT, OUTPUTS_NONE},
-    [SYS_prlimit64] = {MAKER_OF_LIMIT, OUTPUTS_FLAT},
-    [SYS_prctl] = {MAKER_OF_PRCTL, OUTPUTS_FLAT},
-    [SYS_seccomp] = {MAKER_OF_FILTER, OUTPUTS_FLAT},
-    [SYS_pkey_alloc] = {MAKER_IN_PLACE, OUTPUTS_NONE},
-    [NR_URETPROBE] = {MAKER_IN_PLACE, OUTPUTS_NONE},
-    [NR_UPROBE] = {MAKER_IN_PLACE, OUTPUTS_NONE},
-    [SYS_setuid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setgid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setreuid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setregid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setresuid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setresgid] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setgroups] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_capset] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_unshare] = {MAKER_ALONE, OUTPUTS_FLAT},
-    [SYS_setns] = {MAKER_ALONE, OUTPUTS_FLAT},
+    [SYS_clone] = {calls_clone, WRITES(FLAT)},
+    [SYS_clone3] = {calls_clone, WRITES(FLAT)},
+    [SYS_fork] = {calls_clone, WRITES(NONE)},
+    [SYS_vfork] = {calls_clone, WRITES(NONE)},
+    [SYS_execve] = {calls_exec, WRITES(NONE)},
+    [SYS_execveat] = {calls_exec, WRITES(NONE)},
+    [SYS_exit] = {calls_end_thread, WRITES(NONE)},
+    [SYS_exit_group] = {calls_end_process, WRITES(NONE)},
+    [SYS_setrlimit] = {calls_change_limit, WRITES(NONE)},
+    [SYS_prlimit64] = {calls_change_limit, WRITES(FLAT)},
+    [SYS_prctl] = {calls_control_process, WRITES(FLAT)},
+    [SYS_seccomp] = {calls_install_filter, WRITES(FLAT)},
+    [SYS_pkey_alloc] = {calls_leave_in_place, WRITES(NONE)},
+    [NR_URETPROBE] = {calls_leave_in_place, WRITES(NONE)},
+    [NR_UPROBE] = {calls_leave_in_place, WRITES(NONE)},
+    [SYS_setuid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setgid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setreuid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setregid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setresuid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setresgid] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setgroups] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_capset] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_unshare] = {calls_make_alone, WRITES(FLAT)},
+    [SYS_setns] = {calls_make_alone, WRITES(FLAT)},
 
     /* Calls whose arguments may point on to outputs. */
-    [SYS_getsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_setsockopt] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_process_vm_writev] = {MAKER_AMONG_PEERS, OUTPUTS_ANYWHERE},
-    [SYS_process_madvise] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_ptrace] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_bpf] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_keyctl] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [SYS_io_cancel] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [NR_FUTEX_REQUEUE] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
-    [NR_GETXATTRAT] = {MAKER_PLAIN, OUTPUTS_ANYWHERE},
+    [SYS_getsockopt] = {WRITES(ANYWHERE)},
+    [SYS_setsockopt] = {WRITES(ANYWHERE)},
+    [SYS_process_vm_writev] = {calls_make_among_peers, WRITES(ANYWHERE)},
+    [SYS_process_madvise] = {WRITES(ANYWHERE)},
+    [SYS_ptrace] = {WRITES(ANYWHERE)},
+    [SYS_bpf] = {WRITES(ANYWHERE)},
+    [SYS_keyctl] = {WRITES(ANYWHERE)},
+    [SYS_io_cancel] = {WRITES(ANYWHERE)},
+    [NR_FUTEX_REQUEUE] = {WRITES(ANYWHERE)},
+    [NR_GETXATTRAT] = {WRITES(ANYWHERE)},
 
     /* The rest write only where an argument points, and leave nothing with the kernel that leads
      * back to memory. */
@@ -238,10 +238,16 @@ static const struct call_rule rules[] = {
     /* clang-format on */
 };
 
+bool call_is_known(const struct system_call *call)
+{
+    return (unsigned long)call->number < COUNT_OF(rules) &&
+           rules[call->number].shape.outputs != OUTPUTS_UNKNOWN;
+}
+
 const struct call_rule *rule_of(const struct system_call *call)
 {
-    static const struct call_rule unknown = {MAKER_OF_UNKNOWN, OUTPUTS_ANYWHERE};
-    return (unsigned long)call->number < COUNT_OF(rules) ? &rules[call->number] : &unknown;
+    static const struct call_rule unknown = {calls_make_unknown, WRITES(UNKNOWN)};
+    return call_is_known(call) ? &rules[call->number] : &unknown;
 }
 
 /* Those of firewalls and of rarer protocols, and one of TCP's, may point on to an output. */
@@ -264,7 +270,7 @@ static bool option_is_flat(int level, int name)
 
 /* Terminals and plain descriptors take flat arguments. What a driver's structure points to is
  * anyone's guess. */
-enum call_outputs call_outputs(const struct system_call *call)
+static enum call_outputs outputs_of(const struct system_call *call)
 {
     const uintptr_t *arguments = call->arguments;
     switch (call->number) {
@@ -275,8 +281,20 @@ enum call_outputs call_outputs(const struct system_call *call)
         return option_is_flat((int)arguments[1], (int)arguments[2]) ? OUTPUTS_FLAT
                                                                     : OUTPUTS_ANYWHERE;
     default:
-        return rule_of(call)->outputs;
+        return rule_of(call)->shape.outputs;
     }
+}
+
+struct call_shape call_shape_of(const struct system_call *call)
+{
+    struct call_shape shape = rule_of(call)->shape;
+    shape.outputs = outputs_of(call);
+    return shape;
+}
+
+struct call_data data_of(const struct system_call *call)
+{
+    return data_in(call, rule_of(call)->shape);
 }
 
 /* The kernel restarts a futex's other operations whatever the flag says. */

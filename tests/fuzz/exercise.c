@@ -1,12 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "findings/baseline.h"
+#include "findings/rules.h"
+#include "findings/saved.h"
+#include "findings/suppressions.h"
+#include "formats/format.h"
 #include "fuzz.h"
-#include "leaks/baseline.h"
-#include "leaks/format.h"
-#include "leaks/rules.h"
-#include "leaks/saved.h"
-#include "leaks/suppressions.h"
 
 static char *render(format_writer *format, const struct report *report)
 {
@@ -25,9 +25,8 @@ static char *render(format_writer *format, const struct report *report)
 void exercise_report(struct report *report)
 {
     suppressions_apply(report);
-    format_writer *const formats[] = {format_text, format_tap, format_dot, format_html};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        free(render(formats[i], report));
+    for (const struct format *format = formats; format->name; format++)
+        free(render(format->write, report));
 
     char *entries = render(format_suppressions, report);
     g_autoptr(GArray) rules = rules_new();

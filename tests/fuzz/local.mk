@@ -1,12 +1,12 @@
 FUZZ_SECONDS = 30
 FUZZ_TARGETS = options record report suppressions
-FUZZ_SHARED = $(filter %.c,$(REPORT_FILES) $(src_liboptions_la_SOURCES)) \
-	tools/command/message.c tests/fuzz/exercise.c
+FUZZ_SHARED = $(filter %.c,$(COMMON_FILES) $(FINDINGS_FILES) $(FORMATS_FILES) \
+	$(src_liboptions_la_SOURCES)) tests/fuzz/exercise.c
 
 .PHONY: fuzz clean-fuzz
 fuzz:
 	@$(top_srcdir)/tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS) -- \
-		$(AM_CPPFLAGS) $(REPORT_CPPFLAGS) $(FUZZ_SHARED:%=$(top_srcdir)/%) $(LEAKS_LIBS) -lm
+		$(AM_CPPFLAGS) $(TOOLS_CPPFLAGS) $(FUZZ_SHARED:%=$(top_srcdir)/%) $(LEAKS_LIBS) -lm
 
 clean-local: clean-fuzz
 clean-fuzz:

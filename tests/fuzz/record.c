@@ -1,8 +1,8 @@
 /* The raw record. Frames are named after their module's strings, so that no file is opened. */
-#include "leaks/record.h"
+#include "findings/record.h"
+#include "common/words.h"
+#include "findings/inherited.h"
 #include "fuzz.h"
-#include "leaks/inherited.h"
-#include "leaks/words.h"
 
 static void name(const struct module *module, uint64_t offset, GPtrArray *frames)
 {

@@ -1,6 +1,6 @@
 /* A saved JSON report. */
+#include "findings/saved.h"
 #include "fuzz.h"
-#include "leaks/saved.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

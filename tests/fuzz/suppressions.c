@@ -1,7 +1,7 @@
 /* A suppressions file. Its rules are tried on a stack, and on each of that stack's beginnings. */
+#include "common/words.h"
+#include "findings/matching.h"
 #include "fuzz.h"
-#include "leaks/matching.h"
-#include "leaks/words.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* Two threads rewire blocks through cycle after cycle, and the first ALLOCATORS of them allocate
- * and free: src/heap/cache.[ch], spans.c and marks.c. Each slot has a page and a span to itself,
+ * and free: src/spans/cache.[ch], small.c and src/heap/marks.c. Each slot has a page and a span to itself,
  * and a cache holds one slot. */
 #ifndef ALLOCATORS
 #define ALLOCATORS 1
@@ -82,7 +82,7 @@ inline free(self)
     cached[self] = true
 }
 
-/* spans_take, from a span that has a free slot */
+/* small_take, from a span that has a free slot */
 inline refill(self, slot)
 {
     atomic {
@@ -97,7 +97,7 @@ inline refill(self, slot)
     }
 }
 
-/* spans_take, through make_span and marks_note_span */
+/* small_take, through make_span and marks_note_span */
 inline refill_from_new_span(self, slot)
 {
     atomic {
@@ -117,7 +117,7 @@ inline refill_from_new_span(self, slot)
     }
 }
 
-/* spans_return, which may give up the span that it has emptied */
+/* small_return, which may give up the span that it has emptied */
 inline flush(self)
 {
     atomic {

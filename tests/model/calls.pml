@@ -1,5 +1,5 @@
 /* Two threads store to one page and hand it to the kernel, through cycle after cycle: regions and
- * the trap (src/world/region.c, src/runtime/calls.c) against pins, lapses and faults. Each change
+ * the trap (src/threads/region.c, src/syscalls/request.c) against pins, lapses and faults. Each change
  * of the state word is one step, which handshake.pml justifies. */
 #define PAGE 1
 #define ALL_PAGES PAGE

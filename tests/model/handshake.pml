@@ -1,4 +1,4 @@
-/* The state word, one load or compare-and-swap at a time: src/world/handshake.c, region.c and
+/* The state word, one load or compare-and-swap at a time: src/threads/handshake.c, region.c and
  * answer_handshake in delivery.c. The marker makes a handshake and stops the world, while two
  * threads compute, become busy, and make wrapped and trapped calls. */
 #include "parts/hazards.pml"

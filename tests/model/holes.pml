@@ -1,5 +1,5 @@
 /* One block on one page is freed, unmapped, stripped of its side tables and made again, through
- * cycle after cycle: src/heap/holes.c and tables.c. The page may also be sealed, and so mprotect may
+ * cycle after cycle: src/spans/holes.c and src/heap/tables.c. The page may also be sealed, and so mprotect may
  * fail: src/barrier/mprotect.c. A black block points to that address throughout. */
 #include "parts/hazards.pml"
 

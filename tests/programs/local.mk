@@ -90,6 +90,7 @@ tests_programs_memory_cases_SOURCES = \
 
 PROGRAM_TESTS = \
 	tests/programs/verify.test \
+	tests/programs/checking.test \
 	tests/programs/default.test \
 	tests/programs/uffd.test \
 	tests/programs/none.test \

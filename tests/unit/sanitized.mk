@@ -8,7 +8,8 @@ LDFLAGS = -Wl,-z,now -Wl,--wrap=proc_visit_mappings,--wrap=__asan_handle_no_retu
 sources = $(wildcard $(top)/src/*/*.[cS] $(top)/tests/unit/support/*.c)
 objects = $(sources:$(top)/%=objects/%.o)
 
-%: $(top)/tests/unit/%.c libunit.a
+unit/%: $(top)/tests/unit/%.c libunit.a
+	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 libunit.a: $(objects)

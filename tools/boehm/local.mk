@@ -6,8 +6,7 @@ tools_boehm_gleaner_boehm_la_SOURCES = \
 	tools/boehm/libgc.h tools/boehm/malloc.c tools/boehm/pauses.c tools/boehm/pauses.h \
 	tools/boehm/registry.c tools/boehm/registry.h tools/boehm/roots.c tools/boehm/roots.h \
 	tools/boehm/members.c tools/boehm/members.h tools/boehm/signals.c \
-	src/os/bpf.c src/os/entry.S src/os/proc.c src/os/sandbox.c src/os/spill.c src/os/syscall.c \
-	src/os/trials.c
+	$(KERNEL_ACCESS_FILES)
 tools_boehm_gleaner_boehm_la_CFLAGS = $(LIBRARY_CFLAGS) -fno-builtin -ffunction-sections
 tools_boehm_gleaner_boehm_la_LDFLAGS = -module -avoid-version -Wl,-z,now -Wl,-z,defs \
 	-Wl,--gc-sections

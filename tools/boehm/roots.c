@@ -5,18 +5,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "libgc.h"
+#include "os/pagemap.h"
 #include "os/proc.h"
 
 /* libgc aborts if ranges overflow its mark stack, which starts with 4096 entries. */
 enum { MOST_QUEUED_RANGES = 1024, MOST_EXCLUSIONS = 8192 };
-
-/* In an entry of /proc/PID/pagemap: present, or swapped out. */
-#define PAGE_IN_USE (UINT64_C(3) << 62)
 
 extern void *__libc_stack_end;
 
@@ -92,16 +91,17 @@ static void push(struct scan *scan, struct range range)
 /* Pages that were never touched hold no pointers, and runtimes reserve them by the gigabyte. */
 static void push_used_pages(struct scan *scan, struct range range)
 {
-    static uint64_t entries[4096];
+    static uint8_t is_used[4096];
     uintptr_t run = range.start, page = range.start / PAGE_BYTES;
     const uintptr_t end = (range.end + PAGE_BYTES - 1) / PAGE_BYTES;
     while (run < range.end && page < end) {
-        size_t wanted = min_size(end - page, sizeof entries / sizeof *entries) * sizeof *entries;
-        ssize_t size = pread(scan->pagemap, entries, wanted, (off_t)(page * sizeof *entries));
-        if (size <= 0)
+        const size_t count = min_size(end - page, sizeof is_used);
+        memset(is_used, 0, count);
+        if (!pagemap_find(scan->pagemap, page * PAGE_BYTES, count,
+                          PAGE_IS_PRESENT | PAGE_IS_SWAPPED, is_used))
             break;
-        for (size_t i = 0; i < (size_t)size / sizeof *entries; i++, page++) {
-            if (!(entries[i] & PAGE_IN_USE)) {
+        for (size_t i = 0; i < count; i++, page++) {
+            if (!is_used[i]) {
                 push(scan, (struct range){run, page * PAGE_BYTES});
                 run = (page + 1) * PAGE_BYTES;
             }
@@ -131,7 +131,7 @@ static void push_roots(void)
     const int saved_errno = errno;
     /* Queued ranges are scanned in parallel, but later, and must still be mapped by then. */
     const bool stable = !GC_is_incremental_mode() && !strangers_expected;
-    struct scan scan = {.pagemap = proc_open_pagemap(),
+    struct scan scan = {.pagemap = pagemap_open(),
                         .ranges_to_queue = stable ? MOST_QUEUED_RANGES : 0};
     if (!proc_visit_mappings(push_mapping, &scan)) {
         static const char message[] = "gleaner: Boehm's collector cannot read /proc/self/maps\n";

@@ -3,9 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
-#include "command/message.h"
+#include "common/words.h"
 #include "figures.h"
-#include "leaks/words.h"
 
 /* In the units of the view box. */
 enum { WIDTH = 960, LEFT = 90, RIGHT = WIDTH - 30, TOP = 14, BELOW = 30 };
@@ -52,9 +51,9 @@ static void begin_chart(FILE *stream, const char *title, int bottom)
 
 static void draw_time_tick(FILE *stream, double fraction, int bottom, double seconds)
 {
-    const char *label = seconds >= 1 || seconds == 0 ? formatted("%g s", seconds)
-                        : seconds >= 0.9999e-3       ? formatted("%g ms", seconds * 1e3)
-                                                     : formatted("%g us", seconds * 1e6);
+    const char *label = seconds >= 1 || seconds == 0 ? g_strdup_printf("%g s", seconds)
+                        : seconds >= 0.9999e-3       ? g_strdup_printf("%g ms", seconds * 1e3)
+                                                     : g_strdup_printf("%g us", seconds * 1e6);
     fprintf(stream,
             "<path class=\"grid\" d=\"M%.1f %dV%d\"/>"
             "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",

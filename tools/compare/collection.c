@@ -10,16 +10,17 @@
 #include <unistd.h>
 
 #include "boehm/pauses.h"
-#include "command/message.h"
-#include "runtime/options.h"
+#include "common/message.h"
+#include "options/options.h"
 
 #define BOEHM_LOG "boehm"
 
 const char *collection_make_boehm_log(const char *directory)
 {
-    const char *path = formatted("%s/" BOEHM_LOG, directory);
+    const char *path = g_strdup_printf("%s/" BOEHM_LOG, directory);
     FILE *log = fopen(path, "w");
-    if (!log || fclose(log) != 0)
+    const bool made = log && fclose(log) == 0;
+    if (!made)
         die(EXIT_GLEANER_FAILED, "cannot make %s: %s", path, strerror(errno));
     return path;
 }
@@ -49,8 +50,8 @@ static void read_statistics(struct collection *collection, FILE *file)
             histogram_add(&collection->pauses,
                           (struct bar){(uint64_t)MIN(ceiling, longest), (uint64_t)count});
         if (!collection->barrier || (*reason && !*collection->barrier_reason)) {
-            collection->barrier = formatted("%s", barrier);
-            collection->barrier_reason = formatted("%s", reason);
+            collection->barrier = g_strdup(barrier);
+            collection->barrier_reason = g_strdup(reason);
         }
     }
     json_decref(statistics);
@@ -63,7 +64,7 @@ struct collection collection_take(const char *directory)
     if (!listing)
         die(EXIT_GLEANER_FAILED, "cannot read %s: %s", directory, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        char *path = formatted("%s/%s", directory, entry->d_name);
+        char *path = g_strdup_printf("%s/%s", directory, entry->d_name);
         FILE *file = *entry->d_name == '.' ? NULL : fopen(path, "r");
         if (file) {
             if (strcmp(entry->d_name, BOEHM_LOG) == 0)
@@ -73,7 +74,7 @@ struct collection collection_take(const char *directory)
             fclose(file);
         }
         unlink(path);
-        free(path);
+        g_free(path);
     }
     closedir(listing);
     return collection;

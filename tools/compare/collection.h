@@ -10,7 +10,8 @@ struct collection {
     bool known;
     uint64_t cycles;
     struct histogram pauses;
-    /* Gleaner's. Where processes differ, those of one that had to step down. */
+    /* These are set for Gleaner only. If processes differ, they come from one that had to fall back
+     * to another barrier. */
     const char *barrier, *barrier_reason;
 };
 

@@ -1,16 +1,18 @@
 /* gleaner compare: runs a program under several allocators, and shows them side by side. */
+#include "compare.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/arguments.h"
-#include "command/diagnosis.h"
-#include "command/library.h"
-#include "command/message.h"
-#include "command/program.h"
+#include "common/arguments.h"
+#include "common/destination.h"
+#include "common/message.h"
 #include "formats.h"
-#include "leaks/destination.h"
+#include "launch/diagnosis.h"
+#include "launch/library.h"
+#include "launch/program.h"
 
 #define USUAL_RUNS 3
 #define USUAL_TIMEOUT 600
@@ -105,13 +107,14 @@ static bool write_document(const struct document *document)
     return false;
 }
 
-/* Before the runs, which may take long. */
+/* Checks the output files before the runs, so that a mistake does not waste them. */
 static void prepare_files(void)
 {
     if (json.path && html.path && strcmp(json.path, html.path) == 0)
         die(EXIT_GLEANER_FAILED, "--json and --html both name '%s'", json.path);
     const char *directory = comparison.kept_directory;
-    if (directory && g_mkdir_with_parents(directory, 0777) != 0)
+    const int result = directory ? g_mkdir_with_parents(directory, 0777) : 0;
+    if (result != 0)
         die(EXIT_GLEANER_FAILED, "cannot make the directory '%s': %s", directory, strerror(errno));
     if (json.path)
         destination_check(json.path);
@@ -121,9 +124,9 @@ static void prepare_files(void)
 
 static void warn_of_what_would_mislead(void)
 {
-    for (const struct finding *finding = diagnose(comparison.job.path).findings; finding;
-         finding = finding->next)
-        warning("%s. %s", finding->problem, finding->advice);
+    for (const struct concern *concern = diagnose(comparison.job.path).concerns; concern;
+         concern = concern->next)
+        warning("%s. %s", concern->problem, concern->advice);
     library_preload(NULL);
     if (getenv("LD_PRELOAD"))
         warning("every run also has LD_PRELOAD=%s", getenv("LD_PRELOAD"));

@@ -50,10 +50,10 @@ struct comparison {
 /* Runs every allocator once in each round. */
 void comparison_run(struct comparison *comparison);
 
-/* Every result has a run. */
+/* Fills in the rest of each result, which must have at least one run. */
 void comparison_summarize(struct comparison *comparison);
 
-/* Whether it reached an exit of its own. */
+/* Returns whether the program exited by itself, with any status. */
 static inline bool run_exited(const struct run *run)
 {
     return run->measurement->ending <= ENDING_FAILED;

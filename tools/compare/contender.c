@@ -1,16 +1,17 @@
 #include "contender.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "boehm/pauses.h"
 #include "collection.h"
-#include "command/binary.h"
-#include "command/library.h"
-#include "command/message.h"
+#include "common/message.h"
 #include "figures.h"
+#include "launch/binary.h"
+#include "launch/library.h"
 
 static const struct contender known[] = {
     {.name = "glibc", .family = FAMILY_GLIBC},
@@ -27,7 +28,8 @@ static const char *require(struct library library)
     return library.path;
 }
 
-/* The loader goes on without a library that it cannot preload, and glibc would be measured. */
+/* Checks the library first. The loader would skip one that it cannot preload, and glibc would then
+ * be measured under its name. */
 static struct contender other_library(const char *name)
 {
     const char *path = realpath(name, NULL);
@@ -76,7 +78,7 @@ static const char *default_list(void)
 size_t contenders_parse(const char *list, struct contender contenders[MOST_CONTENDERS])
 {
     size_t count = 0;
-    char *rest = formatted("%s", list ? list : default_list());
+    char *rest = g_strdup(list ? list : default_list());
     for (const char *name; (name = strsep(&rest, ",")); count++) {
         if (count == MOST_CONTENDERS)
             die(EXIT_GLEANER_FAILED, "--with takes at most %d allocators", MOST_CONTENDERS);
@@ -110,7 +112,7 @@ void contender_enter(const struct contender *contender, struct settings *setting
 {
     library_preload(contender->library);
     if (contender->family == FAMILY_GLEANER)
-        set_option(settings, "stats", formatted("%s/%%p.json", directory));
+        set_option(settings, "stats", g_strdup_printf("%s/%%p.json", directory));
     if (contender->barrier)
         set_option(settings, "barrier", contender->barrier);
     if (contender->family == FAMILY_BOEHM)
@@ -120,6 +122,6 @@ void contender_enter(const struct contender *contender, struct settings *setting
         /* Without a target, libgc is generational but finishes each mark in one pause.
          * It gets Gleaner's budget, in whole milliseconds. */
         set_variable("GC_PAUSE_TIME_TARGET",
-                     formatted("%lu", (settings->parsed.pause + 999) / 1000), false);
+                     g_strdup_printf("%lu", (settings->parsed.pause + 999) / 1000), false);
     }
 }

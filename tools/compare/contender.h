@@ -2,7 +2,7 @@
 #ifndef GLEANER_COMPARE_CONTENDER_H
 #define GLEANER_COMPARE_CONTENDER_H
 
-#include "command/settings.h"
+#include "common/settings.h"
 
 enum { MOST_CONTENDERS = 12 };
 

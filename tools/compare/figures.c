@@ -1,19 +1,21 @@
 #include "figures.h"
 
-#include "command/message.h"
-#include "leaks/words.h"
+#include <glib.h>
 
-/* Three digits, which is more than noise leaves. */
+#include "common/message.h"
+#include "common/words.h"
+
+/* Shows three significant digits, since measurements are too noisy for more. */
 static const char *with_unit(double value, const char *unit)
 {
     const int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    return formatted("%.*f %s", decimals, value, unit);
+    return g_strdup_printf("%.*f %s", decimals, value, unit);
 }
 
 const char *figure_seconds(double seconds)
 {
     if (seconds < 0.9995e-3)
-        return formatted("%.0f us", seconds * 1e6);
+        return g_strdup_printf("%.0f us", seconds * 1e6);
     return seconds < 0.9995 ? with_unit(seconds * 1e3, "ms") : with_unit(seconds, "s");
 }
 

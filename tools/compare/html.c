@@ -3,35 +3,16 @@
 #include <unistd.h>
 
 #include "charts.h"
+#include "common/stylesheet.h"
 #include "figures.h"
 #include "formats.h"
 #include "sheet.h"
 
-/* They stand out on both backgrounds, and the first six are apart for colour-blind eyes too. */
+/* These colours stand out on light and dark backgrounds, and colour-blind readers can tell the
+ * first six apart. */
 static const char *const colours[MOST_CONTENDERS] = {"#8a8f98", "#d55e00", "#1f86c9", "#009e73",
                                                      "#cc79a7", "#d99a00", "#7a5fd0", "#56b4e9",
                                                      "#a0703c", "#8aa320", "#e0446b", "#20a8a8"};
-
-static const char style[] =
-    ":root{color-scheme:light dark;--ink:#1c2024;--faint:#5f6670;--rule:#dfe2e6;--paper:#fff;"
-    "--bad:#b3261e}\n"
-    "@media(prefers-color-scheme:dark){:root{--ink:#e6e8eb;--faint:#a0a6b0;--rule:#353a41;"
-    "--paper:#16181c;--bad:#ff8a80}}\n"
-    "body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
-    "max-width:1040px;margin:2em auto;padding:0 1em}\n"
-    "h1{font-size:1.4em;margin:0}h2{font-size:1.1em;margin:1.8em 0 .2em}\n"
-    "pre{white-space:pre-wrap;overflow-wrap:anywhere}p{margin:.4em 0}li{overflow-wrap:anywhere}\n"
-    ".faint,small{color:var(--faint)}.bad{color:var(--bad);font-weight:600}\n"
-    ".wide{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px}\n"
-    "th,td{padding:.4em .5em;border-bottom:1px solid var(--rule);text-align:left;"
-    "vertical-align:top;white-space:nowrap}\n"
-    ".figure{text-align:right;font-variant-numeric:tabular-nums}small{display:block}\n"
-    "i{display:inline-block;width:.75em;height:.75em;margin-right:.45em;border-radius:2px;"
-    "background:currentColor}.legend span{margin-right:1.2em;white-space:nowrap}\n"
-    "svg{width:100%;min-width:640px}svg text{font-size:13px;fill:var(--faint)}\n"
-    "svg .name{font-weight:600;fill:var(--ink)}rect,circle{fill:currentColor}\n"
-    "polyline,.cross,.floor{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round}\n"
-    ".floor{stroke-width:1}.grid{stroke:var(--rule)}g:hover polyline{stroke-width:4}\n";
 
 static void write_element(FILE *stream, const char *before, const char *text, const char *after)
 {
@@ -101,7 +82,7 @@ void comparison_write_html(const struct comparison *comparison, FILE *stream)
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n",
           stream);
     write_element(stream, "<title>gleaner compare: ", command, "</title>\n<style>\n");
-    fputs(style, stream);
+    fputs(stylesheet, stream);
     for (size_t i = 0; i < comparison->result_count; i++)
         fprintf(stream, ".s%zu{color:%s}", i, colours[i]);
     fputs("\n</style>\n</head>\n<body>\n<h1>Allocators compared</h1>\n", stream);

@@ -2,9 +2,9 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "command/message.h"
+#include "common/message.h"
+#include "common/words.h"
 #include "formats.h"
-#include "leaks/words.h"
 #include "sheet.h"
 
 enum { SIGNIFICANT_DIGITS = 7 };

@@ -9,8 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "runtime/options.h"
+#include "common/message.h"
+#include "launch/reaper.h"
+#include "options/options.h"
 #include "tree.h"
 
 /* In seconds. Sampling grows rarer as a run goes on, and takes at most 2% of one core. */
@@ -18,7 +19,8 @@
 #define LONGEST_INTERVAL 0.05
 static const double SAMPLES_SO_FAR = 100, REST_OVER_WORK = 50;
 
-/* In seconds: for stragglers to end unasked, to obey SIGTERM, and to give their memory back. */
+/* How many seconds the processes that outlive the program get to end by themselves, to obey
+ * SIGTERM, and to disappear after SIGKILL. */
 #define TIME_TO_FINISH 0.25
 #define TIME_TO_OBEY 1.0
 #define TIME_TO_DIE 30.0
@@ -35,7 +37,7 @@ double meter_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
-/* Sleeps until the deadline, a child's end or SIGTERM. Returns whether it was the last. */
+/* Sleeps until the deadline passes, a child ends or SIGTERM arrives. Returns true for SIGTERM. */
 static bool doze(double deadline)
 {
     sigset_t signals;
@@ -48,7 +50,8 @@ static bool doze(double deadline)
     return sigtimedwait(&signals, NULL, &wait) == SIGTERM;
 }
 
-/* Its own session keeps the terminal from it, and its signals to its group from us. */
+/* The program gets a session of its own, so that the terminal's signals do not reach it, and those
+ * that it sends to its process group do not reach us. */
 static _Noreturn void become_program(const struct job *job, struct measurement *measurement)
 {
     setsid();
@@ -74,6 +77,7 @@ static void record(struct measurement *measurement, struct sample sample)
     static double stretch = SHORTEST_INTERVAL / 2;
     struct sample *samples = measurement->samples;
     measurement->peak_bytes = MAX(measurement->peak_bytes, sample.bytes);
+    g_assert(measurement->sample_count < MOST_SAMPLES);
     samples[measurement->sample_count++] = sample;
     for (;;) {
         size_t last = 0;
@@ -90,7 +94,7 @@ static void record(struct measurement *measurement, struct sample sample)
     }
 }
 
-/* Returns the time until the next one. */
+/* Samples the tree's memory, and returns the time until the next sample. */
 static double take_sample(struct measurement *measurement, double seconds)
 {
     const double before = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -101,29 +105,37 @@ static double take_sample(struct measurement *measurement, double seconds)
     return MAX(rest, CLAMP(seconds / SAMPLES_SO_FAR, SHORTEST_INTERVAL, LONGEST_INTERVAL));
 }
 
-/* Orphans are reaped on the way. */
-static bool has_ended(pid_t program, int *status)
-{
+struct program_state {
     pid_t pid;
-    while ((pid = waitpid(-1, status, WNOHANG)) > 0 && pid != program)
-        continue;
-    return pid == program;
+    bool has_ended;
+    int wait_status;
+};
+
+/* Ignores the orphans that are reaped along with the program. */
+static void note_end(pid_t pid, int wait_status, void *context)
+{
+    struct program_state *program = context;
+    if (pid == program->pid) {
+        program->has_ended = true;
+        program->wait_status = wait_status;
+    }
 }
 
-static enum ending watch(const struct job *job, pid_t program, struct measurement *measurement)
+static enum ending watch(const struct job *job, pid_t pid, struct measurement *measurement)
 {
+    struct program_state program = {.pid = pid};
     double next_sample = meter_now() + SHORTEST_INTERVAL;
     for (;;) {
         const bool interrupted = doze(MIN(next_sample, meter_now() + LONGEST_INTERVAL));
-        int status;
-        const bool ended = has_ended(program, &status);
+        reaper_reap(note_end, &program);
         const double now = meter_now();
         measurement->seconds = now - measurement->started_at;
         if (interrupted)
             return ENDING_INTERRUPTED;
         if (output_is_too_long(job->output) || output_is_too_long(job->errors))
             return ENDING_TOO_MUCH_OUTPUT;
-        if (ended) {
+        if (program.has_ended) {
+            const int status = program.wait_status;
             measurement->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
             if (WIFSIGNALED(status))
                 return ENDING_CRASHED;
@@ -137,17 +149,20 @@ static enum ending watch(const struct job *job, pid_t program, struct measuremen
 }
 
 /* Returns whether every process is gone. With `insist`, it kills them and any that they start. */
-static bool outwait(double seconds, bool insist)
+static bool await_tree(double seconds, bool insist)
 {
     const double deadline = meter_now() + seconds;
     for (;;) {
-        pid_t pid;
-        while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
-            continue;
-        if (pid < 0)
+        const bool some_remain = reaper_reap(NULL, NULL);
+        if (!some_remain)
             return true;
-        if (meter_now() >= deadline || (insist && !tree_signal(SIGKILL)))
+        if (meter_now() >= deadline)
             return false;
+        if (insist) {
+            const size_t killed = tree_signal(SIGKILL);
+            if (!killed)
+                return false;
+        }
         doze(meter_now() + LONGEST_INTERVAL);
     }
 }
@@ -155,12 +170,16 @@ static bool outwait(double seconds, bool insist)
 static void end_tree(struct measurement *measurement)
 {
     if (measurement->ending <= ENDING_CRASHED) {
-        if (outwait(TIME_TO_FINISH, false))
+        const bool ended_unasked = await_tree(TIME_TO_FINISH, false);
+        if (ended_unasked)
             return;
         measurement->left_running = tree_signal(0);
     }
     tree_signal(measurement->ending == ENDING_TOO_MUCH_OUTPUT ? SIGKILL : SIGTERM);
-    if (!outwait(TIME_TO_OBEY, false) && !outwait(TIME_TO_DIE, true))
+    bool all_gone = await_tree(TIME_TO_OBEY, false);
+    if (!all_gone)
+        all_gone = await_tree(TIME_TO_DIE, true);
+    if (!all_gone)
         warning("some of the program's processes could not be ended");
 }
 
@@ -171,7 +190,9 @@ static double seconds_of(struct timeval time)
 
 void meter_run(const struct job *job, struct measurement *measurement)
 {
-    tree_adopt_orphans();
+    tree_require_listing();
+    if (!reaper_adopt_orphans())
+        die(EXIT_GLEANER_FAILED, "cannot adopt the program's orphans: %s", strerror(errno));
     measurement->started_at = meter_now();
     pid_t program = fork();
     if (program < 0)

@@ -1,5 +1,5 @@
-/* Runs the program once, measures its whole process tree, and ends what is left of it.
- * It takes a process of its own, whose children are thus the program's processes and no others. */
+/* Runs the program once, measures its whole process tree, and ends what is left of it. The meter
+ * runs in a process of its own, so that all its descendants belong to the program. */
 #ifndef GLEANER_COMPARE_METER_H
 #define GLEANER_COMPARE_METER_H
 
@@ -24,7 +24,8 @@ struct sample {
     uint64_t bytes;
 };
 
-/* It lies in shared memory. */
+/* A measurement lies in shared memory, where the measuring process writes it for the command to
+ * read. */
 struct measurement {
     int exec_error; /* an errno value */
     enum ending ending;
@@ -45,7 +46,7 @@ struct job {
     sigset_t mask; /* for the program */
 };
 
-/* SIGCHLD and SIGTERM are blocked, and the latter ends the run. */
+/* The caller must have blocked SIGCHLD and SIGTERM. A SIGTERM ends the run. */
 void meter_run(const struct job *job, struct measurement *measurement);
 
 /* The clock of `started_at`, in seconds. */

@@ -28,7 +28,7 @@ bool progress_show(const struct comparison *comparison, const struct result *res
     return true;
 }
 
-/* By spaces, which every terminal understands. */
+/* Overwrites the line with spaces, which works on every terminal. */
 void progress_clear(void)
 {
     if (shown_width)

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "command/program.h"
+#include "common/message.h"
 #include "comparison.h"
+#include "launch/program.h"
 #include "progress.h"
 
 /* Where collectors leave their figures. */
@@ -22,7 +22,8 @@ static void remove_scratch(void)
     if (scratch && getpid() == scratch_owner) {
         const char *directory = scratch;
         scratch = NULL;
-        if (rmdir(directory) != 0 && errno == ENOTEMPTY) {
+        const bool removed = rmdir(directory) == 0;
+        if (!removed && errno == ENOTEMPTY) {
             collection_take(directory);
             rmdir(directory);
         }
@@ -31,8 +32,8 @@ static void remove_scratch(void)
 
 static void make_scratch(void)
 {
-    char *pattern = formatted("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
-    /* Absolute, since the program may change its directory. */
+    char *pattern = g_strdup_printf("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
+    /* The path must be absolute, since the program may change its directory. */
     scratch = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!scratch)
         die(EXIT_GLEANER_FAILED, "cannot make a directory in %s: %s", g_get_tmp_dir(),
@@ -64,9 +65,9 @@ static struct output open_stream(const struct comparison *comparison, const stru
 {
     if (!comparison->kept_directory)
         return output_open(NULL);
-    const char *name = g_strdelimit(formatted("%s", result->contender->label), "/", '_');
-    return output_open(
-        formatted("%s/%s.%zu.%s", comparison->kept_directory, name, result->run_count + 1, stream));
+    const char *name = g_strdelimit(g_strdup(result->contender->label), "/", '_');
+    return output_open(g_strdup_printf("%s/%s.%zu.%s", comparison->kept_directory, name,
+                                       result->run_count + 1, stream));
 }
 
 static pid_t start_meter(struct comparison *comparison, const struct result *result,
@@ -82,7 +83,8 @@ static pid_t start_meter(struct comparison *comparison, const struct result *res
     sigemptyset(&termination);
     sigaddset(&termination, SIGTERM);
     sigprocmask(SIG_BLOCK, &termination, NULL);
-    /* However the command is stopped or killed, the run is still timed and cleaned up. */
+    /* With a session of its own, the meter goes on when the command is stopped. If the command is
+     * killed, the meter gets SIGTERM and cleans up. */
     setsid();
     prctl(PR_SET_PDEATHSIG, (long)SIGTERM, 0L, 0L, 0L);
     if (getppid() == scratch_owner) {
@@ -120,6 +122,7 @@ static void await_meter(struct comparison *comparison, const struct result *resu
 
 static void run_once(struct comparison *comparison, struct result *result)
 {
+    g_assert(result->run_count < comparison->rounds);
     struct run *run = &result->runs[result->run_count];
     run->output = open_stream(comparison, result, "stdout");
     run->errors = open_stream(comparison, result, "stderr");
@@ -132,7 +135,8 @@ static void run_once(struct comparison *comparison, struct result *result)
     if (measurement->exec_error)
         die(measurement->exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
             "cannot run '%s': %s", comparison->job.path, strerror(measurement->exec_error));
-    /* Gleaner writes its statistics at exit, so those of the process that matters are missing. */
+    /* Gleaner writes its statistics at exit. If the program did not exit, its own are missing, and
+     * those of its children alone would mislead. */
     if (result->contender->family == FAMILY_GLEANER && !run_exited(run))
         run->collection = (struct collection){0};
     if (measurement->ending != ENDING_INTERRUPTED)
@@ -155,7 +159,7 @@ static struct run *make_runs(size_t count)
              -1, 0);
     if (measurements == MAP_FAILED)
         die(EXIT_GLEANER_FAILED, "out of memory");
-    struct run *runs = allocate(count, sizeof *runs);
+    struct run *runs = g_new0(struct run, count);
     for (size_t i = 0; i < count; i++)
         runs[i].measurement = &measurements[i];
     return runs;

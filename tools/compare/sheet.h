@@ -32,13 +32,13 @@ extern const char *const sheet_headings[COLUMN_COUNT];
 struct cell sheet_cell(const struct comparison *comparison, const struct result *result,
                        enum column column);
 
-/* How to read the table. */
+/* Returns the sentences that tell how to read the table. */
 const char *sheet_caption(const struct comparison *comparison);
 
 /* Sentences on whatever a cell has no room to explain. */
 GPtrArray *sheet_notes(const struct comparison *comparison);
 
-/* Also the word in JSON. */
+/* Returns the word for an ending, which the JSON uses too. */
 const char *sheet_status(enum ending ending);
 
 #endif

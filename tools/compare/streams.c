@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "runtime/options.h"
+#include "common/message.h"
+#include "options/options.h"
 
 #define MOST_STREAM_BYTES ((off_t)MOST_STREAM_GIB << 30)
 
@@ -19,12 +19,12 @@ enum { CHUNK_BYTES = 1 << 16, LAST_LINE_BYTES = 200, PATIENCE_MILLISECONDS = 200
 
 static int open_nameless(void)
 {
-    char *path = formatted("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
+    char *path = g_strdup_printf("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0)
         die(EXIT_GLEANER_FAILED, "cannot make a file in %s: %s", g_get_tmp_dir(), strerror(errno));
     unlink(path);
-    free(path);
+    g_free(path);
     return descriptor;
 }
 
@@ -36,7 +36,8 @@ static int open_to_read(const char *path)
     return descriptor;
 }
 
-/* Waits for the input, which need not be a blocking one. Returns 0 at its end. */
+/* Reads some input, and waits for it even if the descriptor is non-blocking. Returns 0 at its
+ * end. */
 static size_t read_input(char chunk[CHUNK_BYTES])
 {
     static bool explained;
@@ -72,18 +73,20 @@ static int spool_input(void)
                 MOST_STREAM_GIB);
         fwrite(chunk, 1, size, spool);
     }
-    if (!spool || fflush(spool) != 0 || ferror(spool))
+    const bool flushed = spool && fflush(spool) == 0;
+    if (!flushed || ferror(spool))
         die(EXIT_GLEANER_FAILED, "cannot save standard input in %s: %s", g_get_tmp_dir(),
             strerror(errno));
-    /* Read-only, so that no run can change it for the next. */
-    int descriptor = open_to_read(formatted("/proc/self/fd/%d", fileno(spool)));
+    /* The copy is reopened read-only, so that no run can change it for the next. */
+    int descriptor = open_to_read(g_strdup_printf("/proc/self/fd/%d", fileno(spool)));
     fclose(spool);
     return descriptor;
 }
 
 struct input input_capture(void)
 {
-    /* Our own files must not take the places of closed streams. Writing to those still fails. */
+    /* Each closed standard stream is opened on /dev/null, so that none of our own files takes its
+     * number. It is opened read-only, so writing to it still fails. */
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             fcntl(open_to_read("/dev/null"), F_SETFD, 0);
@@ -117,7 +120,7 @@ static const char *last_line(int descriptor, off_t length)
     if (pread(descriptor, tail, LAST_LINE_BYTES, MAX(length - LAST_LINE_BYTES, 0)) < 0)
         return "";
     const char *newline = strrchr(g_strchomp(tail), '\n');
-    return formatted("%s", newline ? newline + 1 : tail);
+    return g_strdup(newline ? newline + 1 : tail);
 }
 
 void output_close(struct output *output)
@@ -132,7 +135,7 @@ void output_close(struct output *output)
             die(EXIT_GLEANER_FAILED, "cannot read the program's output: %s", strerror(errno));
         g_checksum_update(checksum, chunk, size);
     }
-    output->digest = formatted("%s", g_checksum_get_string(checksum));
+    output->digest = g_strdup(g_checksum_get_string(checksum));
     output->last_line = last_line(output->descriptor, length);
     g_checksum_free(checksum);
     close(output->descriptor);

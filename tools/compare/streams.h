@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* For input that is not a file, and for each stream of output. */
+/* The limit for input that is not a file, and for each stream of output. */
 enum { MOST_STREAM_GIB = 1 };
 
 struct input {
@@ -23,7 +23,8 @@ struct output {
 /* Reads a pipe to its end. A terminal or a closed descriptor gives empty input. */
 struct input input_capture(void);
 
-/* With NULL, the file has no name. */
+/* Makes the file that catches a stream. If `path` is NULL, the file is temporary and has no
+ * name. */
 struct output output_open(const char *path);
 bool output_is_too_long(const struct output *output);
 void output_close(struct output *output);

@@ -49,6 +49,7 @@ static void find_worst(struct result *result)
 /* A run that broke off early would flatter the figures, so only the best kind of ending counts. */
 static void measure(struct result *result)
 {
+    g_assert(result->run_count > 0);
     const struct run *const end = result->runs + result->run_count;
     enum ending best = ENDING_INTERRUPTED;
     for (const struct run *run = result->runs; run < end; run++)

@@ -7,21 +7,21 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "runtime/options.h"
+#include "common/message.h"
+#include "options/options.h"
 
 /* In the flags of /proc/PID/stat, which is the seventh field after the name. */
 enum { FORKED_WITHOUT_EXEC = 0x40, FLAGS_FIELD = 7 };
 
-struct process {
+struct descendant {
     pid_t pid, parent;
 };
 
-/* Empty if the process has gone. The caller frees it. */
+/* Returns the contents of /proc/PID/NAME, which are empty if the process has gone. The caller frees
+ * them. */
 static char *read_about(pid_t pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
@@ -43,54 +43,53 @@ static void add_children(GArray *processes, pid_t parent)
         g_autofree char *children = read_about(parent, name);
         char *rest = children;
         for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            g_array_append_vals(processes, &(struct process){pid, parent}, 1);
+            g_array_append_vals(processes, &(struct descendant){pid, parent}, 1);
     }
     closedir(tasks);
 }
 
 static GArray *list_descendants(void)
 {
-    GArray *processes = g_array_new(false, false, sizeof(struct process));
+    GArray *processes = g_array_new(false, false, sizeof(struct descendant));
     add_children(processes, getpid());
     for (guint i = 0; i < processes->len; i++)
-        add_children(processes, g_array_index(processes, struct process, i).pid);
+        add_children(processes, g_array_index(processes, struct descendant, i).pid);
     return processes;
 }
 
-/* The number after so many spaces; 0 if there is none. */
+/* Returns the number that follows so many spaces, or 0 if there is none. */
 static uint64_t field(const char *text, int spaces)
 {
-    while (text && spaces--)
+    for (int i = 0; text && i < spaces; i++)
         text = strchr(text + (*text == ' '), ' ');
     return text ? strtoull(text, NULL, 10) : 0;
 }
 
-static uint64_t resident_bytes(struct process process)
+static uint64_t resident_bytes(struct descendant process)
 {
     g_autofree char *status = read_about(process.pid, "stat");
     if (!(field(strrchr(status, ')'), FLAGS_FIELD) & FORKED_WITHOUT_EXEC)) {
         g_autofree char *pages = read_about(process.pid, "statm");
         return field(pages, 1) * (uint64_t)getpagesize();
     }
-    /* The child of a vfork has its parent's very memory. */
+    /* The child of a vfork shares its parent's address space, which is counted already. */
     if (syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) == 0)
         return 0;
-    /* This walks the page tables, and so is kept for forks. */
+    /* Only the private pages of a fork count. Reading them walks the page tables, which is too slow
+     * to do for every process. */
     g_autofree char *totals = read_about(process.pid, "smaps_rollup");
     return (field(strstr(totals, "Private_Clean:"), 1) +
             field(strstr(totals, "Private_Dirty:"), 1)) *
            1024;
 }
 
-void tree_adopt_orphans(void)
+void tree_require_listing(void)
 {
     if (access("/proc/thread-self/children", R_OK) != 0)
         die(EXIT_GLEANER_FAILED,
             "cannot follow processes without /proc/thread-self/children (%s); "
             "it needs /proc, and a kernel with CONFIG_PROC_CHILDREN",
             strerror(errno));
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) != 0)
-        die(EXIT_GLEANER_FAILED, "cannot adopt the program's orphans: %s", strerror(errno));
 }
 
 uint64_t tree_resident_bytes(void)
@@ -98,7 +97,7 @@ uint64_t tree_resident_bytes(void)
     g_autoptr(GArray) processes = list_descendants();
     uint64_t total = 0;
     for (guint i = 0; i < processes->len; i++)
-        total += resident_bytes(g_array_index(processes, struct process, i));
+        total += resident_bytes(g_array_index(processes, struct descendant, i));
     return total;
 }
 
@@ -107,6 +106,6 @@ size_t tree_signal(int signal)
     g_autoptr(GArray) processes = list_descendants();
     size_t reached = 0;
     for (guint i = 0; i < processes->len; i++)
-        reached += kill(g_array_index(processes, struct process, i).pid, signal) == 0;
+        reached += kill(g_array_index(processes, struct descendant, i).pid, signal) == 0;
     return reached;
 }

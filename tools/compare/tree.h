@@ -1,4 +1,5 @@
-/* The descendants of this process, which has made itself their reaper so that none can leave. */
+/* Lists the descendants of this process through /proc, to measure and signal them. The process must
+ * have called reaper_adopt_orphans, or an orphan would drop out of the list. */
 #ifndef GLEANER_COMPARE_TREE_H
 #define GLEANER_COMPARE_TREE_H
 
@@ -6,12 +7,13 @@
 #include <stdint.h>
 
 /* Exits if the kernel cannot list a process's children. */
-void tree_adopt_orphans(void);
+void tree_require_listing(void);
 
-/* Their resident memory together. What a fork still shares with its parent counts once. */
+/* Returns the sum of their resident memory. What a fork still shares with its parent counts once.
+ */
 uint64_t tree_resident_bytes(void);
 
-/* Returns how many it reached. Signal 0 only counts them. */
+/* Sends the signal to each, and returns how many it reached. Signal 0 only counts them. */
 size_t tree_signal(int signal);
 
 #endif

@@ -1,17 +1,20 @@
 /* gleaner leaks: runs a process tree with the library looking for leaks, and makes one report. */
+#include "leaks.h"
+
+#include <glib.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "command/arguments.h"
-#include "command/diagnosis.h"
-#include "command/library.h"
-#include "command/message.h"
-#include "command/program.h"
-#include "inherited.h"
-#include "review.h"
+#include "common/arguments.h"
+#include "common/message.h"
+#include "findings/inherited.h"
+#include "findings/suppressions.h"
+#include "launch/diagnosis.h"
+#include "launch/library.h"
+#include "launch/program.h"
+#include "review/review.h"
 #include "supervisor.h"
-#include "suppressions.h"
-#include "symbols.h"
+#include "symbols/symbols.h"
 
 enum { MOST_WAIT_SECONDS = 86400 };
 
@@ -26,17 +29,17 @@ static void take_wait(const char *value)
     wait_seconds = review_number("wait", value, MOST_WAIT_SECONDS);
 }
 
-static bool take_record(int sender, const GString *text, void *tracker)
+static bool take_record(int sender, const GString *text, void *roster)
 {
     struct record record;
     const char *problem = symbols_parse_record(&record, text, sender);
     if (problem) {
-        tracker_add_unreadable(tracker, sender, problem);
+        roster_add_unreadable(roster, sender, problem);
         return false;
     }
     suppressions_adopt(record.process, sender);
     bool has_leaks = review_has_leaks(record.process);
-    tracker_add(tracker, sender, &record);
+    roster_add(roster, sender, &record);
     return has_leaks;
 }
 
@@ -50,7 +53,7 @@ static char **read_options(int argc, char **argv, struct settings *settings)
     if (settings->parsed.exit_code != inherited)
         review_exit_code = (int)settings->parsed.exit_code;
     else if (review_exit_code != (int)inherited)
-        settings_set(settings, "exit_code", formatted("%d", review_exit_code));
+        settings_set(settings, "exit_code", g_strdup_printf("%d", review_exit_code));
     if (*settings->parsed.suppressions)
         suppressions_load(settings->parsed.suppressions);
     return operands;
@@ -74,16 +77,16 @@ static int execute(int argc, char **argv)
     struct supervision supervision = {.path = program_require(operands[0]),
                                       .arguments = operands,
                                       .wait_seconds = wait_seconds,
-                                      .tracker = tracker_new()};
+                                      .roster = roster_new()};
     library_preload(diagnose(supervision.path).outlook == OUTLOOK_CONFLICT ? NULL : library.path);
     settings_set(&settings, "leaks", "1");
-    supervision.listener = listener_open(take_record, supervision.tracker);
+    supervision.listener = listener_open(take_record, supervision.roster);
     settings_set(&settings, "reporter", listener_address(supervision.listener));
     settings_export(&settings);
 
     struct outcome outcome = supervise(&supervision);
     listener_close(supervision.listener);
-    struct report *report = tracker_finish(supervision.tracker, outcome.some_remain);
+    struct report *report = roster_finish(supervision.roster, outcome.some_remain);
     inherited_keep_once(report);
     int verdict = review_finish(report, false);
 

@@ -1,6 +1,7 @@
 #include "listener.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <poll.h>
 #include <stddef.h>
 #include <string.h>
@@ -10,11 +11,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "record.h"
-#include "runtime/options.h"
+#include "common/message.h"
+#include "findings/record.h"
+#include "options/options.h"
 
-/* In the order in which the library tries them. */
+/* The two sockets, in the order in which the library tries them: one with an abstract name, and one
+ * with a path. */
 enum { BY_NAME, BY_PATH, SOCKET_COUNT };
 
 /* How soon to try again when there was no descriptor for a connection. */
@@ -39,7 +41,7 @@ static const char *random_word(void)
     uint64_t number = 0;
     if (getrandom(&number, sizeof number, 0) != sizeof number)
         die(EXIT_GLEANER_FAILED, "cannot get random bytes: %s", strerror(errno));
-    return formatted("%016" G_GINT64_MODIFIER "x", number);
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x", number);
 }
 
 /* Returns -1 and sets errno on failure. */
@@ -53,15 +55,19 @@ static int listen_at(const char *name, bool abstract)
     memcpy(address.sun_path + abstract, name, length);
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length + 1);
 
-    /* Open to all, for programs that drop their privileges. The token keeps strangers out. */
+    /* Any user may connect, because a program may drop its privileges. The token keeps strangers
+     * out. */
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (descriptor < 0)
+        return -1;
     mode_t mask = umask(0);
-    bool bound = descriptor >= 0 && bind(descriptor, (struct sockaddr *)&address, size) == 0;
+    int result = bind(descriptor, (struct sockaddr *)&address, size);
     umask(mask);
-    if (bound && listen(descriptor, SOMAXCONN) == 0)
+    if (result == 0)
+        result = listen(descriptor, SOMAXCONN);
+    if (result == 0)
         return descriptor;
-    if (descriptor >= 0)
-        close(descriptor);
+    close(descriptor);
     return -1;
 }
 
@@ -71,11 +77,11 @@ struct listener *listener_open(listener_handler *handle, void *context)
     listener->handle = handle;
     listener->context = context;
     listener->connections = g_array_new(false, false, sizeof(struct connection));
-    listener->token = formatted("%s%s", random_word(), random_word());
-    listener->greeting = formatted(RECORD_FIRST_LINE "token %s\n", listener->token);
+    listener->token = g_strdup_printf("%s%s", random_word(), random_word());
+    listener->greeting = g_strdup_printf(RECORD_FIRST_LINE "token %s\n", listener->token);
 
     /* TMPDIR comes last: it may be too long, private, or removed by the suite. */
-    const char *name = formatted("gleaner-%s", random_word());
+    const char *name = g_strdup_printf("gleaner-%s", random_word());
     const char *const directories[] = {"/tmp", "/dev/shm", g_get_tmp_dir()};
     listener->sockets[BY_PATH] = -1;
     for (size_t i = 0; i < G_N_ELEMENTS(directories) && listener->sockets[BY_PATH] < 0; i++) {
@@ -84,7 +90,7 @@ struct listener *listener_open(listener_handler *handle, void *context)
         listener->sockets[BY_PATH] = listen_at(listener->path, false);
     }
     if (listener->sockets[BY_PATH] < 0)
-        listener->path = formatted("%s/%s", directories[0], name);
+        listener->path = g_strdup_printf("%s/%s", directories[0], name);
     listener->sockets[BY_NAME] = listen_at(name, true);
     if (listener->sockets[BY_PATH] < 0 && listener->sockets[BY_NAME] < 0)
         die(EXIT_GLEANER_FAILED, "cannot make a socket for the reports: %s", strerror(errno));
@@ -93,7 +99,7 @@ struct listener *listener_open(listener_handler *handle, void *context)
 
 const char *listener_address(const struct listener *listener)
 {
-    return formatted("%s/%s", listener->path, listener->token);
+    return g_strdup_printf("%s/%s", listener->path, listener->token);
 }
 
 static void watch(GArray *watched, int descriptor)

@@ -7,8 +7,8 @@
 
 struct listener;
 
-/* Is given a text that has the token, and may be truncated. Returns the answer for its sender,
- * which is a pid of this namespace. */
+/* Handles one record, which has the right token but may be truncated. `sender` is a pid of this
+ * namespace. The result is sent back to it as the answer. */
 typedef bool listener_handler(int sender, const GString *text, void *context);
 
 /* Ends the command on failure. No descriptor outlives an exec. */

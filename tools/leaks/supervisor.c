@@ -7,19 +7,19 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "command/message.h"
-#include "command/program.h"
-#include "runtime/options.h"
-#include "words.h"
+#include "common/message.h"
+#include "common/words.h"
+#include "launch/program.h"
+#include "launch/reaper.h"
+#include "options/options.h"
 
 struct watch {
     const struct supervision *supervision;
     int signals;
     pid_t program;   /* 0 once it has ended */
-    gint64 deadline; /* from then on, in microseconds */
+    gint64 deadline; /* for the processes that outlive it, in microseconds */
     struct outcome outcome;
 };
 
@@ -40,10 +40,12 @@ static void start(struct watch *watch)
         sigaddset(&blocked, taken[i]);
     sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
     watch->signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (watch->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0)
+    if (watch->signals < 0)
+        give_up(watch, "watch the program");
+    if (!reaper_adopt_orphans())
         give_up(watch, "watch the program");
 
-    /* An ignored SIGCHLD would lose the status. */
+    /* If SIGCHLD were ignored, the kernel would discard the program's status. */
     sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
     watch->program = fork();
     if (watch->program < 0)
@@ -60,7 +62,8 @@ static void start(struct watch *watch)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-/* The terminal's keys signal a whole process group. */
+/* Returns whether the program has had this signal too. The terminal's keys signal the whole process
+ * group, and passing such a signal on would deliver it twice. */
 static bool has_reached(const struct signalfd_siginfo *info, pid_t program)
 {
     return info->ssi_code == SI_KERNEL &&
@@ -81,33 +84,29 @@ static void pass_signals_on(struct watch *watch)
     }
 }
 
-static void reap(struct watch *watch)
+static void note_end(pid_t pid, int wait_status, void *context)
 {
+    struct watch *watch = context;
     const struct supervision *supervision = watch->supervision;
-    int status = 0;
-    pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        listener_serve(supervision->listener);
-        tracker_ended(supervision->tracker, pid, status);
-        if (pid == watch->program) {
-            watch->program = 0;
-            watch->outcome.wait_status = status;
-            watch->deadline =
-                g_get_monotonic_time() + supervision->wait_seconds * G_TIME_SPAN_SECOND;
-        }
+    /* The records that the process sent before it ended must be added first. */
+    listener_serve(supervision->listener);
+    roster_ended(supervision->roster, pid, wait_status);
+    if (pid == watch->program) {
+        watch->program = 0;
+        watch->outcome.wait_status = wait_status;
+        watch->deadline = g_get_monotonic_time() + supervision->wait_seconds * G_TIME_SPAN_SECOND;
     }
-    watch->outcome.some_remain = pid == 0;
 }
 
 struct outcome supervise(const struct supervision *supervision)
 {
     struct watch watch = {.supervision = supervision};
     start(&watch);
-    tracker_expect(supervision->tracker, watch.program, supervision->path,
-                   words_command(supervision->arguments));
+    roster_expect(supervision->roster, watch.program, supervision->path,
+                  words_command(supervision->arguments));
     for (;;) {
         pass_signals_on(&watch);
-        reap(&watch);
+        watch.outcome.some_remain = reaper_reap(note_end, &watch);
         gint64 before = g_get_monotonic_time();
         listener_serve(supervision->listener);
         gint64 left = (watch.deadline - before) / G_TIME_SPAN_MILLISECOND;
@@ -125,7 +124,7 @@ void supervisor_imitate(int signal_number)
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal_number);
-    /* A core of ours would replace the program's. */
+    /* This process must not dump core, since its file would replace the program's. */
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     signal(signal_number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &only, NULL);

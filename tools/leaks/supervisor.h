@@ -4,14 +4,14 @@
 #define GLEANER_LEAKS_SUPERVISOR_H
 
 #include "listener.h"
-#include "tracker.h"
+#include "roster.h"
 
 struct supervision {
     const char *path;
     char **arguments;
     int wait_seconds; /* for processes that outlive the program */
     struct listener *listener;
-    struct tracker *tracker;
+    struct roster *roster;
 };
 
 struct outcome {
@@ -19,8 +19,8 @@ struct outcome {
     bool some_remain;
 };
 
-/* Signals that ask for an end go to the program. They stay blocked afterwards, so that the report
- * is written. */
+/* Runs the program, and passes on to it the signals that ask this process to end. They stay blocked
+ * afterwards, so that the report is written. */
 struct outcome supervise(const struct supervision *supervision);
 
 /* Ends this process by the signal that ended the program. */

@@ -1,4 +1,4 @@
-/* The marker: src/cycle/cycle.c and src/mark/tracer.c. The pause is one atomic step, which
+/* The marker: src/collector/cycle.c and src/mark/tracer.c. The pause is one atomic step, which
  * handshake.pml justifies. The includer defines `spanned`, the slots whose units have a span, and
  * condemn_white_blocks(). */
 

@@ -1,7 +1,8 @@
 #include "handle.h"
 
-#include "runtime/allocate.h"
 #include "tap.h"
+
+#include "start/malloc.h"
 
 /* Opaque even to link-time optimisation, which could otherwise keep the address instead. */
 static uintptr_t complement(uintptr_t word)

@@ -3,14 +3,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cycle/collector.h"
-#include "cycle/facilities.h"
-#include "heap/marks.h"
 #include "kernel.h"
+
+#include "barrier/facilities.h"
+#include "collector/collector.h"
+#include "collector/cycle.h"
+#include "heap/marks.h"
 #include "mark/grey.h"
-#include "os/task.h"
-#include "runtime/startup.h"
-#include "world/region.h"
+#include "options/options.h"
+#include "start/startup.h"
+#include "threads/region.h"
+#include "threads/worker.h"
 
 enum barrier_kind barrier;
 
@@ -32,23 +35,15 @@ void test_each_barrier(void (*body)(void), const char *name)
 }
 
 static struct {
-    struct task task;
-    struct table memory;
+    struct worker worker;
     enum phase phase;
     bool succeeded;
     struct step_result result;
 } marker;
 
-static bool no_hurry(void)
-{
-    return false;
-}
-
 static bool run_phase(void)
 {
-    const enum purpose purpose =
-        options.reclaim == OPTION_RECLAIM_CAUTIOUS ? PURPOSE_RECLAIM_CAUTIOUSLY : PURPOSE_RECLAIM;
-    const struct cycle_plan plan = {barrier, purpose, no_hurry};
+    const struct cycle_plan plan = {.barrier = barrier, .policy = policy};
     switch (marker.phase) {
     case BEGIN:
         return cycle_begin(&plan);
@@ -77,7 +72,6 @@ static bool run_phase(void)
 
 static void marker_main(void)
 {
-    is_marker_thread = true;
     os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS));
     marker.succeeded = run_phase();
     cycle_mark(0); /* moves its own grey blocks to the shared list, where colour_of looks */
@@ -86,17 +80,17 @@ static void marker_main(void)
 static long run_marker(const struct system_call *call, void *unused)
 {
     (void)call, (void)unused;
-    const struct range memory = range_at((uintptr_t)marker.memory.base, marker.memory.capacity);
-    if (!task_start(&marker.task, memory, marker_main))
+    if (!worker_start(&marker.worker, marker_main, WORKER_SHARES_DESCRIPTORS))
         return false;
-    task_wait_until_gone(&marker.task);
+    worker_wait_until_gone(&marker.worker);
     return marker.succeeded;
 }
 
 static bool try_step(enum phase phase)
 {
     marker.phase = phase;
-    return region_run(current_thread, SYSTEM_CALL(SYS_pause), NULL, run_marker, NULL);
+    return region_run(current_thread, &(struct open_call){.shape.outputs = OUTPUTS_NONE},
+                      run_marker, NULL);
 }
 
 const struct step_result *step_unscrubbed(enum phase phase)
@@ -120,12 +114,10 @@ struct thread *start_collector(const char *settings)
     char all[128];
     snprintf(all, sizeof all, "barrier=%s:%s", barrier_name(barrier), settings);
     CHECK(setenv(OPTIONS_VARIABLE, all, true) == 0);
-    struct thread *self = runtime_enter();
+    struct thread *self = library_enter();
     CHECK(self);
-    collector_hold(self);
+    collector_suspend(self);
     CHECK(collector_prepare(self)); /* which tries out a seccomp filter, as in a container */
-    marker.memory.capacity = task_memory_size();
-    CHECK(table_grow(&marker.memory, marker.memory.capacity));
 
     const bool works = try_step(WHOLE_CYCLE);
     if (!facilities_have(1U << barrier))

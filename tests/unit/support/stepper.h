@@ -3,9 +3,11 @@
 #ifndef GLEANER_TESTS_STEPPER_H
 #define GLEANER_TESTS_STEPPER_H
 
-#include "cycle/cycle.h"
 #include "handle.h"
 #include "tap.h"
+
+#include "collector/stats.h"
+#include "threads/thread.h"
 
 /* The one that the running test is under. */
 extern enum barrier_kind barrier;

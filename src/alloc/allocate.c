@@ -1,0 +1,285 @@
+#include "alloc/allocate.h"
+
+#include <errno.h>
+
+#include "alloc/outsiders.h"
+#include "alloc/room.h"
+#include "arch/wipe.h"
+#include "barrier/facilities.h"
+#include "collector/collector.h"
+#include "mark/scan.h"
+#include "options/current.h"
+#include "policy/policy.h"
+#include "spans/large.h"
+#include "spans/units.h"
+#include "threads/region.h"
+
+/* No cycle would finish the job unless the policy reclaims. */
+static bool defers_frees(void)
+{
+    return options.free == OPTION_FREE_DEFER && policy->reclaims;
+}
+
+static enum cache_use use_of_caches(void)
+{
+    if (policy->observer)
+        return CACHE_FOR_SLOW_PATHS;
+    return defers_frees() ? CACHE_FOR_MALLOC : CACHE_FOR_ALL;
+}
+
+/* The fast paths are shut in a new thread, inside a safe region, and to bring a thread here for a
+ * pause. */
+static inline void enter(struct thread *self)
+{
+    if (!self || LIKELY(!cache_fast_paths_are_shut()))
+        return;
+    region_leave(self);
+    if (UNLIKELY(!cache_is_prepared(&self->cache))) {
+        thread_begin_busy(self);
+        cache_prepare(&self->cache, use_of_caches());
+        cache_open_fast_paths(&self->cache);
+        thread_end_busy(self);
+    }
+    if ((self->handshake.word & THREAD_ASKED) && !self->busy)
+        region_park(self);
+}
+
+void allocate_enter(struct thread *self)
+{
+    enter(self);
+}
+
+static void *try_small(struct thread *self, unsigned class)
+{
+    ASSERT(cache_is_prepared(&self->cache));
+    struct bin *bin = &self->cache.bins.of[class];
+    if (bin_is_empty(bin))
+        collector_pace(self, cache_refill_bytes(class));
+    thread_begin_busy(self);
+    void *block =
+        !bin_is_empty(bin) || cache_refill(&self->cache, class) ? bin_allocate(bin) : NULL;
+    thread_end_busy(self);
+    return block;
+}
+
+static void *try_large(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
+{
+    collector_pace(self, size);
+    thread_begin_busy(self);
+    uintptr_t block = large_allocate(size, alignment, kind);
+    thread_end_busy(self);
+    if (block)
+        units_zero(slot_around(block));
+    if (size >=
+        MIB) /* little else writes so deep, and what is left there would keep it for cycles */
+        wipe_before_call();
+    return (void *)block;
+}
+
+static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
+{
+    unsigned class =
+        kind == KIND_PLAIN ? class_for_aligned(size, alignment) : class_for_kind(kind, size);
+    return class == CLASS_LARGE ? try_large(self, size, alignment, kind) : try_small(self, class);
+}
+
+static void *obtain(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
+{
+    void *block = NULL;
+    if (self && size < HEAP_CAPACITY && alignment < HEAP_CAPACITY) {
+        block = try_allocate(self, size, alignment, kind);
+        if (!block) {
+            flush_cache(self);
+            collector_collect(self);
+            block = try_allocate(self, size, alignment, kind);
+        }
+        if (!block && give_back_memory(self)) /* free runs that are too short count as well */
+            block = try_allocate(self, size, alignment, kind);
+    }
+    if (!block)
+        errno = ENOMEM;
+    return block;
+}
+
+static size_t padded(size_t size)
+{
+    return size + (size < HEAP_CAPACITY ? policy->observer->padding : 0);
+}
+
+static inline __attribute__((always_inline)) void *obtain_for(struct thread *self, size_t size,
+                                                              size_t alignment,
+                                                              enum block_kind kind,
+                                                              uintptr_t caller)
+{
+    enter(self);
+    if (LIKELY(!policy->observer))
+        return obtain(self, size, alignment, kind);
+    void *block = obtain(self, padded(size), alignment, kind);
+    if (!block)
+        return NULL;
+    policy->observer->note_block(self, (uintptr_t)block, size, caller);
+    return wipe_traces(block);
+}
+
+void *allocate_slowly(struct thread *self, size_t size, size_t alignment, uintptr_t caller)
+{
+    ASSERT(alignment && !(alignment & (alignment - 1)));
+    return obtain_for(self, size, alignment, KIND_PLAIN, caller);
+}
+
+void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size, uintptr_t caller)
+{
+    if (kind == KIND_TRACKED)
+        heap_expect_tracked_blocks();
+    return obtain_for(self, size, BLOCK_ALIGNMENT, kind, caller);
+}
+
+/* Returns false if another thread has just freed the block. */
+static bool release_block(struct thread *self, uintptr_t block)
+{
+    ASSERT(self->busy);
+    if (defers_frees() && facilities_have(FACILITY_COLLECTION)) {
+        slot_set_state(block, allocated_state(block) | STATE_DEFERRED);
+        return true;
+    }
+    if (policy->observer) {
+        block = policy->observer->delay_reuse(self, block);
+        if (!block)
+            return true;
+    }
+    const unsigned class = unit_at(block).class;
+    if (class == CLASS_LARGE)
+        return large_free(block);
+    struct bin *bin = &self->cache.bins.of[class];
+    if (bin_is_full(bin))
+        cache_make_room(&self->cache, class);
+    bin_free(bin, block);
+    return true;
+}
+
+void release_slowly(struct thread *self, uintptr_t address, uintptr_t caller)
+{
+    enter(self);
+    if (!self)
+        return;
+    if (policy->observer && caller && heap_is_block(address))
+        policy->observer->note_loss(self, address, 0, caller);
+    thread_begin_busy(self);
+    bool released = heap_is_block(address) && release_block(self, address);
+    thread_end_busy(self);
+    if (!released)
+        outsider_release(address, "free");
+}
+
+static size_t block_size(uintptr_t block)
+{
+    return range_size(slot_around(block)) - BLOCK_SLACK;
+}
+
+static bool resize_large(struct thread *self, uintptr_t block, size_t usable, size_t size)
+{
+    enter(self);
+    if (!self || size >= HEAP_CAPACITY)
+        return false;
+    if (size > usable)
+        collector_pace(self, size - usable);
+    thread_begin_busy(self);
+    bool resized = large_resize(block, size);
+    thread_end_busy(self);
+    if (resized && size > usable)
+        units_zero((struct range){block + usable + BLOCK_SLACK, slot_around(block).end});
+    return resized;
+}
+
+static bool resize_in_place(struct thread *self, uintptr_t block, size_t usable, size_t size)
+{
+    if (unit_at(block).class != CLASS_LARGE)
+        return size <= usable && size + SMALLEST_SLOT >= usable / 2;
+    if (size <= usable && size >= usable - usable / 4)
+        return true;
+    /* Shrinking frees the tail at once, which free=defer must not. */
+    return size > LARGEST_SMALL_BLOCK && (size > usable || !defers_frees()) &&
+           resize_large(self, block, usable, size);
+}
+
+/* A large block that had to move gets room to grow, so that many small steps take linear time. */
+static void *obtain_to_move(struct thread *self, size_t usable, size_t size)
+{
+    struct bin *bin = size <= LARGEST_SMALL_BLOCK ? &current_bins->of[class_for(size)] : NULL;
+    if (bin && !bin_is_empty(bin))
+        return bin_allocate(bin);
+    enter(self);
+    void *block = NULL;
+    if (self && !bin && size > usable && size < usable + usable / 8)
+        block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT, KIND_PLAIN);
+    return block ? block : obtain(self, size, BLOCK_ALIGNMENT, KIND_PLAIN);
+}
+
+static void *resize(struct thread *self, uintptr_t address, size_t size)
+{
+    const size_t usable = block_size(address);
+    if (resize_in_place(self, address, usable, size))
+        return (void *)address;
+
+    const int saved_errno = errno;
+    void *block = obtain_to_move(self, usable, size);
+    if (block) {
+        const size_t kept = min_size(size, usable);
+        if (LIKELY(kept < SPARSE_BYTES))
+            memcpy(block, (const void *)address, kept);
+        else
+            large_copy((uintptr_t)block, range_at(address, kept));
+        if (!release_quickly(address))
+            release_slowly(self, address, 0);
+    } else if (size <= usable) {
+        errno = saved_errno;
+        return (void *)address;
+    }
+    return block;
+}
+
+/* What is cut off is wiped, or it would go on holding its targets. */
+static void *resize_observed(struct thread *self, uintptr_t address, size_t size, uintptr_t caller)
+{
+    ASSERT(policy->observer);
+    const size_t requested = policy->observer->requested_size(address);
+    if (size < requested)
+        policy->observer->note_loss(self, address, size, caller);
+    char *block = resize(self, address, padded(size));
+    if (!block)
+        return NULL;
+    if (size < requested)
+        memset(block + size, 0, min_size(requested, block_size((uintptr_t)block)) - size);
+    policy->observer->note_block(self, (uintptr_t)block, size, caller);
+    return wipe_traces(block);
+}
+
+void *reallocate_slowly(struct thread *self, void *pointer, size_t size, uintptr_t caller)
+{
+    ASSERT(pointer && size);
+    const uintptr_t address = (uintptr_t)pointer;
+    if (UNLIKELY(!heap_is_block(address))) {
+        void *block = allocate_slowly(self, size, BLOCK_ALIGNMENT, caller);
+        if (block)
+            outsider_move(address, block, size);
+        return block;
+    }
+    if (LIKELY(!policy->observer) || !self)
+        return resize(self, address, size);
+    enter(self);
+    return resize_observed(self, address, size, caller);
+}
+
+size_t usable_size(const void *pointer)
+{
+    const uintptr_t address = (uintptr_t)pointer;
+    if (heap_is_block(address))
+        return block_size(address);
+    return address ? outsider_size(address) : 0;
+}
+
+size_t allocated_bytes(struct thread *self)
+{
+    size_t cached = self ? cache_bytes(&self->cache) : 0, in_use = heap.in_use;
+    return in_use - min_size(in_use, cached);
+}

@@ -1,0 +1,4 @@
+COLLECTOR_FILES += \
+	src/alloc/allocate.c src/alloc/allocate.h \
+	src/alloc/outsiders.c src/alloc/outsiders.h \
+	src/alloc/room.c src/alloc/room.h

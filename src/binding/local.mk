@@ -1,0 +1,2 @@
+COLLECTOR_FILES += \
+	src/binding/binding.c src/binding/binding.h

@@ -1,0 +1,237 @@
+#include "collector/collector.h"
+
+#include "barrier/facilities.h"
+#include "collector/confinement.h"
+#include "collector/cycle.h"
+#include "collector/errand.h"
+#include "collector/gate.h"
+#include "collector/runner.h"
+#include "collector/throttle.h"
+#include "options/current.h"
+#include "os/clock.h"
+#include "threads/region.h"
+#include "threads/sharers.h"
+#include "threads/witness.h"
+
+_Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
+                   (int)OPTION_BARRIER_UFFD == BARRIER_UFFD &&
+                   (int)OPTION_BARRIER_NONE == BARRIER_NONE,
+               "the option lists the barriers in their order");
+
+void collector_init(const struct service *service)
+{
+    facilities_init((enum barrier_kind)options.barrier,
+                    policy->reclaims || policy->reports_leaks || service);
+    const struct cycle_settings settings = {.pause_budget = options.pause * MICROSECOND,
+                                            .markers = (unsigned)options.markers,
+                                            .verify = options.verify};
+    if (!cycle_init(&settings))
+        facilities_lose(FACILITY_COLLECTION, "there was no memory for the marker");
+    throttle_init(&(struct pacer_settings){.growth = options.growth, .limit = options.limit},
+                  options.stress, policy->reclaims);
+    marker_init(service);
+}
+
+/* At the gate. Returns false if a cycle must be put off. */
+static bool prepare(void)
+{
+    confinement_prepare_cycle();
+    if (!sharers_have_left()) {
+        stats_add_postponement("a task that the program made with clone shares its memory");
+        return false;
+    }
+    witness_look_again();
+    return !witness_saw_fork();
+}
+
+bool collector_prepare(struct thread *self)
+{
+    gate_lock(self);
+    const bool is_ready = prepare();
+    gate_unlock(self);
+    return is_ready;
+}
+
+static bool can_start(void)
+{
+    return gate_is_open() && !marker_is_leaving() && facilities_have(FACILITY_COLLECTION);
+}
+
+enum turn { TURN_TAKEN, TURN_NOT_FREE, TURN_PUT_OFF };
+
+/* At the gate. To prepare may show that collection is not possible after all. */
+static enum turn take_turn_for_cycle(void)
+{
+    if (!can_start())
+        return TURN_NOT_FREE;
+    if (!prepare())
+        return TURN_PUT_OFF;
+    if (!can_start())
+        return TURN_NOT_FREE;
+    gate_take_turn();
+    return TURN_TAKEN;
+}
+
+/* At the gate, with the turn, which it gives up on failure. */
+static bool hand_turn_to_marker(bool cycle_is_due)
+{
+    const bool is_working = marker_set_to_work(cycle_is_due);
+    if (!is_working)
+        gate_end_turn();
+    return is_working;
+}
+
+/* The thread takes the turn anew in here, where no handler of the program's can jump out and leave
+ * it taken. `begun` is the count of cycles when it found that it must collect by itself. */
+static long collect_without_marker(const struct system_call *call, void *begun)
+{
+    (void)call;
+    gate_lock(NULL);
+    const bool is_still_due = runner_count_begun() == *(const uint32_t *)begun;
+    const bool has_turn = is_still_due && take_turn_for_cycle() == TURN_TAKEN;
+    gate_unlock(NULL);
+    if (has_turn) {
+        gate_clear_queue(); /* so that a suspension can hurry the cycle */
+        facilities_note_marker(false);
+        runner_run(BARRIER_NONE, policy);
+        gate_end_turn();
+    }
+    return 0;
+}
+
+/* Does nothing if another thread got in first. Returns false if the cycle has been put off. */
+static bool start_cycle(struct thread *self)
+{
+    bool lacks_marker = false;
+    gate_lock(self);
+    const enum turn turn = take_turn_for_cycle();
+    uint32_t begun = runner_count_begun();
+    if (turn == TURN_TAKEN) {
+        facilities_note_marker(true);
+        lacks_marker = !hand_turn_to_marker(true);
+    }
+    gate_unlock(self);
+    if (lacks_marker)
+        region_run_undisturbed(self, collect_without_marker, &begun);
+    return turn != TURN_PUT_OFF;
+}
+
+/* By a suspension, or by a marker on its way out. */
+static bool is_obstructed(void)
+{
+    return !gate_turn_is_taken() && facilities_have(FACILITY_COLLECTION) && !can_start();
+}
+
+/* The caller allocates nothing while it waits, so the heap cannot run away from the plan. Returns
+ * false if the cycle has been put off. */
+static bool start_cycle_when_possible(struct thread *self)
+{
+    const uint32_t begun = runner_count_begun();
+    while (runner_count_begun() == begun && is_obstructed())
+        if (!gate_queue_cycle(self))
+            return false;
+    bool goes_ahead = true;
+    if (runner_count_begun() == begun && can_start())
+        goes_ahead = start_cycle(self);
+    gate_clear_queue();
+    return goes_ahead;
+}
+
+/* At the gate. It needs no cycle to be possible, since it may only be going to serve. */
+static void start_marker_early(void)
+{
+    if (!gate_is_open() || marker_exists() || !prepare())
+        return;
+    gate_take_turn();
+    hand_turn_to_marker(gate_cycle_is_queued());
+}
+
+void collector_start_serving(struct thread *self)
+{
+    if (!marker_is_always_wanted() || !self || self->busy)
+        return;
+    gate_lock(self);
+    start_marker_early();
+    gate_unlock(self);
+}
+
+void collector_share_descriptors(struct thread *self)
+{
+    gate_lock(self);
+    start_marker_early();
+    marker_share_descriptors();
+    gate_unlock(self);
+}
+
+void collector_pace(struct thread *self, size_t bytes)
+{
+    ASSERT(self == current_thread);
+    if (self->busy)
+        return;
+    throttle_weigh(self);
+    if (throttle_sweep(self, bytes))
+        return;
+    if (gate_turn_is_taken())
+        throttle_keep_in_step(self, bytes);
+    else if (throttle_cycle_is_due(bytes))
+        start_cycle_when_possible(self);
+}
+
+bool collector_step(struct thread *self, size_t bytes)
+{
+    if (self->busy)
+        return false;
+    if (gate_turn_is_taken())
+        throttle_help(self, bytes);
+    else if (throttle_heap_has_grown() && can_start())
+        start_cycle(self);
+    return gate_turn_is_taken() && !options.stress; /* or a loop of steps would never end */
+}
+
+void collector_collect(struct thread *self)
+{
+    const uint32_t wanted = runner_count_begun() + 1;
+    for (uint32_t ended = runner_count_ended(); (int32_t)(ended - wanted) < 0;
+         ended = runner_count_ended()) {
+        if (self->busy || !policy->reclaims || !facilities_have(FACILITY_COLLECTION) ||
+            !start_cycle_when_possible(self))
+            return;
+        runner_await_end(self, ended);
+    }
+}
+
+static long wait_for_end_of_turn(const struct system_call *call, void *self)
+{
+    (void)call;
+    marker_wait_until_gone();
+    while (gate_turn_is_taken()) /* another thread is collecting without a marker */
+        runner_await_end(self, runner_count_ended());
+    return 0;
+}
+
+void collector_suspend(struct thread *self)
+{
+    ASSERT(self == current_thread);
+    const bool may_have_to_wait = gate_suspend(self);
+    marker_dismiss();
+    if (may_have_to_wait && !self->busy)
+        region_run_undisturbed(self, wait_for_end_of_turn, self);
+}
+
+void collector_resume(void)
+{
+    gate_resume(current_thread);
+    collector_start_serving(current_thread);
+}
+
+void collector_at_fork(enum fork_stage stage)
+{
+    gate_at_fork(stage);
+    if (stage != FORK_CHILD)
+        return;
+    marker_forget();
+    errand_reset();
+    runner_reset();
+    cycle_reset();
+    stats_reset();
+}

@@ -1,0 +1,81 @@
+#include "collector/confinement.h"
+
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
+#include "barrier/facilities.h"
+#include "options/current.h"
+#include "os/proc.h"
+#include "os/sandbox.h"
+#include "os/scout.h"
+#include "os/syscall.h"
+#include "policy/policy.h"
+#include "signals/actions.h"
+
+static bool has_tried_calls, has_stepped_down;
+
+void confinement_init(void)
+{
+    sandbox_init();
+    if (!proc_rules_out_seccomp())
+        sandbox_suspect_filter();
+}
+
+static bool is_met(enum need need)
+{
+    for (size_t i = 0; i < trial_count; i++)
+        if (trials[i].need == need && !sandbox_allows(&trials[i].call))
+            return false;
+    return true;
+}
+
+void confinement_step_down(void)
+{
+    if (!is_met(NEED_SIGNALS))
+        actions_stop_deferring();
+    facilities_lose(
+        (is_met(NEED_BARRIER) ? 0 : FACILITY_MPROTECT) |
+            (is_met(NEED_CYCLES) && actions_can_be_deferred() ? 0 : FACILITY_COLLECTION),
+        "a seccomp filter forbids a system call that it takes");
+}
+
+/* markers=0 is how a user says that clone may be fatal. A leak check is no use without its sockets,
+ * though, and a parent that made this process under the same filters has shown that clone is safe.
+ */
+static void try_calls(void)
+{
+    if (has_tried_calls)
+        return;
+    has_tried_calls = true;
+    if (options.markers > 0 || (policy->reports_leaks && proc_parent_has_same_filters()))
+        scout_try_calls(policy->reports_leaks || options.control);
+    if (!is_met(NEED_SIGNALS))
+        actions_stop_deferring();
+}
+
+void confinement_provide_for_options(void)
+{
+    if (sandbox_suspects_filter() &&
+        (policy->reports_leaks || options.control || *options.log || *options.stats))
+        try_calls();
+}
+
+/* Inline assembly passes no wrapper. The kernel tells only whether the calling thread has a filter,
+ * and we ask only where the barrier is about to call prctl anyway. */
+static void look_for_unseen_filter(void)
+{
+    if (!sandbox_suspects_filter() && !sandbox_knows_filters() &&
+        facilities_have(FACILITY_MPROTECT) && os_syscall(SYS_prctl, PR_GET_SECCOMP) > 0)
+        sandbox_suspect_filter();
+}
+
+void confinement_prepare_cycle(void)
+{
+    ASSERT(thread_is_shielded());
+    look_for_unseen_filter();
+    if (!sandbox_suspects_filter() || has_stepped_down)
+        return;
+    has_stepped_down = true;
+    try_calls();
+    confinement_step_down();
+}

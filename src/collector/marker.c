@@ -1,0 +1,172 @@
+#include "collector/marker.h"
+
+#include <unistd.h>
+
+#include "barrier/facilities.h"
+#include "collector/gate.h"
+#include "collector/output.h"
+#include "collector/runner.h"
+#include "options/current.h"
+#include "os/clock.h"
+#include "os/proc.h"
+#include "threads/worker.h"
+
+#define LONGEST_IDLE (10 * SECOND)
+#define IDLE_LOOK (100 * MILLISECOND)
+
+/* A copy of standard error must not outlive the program's for long. */
+#define LIFE_WITH_STANDARD_ERROR (SECOND / 10)
+
+enum state { ABSENT, WORKING, IDLE };
+
+static struct {
+    struct worker worker;
+    const struct service *service;
+    _Atomic uint32_t state; /* a futex */
+    atomic_bool cycle_is_due, shares_descriptors;
+} marker;
+
+void marker_init(const struct service *service)
+{
+    marker.service = service;
+}
+
+/* Such cycles go on after a fork or a suspension, also in a process that allocates no more. */
+static bool cycles_run_back_to_back(void)
+{
+    return options.stress && policy->reclaims && facilities_have(FACILITY_COLLECTION);
+}
+
+bool marker_is_always_wanted(void)
+{
+    return marker.service || cycles_run_back_to_back();
+}
+
+static bool change_state(uint32_t from, enum state to)
+{
+    if (!atomic_compare_exchange_strong(&marker.state, &from, to))
+        return false;
+    os_wake_all(&marker.state);
+    return true;
+}
+
+static bool has_caller(void)
+{
+    return marker.service && marker.service->has_caller();
+}
+
+static void work(uint64_t end)
+{
+    ASSERT(gate_turn_is_taken() && marker.state == WORKING);
+    do {
+        if (has_caller())
+            marker.service->serve();
+        if (!marker.cycle_is_due && !cycles_run_back_to_back())
+            break;
+        const uint64_t pause = runner_run(facilities_barrier(), policy).longest_pause;
+        if (options.stress) /* the program gets as long to run as it was stopped */
+            gate_rest(pause);
+    } while (cycles_run_back_to_back() && !gate_is_suspended() && os_now() < end &&
+             threads_find_living());
+}
+
+static void wake_for_caller(void)
+{
+    gate_lock(NULL);
+    if (gate_is_open() && change_state(IDLE, WORKING)) {
+        gate_take_turn();
+        marker.cycle_is_due = false;
+    }
+    gate_unlock(NULL);
+}
+
+static bool stays(void)
+{
+    return marker.service || (marker.shares_descriptors && task_has_own_descriptors());
+}
+
+/* Returns false when the marker is to end. */
+static bool await_work(uint64_t end)
+{
+    marker.state = IDLE;
+    gate_end_turn();
+    end = min_size(end, os_now() + LONGEST_IDLE);
+    while (marker.state == IDLE) {
+        if (gate_is_suspended() || (os_now() >= end && !stays()) || !threads_find_living())
+            change_state(IDLE, ABSENT);
+        else if (has_caller())
+            wake_for_caller();
+        else
+            os_wait(&marker.state, IDLE, IDLE_LOOK);
+    }
+    return marker.state == WORKING;
+}
+
+static void marker_main(void)
+{
+    if (!task_has_own_descriptors())
+        facilities_lose(FACILITY_UFFD, "the program could close the descriptor of userfaultfd");
+    const uint64_t end =
+        output_logs_to_standard_error() ? os_now() + LIFE_WITH_STANDARD_ERROR : FOREVER;
+    do
+        work(end);
+    while (await_work(end));
+    if (!threads_find_living())
+        task_end_process(proc_status_of_main_thread());
+}
+
+bool marker_exists(void)
+{
+    return marker.state != ABSENT;
+}
+
+bool marker_is_leaving(void)
+{
+    return marker.state == ABSENT && worker_is_running(&marker.worker);
+}
+
+static int descriptors_wanted(void)
+{
+    if (marker.shares_descriptors)
+        return WORKER_SHARES_DESCRIPTORS;
+    return output_logs_to_standard_error() ? STDERR_FILENO : WORKER_WITHOUT_DESCRIPTORS;
+}
+
+bool marker_set_to_work(bool cycle_is_due)
+{
+    ASSERT(gate_turn_is_taken() && marker.state != WORKING);
+    marker.cycle_is_due = cycle_is_due;
+    if (change_state(IDLE, WORKING))
+        return true;
+    worker_wait(&marker.worker);
+    marker.state = WORKING;
+    const bool has_started =
+        options.markers && worker_start(&marker.worker, marker_main, descriptors_wanted());
+    if (!has_started)
+        marker.state = ABSENT;
+    return has_started;
+}
+
+void marker_share_descriptors(void)
+{
+    marker.shares_descriptors = true;
+}
+
+void marker_dismiss(void)
+{
+    ASSERT(gate_is_suspended());
+    change_state(IDLE, ABSENT);
+}
+
+void marker_wait_until_gone(void)
+{
+    ASSERT(gate_is_suspended());
+    worker_wait_until_gone(&marker.worker);
+}
+
+void marker_forget(void)
+{
+    worker_forget(&marker.worker);
+    marker.state = ABSENT;
+    marker.shares_descriptors = false;
+}

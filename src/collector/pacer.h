@@ -1,0 +1,39 @@
+/* When to start a cycle, and how hard to push it. Pure arithmetic on bytes of heap in use. */
+#ifndef GLEANER_COLLECTOR_PACER_H
+#define GLEANER_COLLECTOR_PACER_H
+
+#include <stddef.h>
+
+struct pacer_settings {
+    size_t growth; /* percent; or 0 to suit the heap's size */
+    size_t limit;  /* 0 for none */
+};
+
+/* What a cycle found; all zero before the first. */
+struct cycle_outcome {
+    size_t survived;
+    size_t untouched; /* the part of that which takes no memory */
+    size_t suspected; /* the part of it which the next cycle will probably reclaim */
+    size_t reclaimed;
+    size_t root_bytes;
+    size_t growth_while_marking;
+};
+
+struct pace {
+    size_t trigger; /* the next cycle starts here, */
+    size_t goal;    /* should have finished marking by here, */
+    size_t ceiling; /* and from here on makes allocating threads wait */
+    size_t work;    /* the marking that it is expected to take */
+};
+
+struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last);
+
+/* The same in bytes that are resident. Both plans apply: this one keeps a leak from growing in
+ * proportion to untouched blocks, and the other bounds a leak of such blocks. */
+struct pace pacer_plan_resident(const struct pacer_settings *settings,
+                                const struct cycle_outcome *last);
+
+/* How far marking lags behind allocation, in a cycle that started at `start`. */
+size_t pacer_debt(const struct pace *pace, size_t start, size_t in_use, size_t marked);
+
+#endif

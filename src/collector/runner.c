@@ -1,0 +1,79 @@
+#include "collector/runner.h"
+
+#include "barrier/facilities.h"
+#include "collector/cycle.h"
+#include "collector/gate.h"
+#include "collector/output.h"
+#include "collector/throttle.h"
+#include "os/clock.h"
+#include "os/memory.h"
+#include "os/pagemap.h"
+#include "os/syscall.h"
+#include "os/task.h"
+#include "threads/faults.h"
+#include "threads/region.h"
+
+static _Atomic uint32_t begun, ended; /* the second is a futex */
+
+/* Marking takes SIGSEGV and SIGBUS, and the trap SIGSYS. While the program keeps one of them
+ * pending, all that is done inside the pause, where it cannot miss its signal. */
+static struct cycle_result run_clear_of_signals(struct cycle_plan plan)
+{
+    if (faults_are_pending()) {
+        plan.barrier = BARRIER_NONE;
+        return cycle_run(&plan);
+    }
+    const os_sigset admitted = faults_admit();
+    const struct cycle_result result = cycle_run(&plan);
+    faults_shut_out(admitted);
+    return result;
+}
+
+struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *its_policy)
+{
+    ASSERT(begun == ended && !gate_is_open());
+    ASSERT(lock_none_is_held());
+    const int pagemap = task_has_own_descriptors() ? pagemap_open() : -1;
+    os_use_pagemap(pagemap);
+    throttle_begin_cycle();
+    begun++;
+    const struct cycle_result result =
+        run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
+    os_use_pagemap(-1);
+    if (pagemap >= 0)
+        os_syscall(SYS_close, pagemap);
+
+    throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
+    output_log(&result.record);
+    ended++;
+    os_wake_all(&ended);
+    return result.record;
+}
+
+const char *runner_try(enum barrier_kind barrier, const struct policy *its_policy)
+{
+    if (!facilities_have(FACILITY_COLLECTION))
+        return *facilities_reason() ? facilities_reason() : "collection is off";
+    return runner_run(barrier, its_policy).given_up;
+}
+
+uint32_t runner_count_begun(void)
+{
+    return begun;
+}
+
+uint32_t runner_count_ended(void)
+{
+    return ended;
+}
+
+void runner_await_end(struct thread *self, uint32_t seen)
+{
+    region_wait(self, &ended, seen, MILLISECOND);
+}
+
+void runner_reset(void)
+{
+    ended = 0;
+    begun = 0;
+}

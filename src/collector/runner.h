@@ -1,0 +1,24 @@
+/* Runs whole cycles, and counts them: what comes before and after cycle_run. */
+#ifndef GLEANER_COLLECTOR_RUNNER_H
+#define GLEANER_COLLECTOR_RUNNER_H
+
+#include "collector/stats.h"
+#include "policy/policy.h"
+
+/* For whoever has the turn (collector/gate.h), or has suspended cycles in order to run its own. */
+struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *its_policy);
+
+/* The same if collection is on. Returns NULL, or why the cycle did not run or was given up. */
+const char *runner_try(enum barrier_kind barrier, const struct policy *its_policy);
+
+/* For any thread: the cycles so far. */
+uint32_t runner_count_begun(void);
+uint32_t runner_count_ended(void);
+
+/* Waits in a region for at most a moment, unless the second count is no longer `seen`. */
+void runner_await_end(struct thread *self, uint32_t seen);
+
+/* In the child of a fork. */
+void runner_reset(void);
+
+#endif

@@ -1,0 +1,212 @@
+#include "collector/throttle.h"
+
+#include "collector/crew.h"
+#include "collector/cycle.h"
+#include "heap/tables.h"
+#include "os/clock.h"
+#include "spans/large.h"
+#include "spans/sweep.h"
+#include "spans/units.h"
+#include "threads/aside.h"
+#include "threads/region.h"
+
+/* What one slow allocation pays: marking in proportion to its size, within these bounds. */
+enum { ASSIST_RATIO = 8 };
+#define LEAST_ASSIST (64 * KIB)
+#define MOST_ASSIST (16 * MIB)
+
+/* Past the ceiling the threads together get one KiB in this time: the program slows down, but
+ * never hangs. */
+#define WAIT_PER_KIB (50 * MICROSECOND)
+#define LONGEST_WAIT SECOND
+
+/* Each notch of the cycle's brake doubles this wait. */
+#define BRAKE_PER_KIB (MICROSECOND / 2)
+#define LONGEST_BRAKING MILLISECOND
+
+/* A cycle that is given up takes all the heap for live. It is tried again this often before the
+ * plan believes that. */
+enum { RETRIES = 3 };
+
+/* The heap is weighed about this often on its way from one cycle to the next. */
+enum { WEIGHINGS = 4 };
+
+/* A point in both of the pacer's plans. The heap reaches it by whichever comes first. */
+struct level {
+    _Atomic size_t in_use, resident;
+};
+
+static struct {
+    struct pacer_settings pacer;
+    bool stress, reclaims;
+    size_t failures; /* the marker's: cycles given up in a row */
+
+    /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
+     */
+    struct level trigger, goal, ceiling;
+    _Atomic size_t work, start, survived, weighing_step;
+
+    _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
+
+    _Atomic uint32_t cycles_ended; /* a futex */
+    _Atomic uint32_t waiting;      /* threads that have met the ceiling in this cycle */
+} throttle;
+
+static THREAD_LOCAL uint32_t waited_in; /* the last cycle that made the thread wait */
+
+static void set_level(struct level *level, size_t in_use, size_t resident)
+{
+    level->in_use = in_use;
+    level->resident = resident;
+}
+
+static size_t in_use_at(const struct level *level)
+{
+    const size_t resident = level->resident;
+    return min_size(level->in_use, resident + min_size(heap.untouched, SIZE_MAX - resident));
+}
+
+static void plan(const struct cycle_outcome *outcome)
+{
+    struct pace pace = {SIZE_MAX, SIZE_MAX, SIZE_MAX, 0}, resident = pace;
+    if (throttle.reclaims) {
+        pace = pacer_plan(&throttle.pacer, outcome);
+        resident = pacer_plan_resident(&throttle.pacer, outcome);
+    }
+    set_level(&throttle.trigger, throttle.stress && throttle.reclaims ? 0 : pace.trigger,
+              resident.trigger);
+    set_level(&throttle.goal, pace.goal, resident.goal);
+    set_level(&throttle.ceiling, pace.ceiling, resident.ceiling);
+    throttle.work = pace.work;
+    throttle.survived = outcome->survived;
+
+    const size_t survived = outcome->survived - outcome->untouched;
+    const size_t headroom = resident.goal - survived;
+    throttle.weighing_step = headroom / WEIGHINGS;
+    throttle.next_weighing =
+        throttle.reclaims && heap.untouched ? survived + headroom / WEIGHINGS : SIZE_MAX;
+    if (outcome->reclaimed)
+        units_expect_demand(headroom);
+}
+
+void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim)
+{
+    throttle.pacer = *pacer;
+    throttle.stress = stress;
+    throttle.reclaims = reclaim;
+    plan(&(struct cycle_outcome){0});
+}
+
+void throttle_begin_cycle(void)
+{
+    throttle.start = heap.in_use;
+}
+
+void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
+{
+    throttle.failures = was_given_up ? throttle.failures + 1 : 0;
+    if (outcome && (!was_given_up || throttle.failures > RETRIES))
+        plan(outcome);
+    throttle.waiting = 0;
+    throttle.cycles_ended++;
+    os_wake_all(&throttle.cycles_ended);
+}
+
+static void weigh_doubtful_blocks(void *unused)
+{
+    (void)unused;
+    tables_begin_reading();
+    large_weigh(WEIGH_DOUBTFUL);
+    tables_end_reading();
+}
+
+/* A new block counts as resident until it is weighed, so it brings on the weighing that also finds
+ * the older blocks which have been filled since. */
+void throttle_weigh(struct thread *self)
+{
+    size_t due = throttle.next_weighing;
+    if (due == SIZE_MAX || heap_resident_bytes() < due || self->busy ||
+        !atomic_compare_exchange_strong(&throttle.next_weighing, &due, SIZE_MAX))
+        return;
+    thread_begin_busy(self);
+    aside_run(self, weigh_doubtful_blocks, NULL);
+    throttle.next_weighing = heap_resident_bytes() + throttle.weighing_step;
+    thread_end_busy(self);
+}
+
+/* The bytes that are asked for are not resident yet, and may never be. */
+bool throttle_cycle_is_due(size_t bytes)
+{
+    return heap.in_use + bytes >= throttle.trigger.in_use ||
+           heap_resident_bytes() >= throttle.trigger.resident;
+}
+
+bool throttle_heap_has_grown(void)
+{
+    return throttle.reclaims && heap.in_use > throttle.survived;
+}
+
+bool throttle_is_overrun(void)
+{
+    const size_t ceiling = in_use_at(&throttle.ceiling);
+    return heap.in_use > ceiling + (ceiling - min_size(ceiling, in_use_at(&throttle.goal)));
+}
+
+/* In proportion, or until `enough` is idle. Returns whether there was anything to sweep. */
+static bool sweep_for(struct thread *self, size_t bytes, size_t enough)
+{
+    bool swept = false;
+    for (size_t steps = 1 + bytes / (256 * KIB); steps-- && sweep_is_pending();) {
+        thread_begin_busy(self);
+        bool more = units_idle_bytes() < enough && sweep_step();
+        thread_end_busy(self);
+        if (!more)
+            break;
+        swept = true;
+    }
+    return swept;
+}
+
+bool throttle_sweep(struct thread *self, size_t bytes)
+{
+    ASSERT(!self->busy);
+    return sweep_for(self, bytes, bytes + MIB);
+}
+
+bool throttle_help(struct thread *self, size_t due)
+{
+    ASSERT(!self->busy);
+    bool helped = true;
+    for (size_t done = 0; done < due && helped; done += LEAST_ASSIST) {
+        thread_begin_busy(self);
+        helped = crew_assist(min_size(due - done, LEAST_ASSIST));
+        thread_end_busy(self);
+    }
+    return helped;
+}
+
+static bool assist(struct thread *self, size_t bytes, size_t in_use)
+{
+    const struct pace pace = {.goal = in_use_at(&throttle.goal), .work = throttle.work};
+    return pacer_debt(&pace, throttle.start, in_use, cycle_progress()) &&
+           throttle_help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
+}
+
+void throttle_keep_in_step(struct thread *self, size_t bytes)
+{
+    ASSERT(!self->busy);
+    const uint32_t ended = throttle.cycles_ended;
+    const size_t in_use = heap.in_use;
+    const unsigned brake = cycle_brake();
+    if (brake && !throttle_help(self, LEAST_ASSIST))
+        region_wait(self, &throttle.cycles_ended, ended,
+                    min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
+    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) ||
+        in_use <= in_use_at(&throttle.ceiling) || sweep_for(self, bytes, SIZE_MAX))
+        return;
+    /* Never counted down, since a handler may jump out of the wait. */
+    const size_t rivals = waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
+    waited_in = ended + 1;
+    region_wait(self, &throttle.cycles_ended, ended,
+                min_size(bytes / KIB * WAIT_PER_KIB * rivals, LONGEST_WAIT));
+}

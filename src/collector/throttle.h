@@ -1,0 +1,35 @@
+/* Applies the pacer's plan to the threads that allocate: they sweep, mark or wait in proportion.
+ * Those that take a thread are for one that is not busy, before it allocates about `bytes`. */
+#ifndef GLEANER_COLLECTOR_THROTTLE_H
+#define GLEANER_COLLECTOR_THROTTLE_H
+
+#include "collector/pacer.h"
+#include "threads/thread.h"
+
+/* Under `stress` a cycle is always due. Unless cycles `reclaim`, none ever is. */
+void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim);
+
+/* For the marker. With no outcome, the plan stands. */
+void throttle_begin_cycle(void);
+void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up);
+
+/* Now and then finds out how much of the large blocks has been touched, if the plan depends on it.
+ */
+void throttle_weigh(struct thread *self);
+
+bool throttle_cycle_is_due(size_t bytes);
+bool throttle_heap_has_grown(void);
+
+/* Marks about that much. Returns false if there was less to mark. */
+bool throttle_help(struct thread *self, size_t due);
+
+/* Whether the heap has gone so far past the plan that the cycle must end, whatever the pause. */
+bool throttle_is_overrun(void);
+
+/* Sweeps before the heap would grow. Returns whether there was anything to sweep. */
+bool throttle_sweep(struct thread *self, size_t bytes);
+
+/* While a cycle runs. */
+void throttle_keep_in_step(struct thread *self, size_t bytes);
+
+#endif

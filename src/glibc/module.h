@@ -1,0 +1,37 @@
+/* The loader's modules. These take none of its locks, which a forked child may find taken. */
+#ifndef GLEANER_GLIBC_MODULE_H
+#define GLEANER_GLIBC_MODULE_H
+
+#include "base/range.h"
+#include "base/text.h"
+
+struct module {
+    struct range range;
+    uintptr_t bias;         /* an address in memory, less the same one in the file's own terms */
+    uintptr_t unwind_table; /* .eh_frame_hdr, or 0 */
+    uintptr_t dynamic;      /* its dynamic section */
+    const char *name;       /* as the program asked for it; empty for the executable */
+};
+
+/* The module must stay loaded meanwhile, as one does that has a frame on the caller's stack. On
+ * glibc 2.34 the rules of peek.h apply if another thread may be unloading some other module. */
+bool module_find(uintptr_t address, struct module *module);
+
+/* Hands over glibc's _dl_find_object, which is faster than our own search. glibc 2.34 has none,
+ * and would not load a library that was linked to it. */
+void module_use_finder(void *function);
+
+/* These are empty if there is none. The second looks in some notes of a file. */
+struct range module_build_id(const struct module *module);
+struct range module_build_id_in(struct range notes, size_t alignment);
+
+/* The absolute path where /proc gives one, and otherwise the name. */
+void module_path(const struct module *module, struct text *path);
+
+struct range module_of_loader(void);
+struct range module_of_library(void); /* our own */
+
+/* Whether the loader is between the first and last steps of dlclose. */
+bool loader_is_removing(void);
+
+#endif

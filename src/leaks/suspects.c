@@ -1,0 +1,82 @@
+#include "leaks/suspects.h"
+
+#include "base/hash.h"
+#include "heap/marks.h"
+#include "leaks/quarantine.h"
+#include "mark/grey.h"
+#include "mark/scan.h"
+#include "os/memory.h"
+#include "spans/sweep.h"
+#include "threads/handshake.h"
+
+static uint32_t *checksums;
+
+void suspects_init(void)
+{
+    static struct table table;
+    if (!checksums)
+        checksums = heap_add_side_table(&table, GRANULE_BYTES / sizeof *checksums);
+}
+
+void suspects_accuse(void)
+{
+    ASSERT(threads_are_stopped());
+    quarantine_mark();
+    sweep_begin(SWEEP_SUSPECTING);
+}
+
+/* Zeros do not count, so neither does whether a page has been touched. */
+static void add_to_checksum(struct range range, void *data)
+{
+    uint64_t *checksum = data;
+    uintptr_t word;
+    for (uintptr_t place = range.start; place < range.end; place += sizeof word)
+        if (!peek_word(place, &word))
+            place = align_up(place + 1, PAGE_BYTES) - sizeof word;
+        else if (word)
+            *checksum += hash_word(place, word);
+}
+
+static uint32_t checksum_of(struct range block)
+{
+    uint64_t checksum = 0;
+    if (range_size(block) >= SPARSE_BYTES)
+        os_visit_touched(block, add_to_checksum, &checksum);
+    else
+        add_to_checksum(block, &checksum);
+    return (uint32_t)checksum;
+}
+
+/* Being reached or freed has cleared the suspicion already. */
+static void apply_delta_test(uintptr_t block, void *tracer)
+{
+    uint32_t *kept = &checksums[block_number(block)];
+    const uint32_t checksum = checksum_of(slot_around(block));
+    if ((slot_state(block) & STATE_NEWLY) || checksum != *kept)
+        tracer_shade(tracer, block);
+    *kept = checksum;
+}
+
+void suspects_drain(struct tracer *tracer)
+{
+    for (tracer_step(tracer, SIZE_MAX); grey_take_overflow(); tracer_step(tracer, SIZE_MAX))
+        tracer_rescan(tracer, heap_range());
+    tracer->marked_bytes = 0;
+}
+
+static void count_if_marked(uintptr_t block, void *data)
+{
+    size_t *bytes = data;
+    if (slot_is_marked(block))
+        *bytes += range_size(slot_around(block));
+}
+
+size_t suspects_test(struct tracer *tracer)
+{
+    ASSERT(checksums && !sweep_is_pending());
+    size_t spared = 0;
+    heap_visit_blocks(STATE_SUSPECT, apply_delta_test, tracer);
+    suspects_drain(tracer);
+    heap_visit_blocks(STATE_SUSPECT, count_if_marked, &spared);
+    return spared;
+}

@@ -1,0 +1,216 @@
+#include "options/options.h"
+
+#include <string.h>
+
+#define FIELD(field, kind) .name = #field, .type = (kind), .offset = offsetof(struct options, field)
+
+const struct option_spec option_specs[] = {
+    {FIELD(barrier, OPTION_CHOICE), .values = "mprotect|uffd|none", .initial = "mprotect",
+     .help = "how stores are found while marking; none marks in the pause"},
+    {FIELD(reclaim, OPTION_CHOICE), .values = "on|cautious|off", .initial = "on",
+     .help = "whether unreachable blocks are reclaimed; cautious waits one more cycle"},
+    {FIELD(free, OPTION_CHOICE), .values = "now|defer", .initial = "now",
+     .help = "defer reuses a freed block only once nothing points to it"},
+    {FIELD(growth, OPTION_NUMBER), .values = "PERCENT", .minimum = 1, .maximum = 10000,
+     .help = "how far the heap may grow over live data; else 100, and 60 past 256M"},
+    {FIELD(limit, OPTION_SIZE), .values = "SIZE", .maximum = UINT64_C(1) << 47,
+     .help = "a soft ceiling on the heap: collect harder near it"},
+    {FIELD(pause, OPTION_NUMBER), .values = "MICROSECONDS", .initial = "1000", .minimum = 1,
+     .maximum = 60000000, .help = "the budget for one pause"},
+    {FIELD(markers, OPTION_NUMBER), .values = "COUNT", .initial = "1", .maximum = 16,
+     .help = "marker threads; with 0 the library never starts a thread or a process"},
+    {FIELD(stats, OPTION_PATH), .values = "PATH",
+     .help = "write statistics there at exit, as JSON; %p is the pid"},
+    {FIELD(log, OPTION_PATH), .values = "PATH|stderr",
+     .help = "add one line there for each cycle; %p is the pid"},
+    {FIELD(stress, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "run cycles back to back"},
+    {FIELD(verify, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "check each cycle against a stopped-world mark, and abort on a difference"},
+    {FIELD(leaks, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "reclaim nothing, keep allocation stacks, and report leaks at exit"},
+    {FIELD(control, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "answer gleaner ctl, for the same user or root"},
+    {FIELD(frames, OPTION_NUMBER), .values = "COUNT", .initial = "64", .minimum = 1, .maximum = 256,
+     .help = "with leaks: how much of each stack is kept"},
+    {FIELD(exit_code, OPTION_NUMBER), .values = "STATUS", .initial = "23", .maximum = 255,
+     .help = "with leaks: the status of a program that leaked and did not fail"},
+    {FIELD(suppressions, OPTION_PATH), .values = "PATH",
+     .help = "with leaks: a file of leaks not to report"},
+    {FIELD(reporter, OPTION_PATH), .values = "PATH",
+     .help = "where leak records go; gleaner leaks sets this"},
+};
+const size_t option_spec_count = sizeof option_specs / sizeof *option_specs;
+
+static const char separators[] = ":, \t\r\n";
+
+static bool equals(const char *string, const char *bytes, size_t count)
+{
+    return strlen(string) == count && memcmp(string, bytes, count) == 0;
+}
+
+static bool parse_choice(const char *choices, const char *value, uint64_t *position)
+{
+    for (uint64_t i = 0;; i++) {
+        size_t length = strcspn(choices, "|");
+        if (equals(value, choices, length)) {
+            *position = i;
+            return true;
+        }
+        if (!choices[length])
+            return false;
+        choices += length + 1;
+    }
+}
+
+static bool parse_number(const struct option_spec *spec, const char *value, uint64_t *result)
+{
+    const char *rest = value;
+    uint64_t number = 0;
+    for (; *rest >= '0' && *rest <= '9'; rest++) {
+        number = number * 10 + (uint64_t)(*rest - '0');
+        if (number > spec->maximum)
+            return false;
+    }
+    if (rest == value)
+        return false;
+
+    static const char units[] = "KkMmGg";
+    const char *unit = spec->type == OPTION_SIZE && *rest ? strchr(units, *rest) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)((unit - units) / 2 + 1) : 0;
+    if (rest[unit != NULL] || number < spec->minimum || number > spec->maximum >> shift)
+        return false;
+    *result = number << shift;
+    return true;
+}
+
+static bool assign(struct options *options, const struct option_spec *spec, const char *value)
+{
+    void *field = (char *)options + spec->offset;
+    switch (spec->type) {
+    case OPTION_CHOICE:
+    case OPTION_FLAG:
+        return parse_choice(spec->values, value, field);
+    case OPTION_NUMBER:
+    case OPTION_SIZE:
+        return parse_number(spec, value, field);
+    case OPTION_PATH:
+        if (!*value || strlen(value) >= PATH_MAX)
+            return false;
+        memcpy(field, value, strlen(value) + 1);
+        return true;
+    }
+    return false;
+}
+
+static void describe_values(const struct option_spec *spec, struct text *text)
+{
+    switch (spec->type) {
+    case OPTION_CHOICE:
+    case OPTION_FLAG:
+        text_add(text, spec->values);
+        break;
+    case OPTION_NUMBER:
+        text_add(text, "a whole number from ");
+        text_add_decimal(text, spec->minimum);
+        text_add(text, " to ");
+        text_add_decimal(text, spec->maximum);
+        break;
+    case OPTION_SIZE:
+        text_add(text, "a size such as 4096, 64K, 512M or 2G, at most ");
+        text_add_decimal(text, spec->maximum >> 30);
+        text_add(text, "G");
+        break;
+    case OPTION_PATH:
+        text_add(text, "a path of 1 to ");
+        text_add_decimal(text, PATH_MAX - 1);
+        text_add(text, " bytes");
+        break;
+    }
+}
+
+static void add_quoted(struct text *text, const char *bytes, size_t count)
+{
+    enum { LONGEST = 60 };
+    text_add(text, "'");
+    text_add_bytes(text, bytes, count < LONGEST ? count : LONGEST);
+    text_add(text, count > LONGEST ? "...'" : "'");
+}
+
+static const struct option_spec *find_spec(const char *name, size_t length, struct text *error)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (equals(option_specs[i].name, name, length))
+            return &option_specs[i];
+    text_add(error, "unknown option ");
+    add_quoted(error, name, length);
+    for (size_t i = 0; i < option_spec_count; i++) {
+        text_add(error, i ? ", " : "; the options are ");
+        text_add(error, option_specs[i].name);
+    }
+    return NULL;
+}
+
+/* Copies a value without its quotes. Returns where it ends, or NULL if a quote stays open. */
+static const char *read_value(const char *cursor, struct text *value)
+{
+    char quote = '\0';
+    for (; *cursor && (quote || !strchr(separators, *cursor)); cursor++) {
+        if (*cursor == quote)
+            quote = '\0';
+        else if (!quote && (*cursor == '"' || *cursor == '\''))
+            quote = *cursor;
+        else
+            text_add_bytes(value, cursor, 1);
+    }
+    return quote ? NULL : cursor;
+}
+
+/* Returns where the setting ends, or NULL if it is bad. */
+static const char *parse_setting(struct options *options, const char *cursor, struct text *error)
+{
+    size_t length = 0;
+    while (cursor[length] != '=' && !strchr(separators, cursor[length]))
+        length++;
+    const struct option_spec *spec = find_spec(cursor, length, error);
+    if (!spec)
+        return NULL;
+
+    struct text value = TEXT(PATH_MAX + 1);
+    cursor += length;
+    if (*cursor == '=')
+        cursor = read_value(cursor + 1, &value);
+    else if (spec->type == OPTION_FLAG)
+        text_add(&value, "1");
+    if (cursor && assign(options, spec, value.bytes))
+        return cursor;
+
+    text_add(error, "bad value ");
+    add_quoted(error, value.bytes, value.length);
+    text_add(error, " for option '");
+    text_add(error, spec->name);
+    text_add(error, "': expected ");
+    if (cursor)
+        describe_values(spec, error);
+    else
+        text_add(error, "a closing quote");
+    return NULL;
+}
+
+void options_set_defaults(struct options *options)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (option_specs[i].initial && option_specs[i].type == OPTION_NUMBER)
+            assign(options, &option_specs[i], option_specs[i].initial);
+}
+
+bool options_parse(struct options *options, const char *settings, struct text *error)
+{
+    while (settings) {
+        settings += strspn(settings, separators);
+        if (!*settings)
+            return true;
+        settings = parse_setting(options, settings, error);
+    }
+    return false;
+}

@@ -1,0 +1,73 @@
+/* The library's options: one table that drives the parser and the command's --help.
+ * Nothing here allocates or keeps state. */
+#ifndef GLEANER_OPTIONS_OPTIONS_H
+#define GLEANER_OPTIONS_OPTIONS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define OPTIONS_VARIABLE "GLEANER_OPTIONS"
+#define LOG_TO_STANDARD_ERROR "stderr"
+
+/* The exit status of Gleaner's own failures, in the command and in the library. */
+enum { EXIT_GLEANER_FAILED = 125 };
+
+/* A choice is stored as its position in the option's list of values, whose first is the default. */
+enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
+enum { OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
+enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
+
+struct options {
+    uint64_t barrier;
+    uint64_t reclaim;
+    uint64_t free;
+    uint64_t growth; /* percent */
+    uint64_t limit;  /* bytes, or 0 */
+    uint64_t pause;  /* microseconds */
+    uint64_t markers;
+    uint64_t stress;
+    uint64_t verify;
+    uint64_t leaks;
+    uint64_t control;
+    uint64_t frames;
+    uint64_t exit_code;
+    char stats[PATH_MAX];
+    char log[PATH_MAX];
+    char suppressions[PATH_MAX];
+    char reporter[PATH_MAX];
+};
+
+enum option_type {
+    OPTION_CHOICE,
+    OPTION_FLAG, /* 0 or 1; the bare name means 1 */
+    OPTION_NUMBER,
+    OPTION_SIZE, /* a number that may end in K, M or G */
+    OPTION_PATH,
+};
+
+struct option_spec {
+    const char *name;
+    enum option_type type;
+    size_t offset;       /* in struct options */
+    const char *values;  /* "a|b" for a choice or a flag, otherwise a placeholder such as "SIZE" */
+    const char *initial; /* the default, as a user would write it; NULL when it is unset */
+    uint64_t minimum, maximum;
+    const char *help;
+};
+
+extern const struct option_spec option_specs[];
+extern const size_t option_spec_count;
+
+/* For options that are all zero, which is the default of all but the numbers. */
+void options_set_defaults(struct options *options);
+
+/* Applies `name=value` settings separated by colons, commas or white space; a later one wins.
+ * Single or double quotes around any part of a value keep separators in it. Returns false at the
+ * first bad setting, with a message that names it in `error`. */
+bool options_parse(struct options *options, const char *settings, struct text *error);
+
+#endif

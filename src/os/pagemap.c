@@ -1,0 +1,38 @@
+#include "os/pagemap.h"
+
+#include <fcntl.h>
+
+#include "base/range.h"
+#include "os/syscall.h"
+
+/* /proc/self is the main thread's folder, and is empty once that thread has exited. */
+int pagemap_open(void)
+{
+    return (int)os_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+}
+
+bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uint8_t *found)
+{
+    enum { BATCH = 256, USE_SHIFT = 62 };
+    for (size_t done = 0; done < count; done += BATCH) {
+        uint64_t entries[BATCH] = {0};
+        const size_t batch = min_size(BATCH, count - done), size = batch * sizeof *entries;
+        const size_t offset = ((start >> PAGE_SHIFT) + done) * sizeof *entries;
+        if (os_syscall(SYS_pread64, pagemap, entries, size, offset) != (long)size)
+            return false;
+        for (size_t i = 0; i < batch; i++)
+            found[done + i] |= (entries[i] >> USE_SHIFT & uses) != 0;
+    }
+    return true;
+}
+
+bool pagemap_page_is_present(uintptr_t page)
+{
+    uint8_t is_present = 0;
+    const int pagemap = pagemap_open();
+    if (pagemap < 0)
+        return false;
+    pagemap_find(pagemap, page, 1, PAGE_IS_PRESENT, &is_present);
+    os_syscall(SYS_close, pagemap);
+    return is_present;
+}

@@ -1,0 +1,20 @@
+/* Reads the kernel's table of which pages hold anything. Any thread may call these. */
+#ifndef GLEANER_OS_PAGEMAP_H
+#define GLEANER_OS_PAGEMAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns a descriptor, or a negative number. */
+int pagemap_open(void);
+
+enum page_use { PAGE_IS_SWAPPED = 1, PAGE_IS_PRESENT = 2 };
+
+/* Sets `found[i]` to 1 if page i from `start` has any of these uses, and otherwise leaves it. */
+bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uint8_t *found);
+
+/* For one page, with a descriptor of its own. */
+bool pagemap_page_is_present(uintptr_t page);
+
+#endif

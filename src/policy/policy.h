@@ -1,0 +1,61 @@
+/* A policy says what becomes of the blocks that a cycle leaves white, and what must be known for
+ * that. Each is one file of this folder, and one row of POLICY_TABLE.
+ *
+ * The process has one for all its life. A single cycle may run under another, as when gleaner ctl
+ * asks for leaks; only the parts for a cycle count then. Any function may be NULL. */
+#ifndef GLEANER_POLICY_POLICY_H
+#define GLEANER_POLICY_POLICY_H
+
+#include "leaks/ledger.h"
+#include "mark/tracer.h"
+#include "threads/thread.h"
+
+/* For a policy that must see every block come and go, at the cost of the fast paths. These are for
+ * one of the program's threads. `caller` is the return address of its call. */
+struct observer {
+    size_t padding; /* added to each request */
+    void (*note_block)(struct thread *self, uintptr_t block, size_t size, uintptr_t caller);
+    size_t (*requested_size)(uintptr_t block);
+    /* The program is giving up the block's bytes from that offset on. */
+    void (*note_loss)(struct thread *self, uintptr_t block, size_t from, uintptr_t caller);
+    /* For a busy thread. Takes a freed block, and returns one to be reused in its place, or 0. */
+    uintptr_t (*delay_reuse)(const struct thread *self, uintptr_t block);
+};
+
+struct policy {
+    /* For the process. */
+    void (*init)(void);
+    const struct observer *observer;
+    bool reports_leaks; /* as it ends */
+    /* To keep a block in doubt would hide a leak. So words are read strictly, no pointer is taken
+     * for entrusted on a guess, and we leave no copies of addresses on the stack. */
+    bool shuns_stale_words;
+
+    /* For a cycle. */
+    bool reclaims; /* and so the heap's growth starts cycles, and verify=1 checks them */
+    bool omits_dead_stacks;
+    /* In the pause, once all that is reachable is marked. It begins a sweep (spans/sweep.h). */
+    void (*condemn)(void);
+    /* For the marker, while the program runs, once that sweep is complete. Returns the bytes of the
+     * white blocks that it has kept, but that the next cycle will probably reclaim. */
+    size_t (*conclude)(struct tracer *tracer);
+};
+
+/* Each policy, and when the options ask for it. The first such row is the process's. */
+#define POLICY_TABLE(ROW)                                            \
+    ROW(policy_leak_check, options.leaks)                            \
+    ROW(policy_reclaim, options.reclaim == OPTION_RECLAIM_ON)        \
+    ROW(policy_cautious, options.reclaim == OPTION_RECLAIM_CAUTIOUS) \
+    ROW(policy_off, options.reclaim == OPTION_RECLAIM_OFF)           \
+    ROW(policy_confirm, false)
+
+#define DECLARE_POLICY(name, is_asked_for) extern const struct policy name;
+POLICY_TABLE(DECLARE_POLICY)
+
+/* The process's. Constant once a thread has entered the library. */
+extern const struct policy *policy;
+
+/* For start-up: sets that by the options. */
+void policy_choose(void);
+
+#endif

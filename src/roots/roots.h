@@ -1,0 +1,27 @@
+/* Everything outside the heap from which the program can reach a block. For the marker.
+ *
+ * Stacks are scanned whole, as mappings like any other, and not from their pointers up: below a
+ * stack pointer there may be a live stack that the program has switched away from. Only a hunt for
+ * leaks, which frees nothing, leaves out what seems dead. */
+#ifndef GLEANER_ROOTS_ROOTS_H
+#define GLEANER_ROOTS_ROOTS_H
+
+#include "base/range.h"
+#include "os/lock.h"
+
+enum root_flag {
+    ROOTS_STOPPED = 1, /* the world is: registers count too, and no root vanishes meanwhile */
+    ROOTS_WITHOUT_DEAD_STACKS = 2,
+    ROOTS_WITHOUT_UNCHANGED = 4, /* by the watch, which has started */
+    ROOTS_WATCHED_ONLY = 8,
+};
+
+/* Returns false if some roots are not known. */
+bool roots_visit(unsigned flags, range_visitor visit, void *data);
+
+/* For a root that was visited, and that the next visit must not take for scanned. */
+void roots_note_unreadable(struct range range);
+
+void roots_at_fork(enum fork_stage stage);
+
+#endif

@@ -1,0 +1,116 @@
+#include "spans/cache.h"
+
+#include "heap/marks.h"
+#include "spans/small.h"
+
+enum { BIN_BYTES = 32 * 1024, FEWEST_SLOTS = 2, MOST_SLOTS = 128 };
+
+struct bins no_bins;
+THREAD_LOCAL struct bins *volatile current_bins = &no_bins;
+
+static size_t capacity_of(unsigned class)
+{
+    return max_size(FEWEST_SLOTS, min_size(BIN_BYTES / size_classes[class].slot_bytes, MOST_SLOTS));
+}
+
+void cache_prepare(struct cache *cache, enum cache_use use)
+{
+    if (cache_is_prepared(cache))
+        return;
+    cache->serves_fast_paths = use != CACHE_FOR_SLOW_PATHS;
+    uintptr_t *next = cache->slots;
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+        cache->bins.of[class] =
+            (struct bin){.top = next,
+                         .bottom = next,
+                         .limit = use != CACHE_FOR_MALLOC ? next + capacity_of(class) : NULL,
+                         .slot_bytes = size_classes[class].slot_bytes};
+        next += capacity_of(class);
+    }
+    if (next >= cache->slots + CACHE_SLOTS) /* cache_mark reads one past a full bin */
+        __builtin_trap();
+}
+
+size_t cache_refill_bytes(unsigned class)
+{
+    return capacity_of(class) / 2 * size_classes[class].slot_bytes;
+}
+
+bool cache_refill(struct cache *cache, unsigned class)
+{
+    ASSERT(cache_is_prepared(cache) && bin_is_empty(&cache->bins.of[class]));
+    struct bin *bin = &cache->bins.of[class];
+    size_t wanted = capacity_of(class) / 2;
+    size_t count = small_take(class, bin->bottom + wanted, wanted);
+    if (count < wanted)
+        memmove(bin->bottom, bin->bottom + wanted - count, count * sizeof *bin->bottom);
+    bin->top = bin->bottom + count;
+    return count > 0;
+}
+
+static size_t bin_count(const struct bin *bin)
+{
+    return (size_t)(bin->top - bin->bottom);
+}
+
+/* The bin is empty meanwhile, so the child of a fork never finds a slot in two places. */
+static void return_oldest(struct bin *bin, unsigned class, size_t count)
+{
+    ASSERT(count <= bin_count(bin));
+    if (count == 0)
+        return;
+    size_t kept = bin_count(bin) - count;
+    bin->top = bin->bottom;
+    small_return(class, bin->bottom, count);
+    memmove(bin->bottom, bin->bottom + count, kept * sizeof *bin->bottom);
+    atomic_signal_fence(memory_order_release);
+    bin->top = bin->bottom + kept;
+}
+
+void cache_make_room(struct cache *cache, unsigned class)
+{
+    ASSERT(cache_is_prepared(cache));
+    struct bin *bin = &cache->bins.of[class];
+    return_oldest(bin, class, (bin_count(bin) + 1) / 2);
+}
+
+void cache_flush(struct cache *cache)
+{
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+        return_oldest(&cache->bins.of[class], class, bin_count(&cache->bins.of[class]));
+}
+
+size_t cache_bytes(const struct cache *cache)
+{
+    size_t bytes = 0;
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+        bytes += bin_count(&cache->bins.of[class]) * cache->bins.of[class].slot_bytes;
+    return bytes;
+}
+
+void cache_mark(const struct cache *cache)
+{
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+        const struct bin *bin = &cache->bins.of[class];
+        if (!bin->bottom)
+            return;
+        for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
+            slot_mark(*slot);
+        /* The entry at the top is half pushed or half popped if its slot is free. Otherwise it is
+         * a block that the program was given, and may have lost, or one whose span has gone. */
+        if (heap_contains(*bin->top) && unit_at(*bin->top).class == class && !slot_state(*bin->top))
+            slot_mark(*bin->top);
+    }
+}
+
+void cache_check(const struct cache *cache)
+{
+    for (unsigned class = FIRST_SMALL_CLASS;
+         CHECKING && cache_is_prepared(cache) && class < CLASS_LARGE; class ++) {
+        const struct bin *bin = &cache->bins.of[class];
+        ASSERT(bin->bottom <= bin->top && bin_count(bin) <= capacity_of(class));
+        for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
+            ASSERT(unit_at(*slot).class == class && slot_around(*slot).start == *slot &&
+                   !slot_state(*slot));
+    }
+}

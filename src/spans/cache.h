@@ -1,0 +1,122 @@
+/* A thread's stacks of free slots, and the fast paths of malloc and free.
+ *
+ * The fast paths take no lock and make no atomic change, and the thread may be stopped anywhere
+ * in them: the slot that they move is then in a register, or where cache_mark finds it. The other
+ * functions are for the owner, who must not be stopped inside them, or for a dead owner's heir. */
+#ifndef GLEANER_SPANS_CACHE_H
+#define GLEANER_SPANS_CACHE_H
+
+#include <string.h>
+
+#include "heap/heap.h"
+#include "os/assert.h"
+
+enum { CACHE_SLOTS = 6400 };
+
+/* All zero, a bin is both empty and full, so either fast path fails on it. */
+struct bin {
+    uintptr_t *top, *bottom, *limit;
+    size_t slot_bytes;
+};
+
+struct bins {
+    struct bin of[CLASS_COUNT];
+};
+
+struct cache {
+    struct bins bins;
+    bool serves_fast_paths;
+    uintptr_t slots[CACHE_SLOTS];
+};
+
+/* The calling thread's bins; or no_bins while it must take the slow paths. */
+extern THREAD_LOCAL struct bins *volatile current_bins;
+extern struct bins no_bins;
+
+static inline void zero_slot(void *slot, size_t bytes)
+{
+    if (bytes > 2 * SMALLEST_SLOT) {
+        memset(slot, 0, bytes);
+        return;
+    }
+    memset(slot, 0, SMALLEST_SLOT);
+    memset((char *)slot + bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
+}
+
+static inline bool bin_is_empty(const struct bin *bin)
+{
+    return bin->top == bin->bottom;
+}
+
+static inline void *bin_allocate(struct bin *bin)
+{
+    uintptr_t slot = *--bin->top;
+    ASSERT(!slot_state(slot) && range_size(slot_around(slot)) == bin->slot_bytes);
+    zero_slot((void *)slot, bin->slot_bytes);
+    atomic_signal_fence(memory_order_release); /* no scan sees a block with the old contents */
+    slot_set_state(slot, allocated_state(slot));
+    return (void *)slot;
+}
+
+static inline bool bin_is_full(const struct bin *bin)
+{
+    return (uintptr_t)bin->top >= (uintptr_t)bin->limit;
+}
+
+static inline void bin_free(struct bin *bin, uintptr_t block)
+{
+    uintptr_t *top = bin->top;
+    slot_set_state(block, 0);
+    atomic_signal_fence(memory_order_release); /* both pair with cache_mark */
+    *top = block;
+    atomic_signal_fence(memory_order_release);
+    bin->top = top + 1;
+}
+
+static inline bool cache_is_prepared(const struct cache *cache)
+{
+    return cache->bins.of[FIRST_SMALL_CLASS].bottom;
+}
+
+enum cache_use {
+    CACHE_FOR_ALL,
+    CACHE_FOR_MALLOC,     /* its bins always count as full */
+    CACHE_FOR_SLOW_PATHS, /* the fast paths never see it */
+};
+
+/* Makes a zeroed cache ready, and leaves a ready one alone. */
+void cache_prepare(struct cache *cache, enum cache_use use);
+
+static inline void cache_shut_fast_paths(void)
+{
+    current_bins = &no_bins;
+}
+
+static inline bool cache_fast_paths_are_shut(void)
+{
+    return current_bins == &no_bins;
+}
+
+static inline void cache_open_fast_paths(struct cache *own)
+{
+    current_bins = own->serves_fast_paths ? &own->bins : &no_bins;
+}
+
+/* Fills an empty bin halfway. Returns false when there is no memory. */
+bool cache_refill(struct cache *cache, unsigned class);
+size_t cache_refill_bytes(unsigned class);
+
+/* Gives the older half of a bin back to the spans. */
+void cache_make_room(struct cache *cache, unsigned class);
+
+void cache_flush(struct cache *cache);
+size_t cache_bytes(const struct cache *cache);
+
+/* Marks the waiting slots, so that a block made from one survives the coming sweep. For the
+ * marker, while the owner is stopped. */
+void cache_mark(const struct cache *cache);
+
+/* For the checking build, likewise. */
+void cache_check(const struct cache *cache);
+
+#endif

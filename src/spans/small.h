@@ -1,0 +1,26 @@
+/* Spans of small slots, which supply the thread caches. Each class has a lock, which these take.
+ * They are not for signal handlers, and a thread must not be stopped inside them. */
+#ifndef GLEANER_SPANS_SMALL_H
+#define GLEANER_SPANS_SMALL_H
+
+#include <stddef.h>
+
+#include "os/lock.h"
+
+void small_init(void);
+
+/* Takes up to `wanted` free slots, and stores them downwards from `end`, the lowest address first.
+ * Returns how many: 0 only when there is no memory. */
+size_t small_take(unsigned class, uintptr_t *end, size_t wanted);
+
+void small_return(unsigned class, const uintptr_t *slots, size_t count);
+
+/* Sweeps the span that starts at that unit, if it still is of that class and needs it. */
+void small_sweep(unsigned class, size_t first);
+
+/* For the checking build, with the world stopped. */
+void small_check(void);
+
+void small_at_fork(enum fork_stage stage);
+
+#endif

@@ -1,0 +1,46 @@
+/* Allocation as the program knows it, for any of its threads: the fast paths, and the way from them
+ * to those of alloc/allocate.h, which need the library to have started. */
+#ifndef GLEANER_START_MALLOC_H
+#define GLEANER_START_MALLOC_H
+
+#include "alloc/allocate.h"
+#include "start/startup.h"
+
+/* A function with this is inlined into the one that the program calls, so that CALLER there is the
+ * program's return address. */
+#define ENTRY_POINT_PART static inline __attribute__((always_inline))
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+void *malloc_slowly(size_t size, size_t alignment, uintptr_t caller);
+void free_slowly(uintptr_t address, uintptr_t caller);
+
+/* `alignment` is a power of two. */
+ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
+{
+    return malloc_slowly(size, alignment, CALLER);
+}
+
+ENTRY_POINT_PART void *allocate(size_t size)
+{
+    if (LIKELY(size <= LARGEST_SMALL_BLOCK)) {
+        struct bin *bin = &current_bins->of[class_for(size)];
+        if (LIKELY(!bin_is_empty(bin)))
+            return bin_allocate(bin);
+    }
+    return allocate_aligned(size, BLOCK_ALIGNMENT);
+}
+
+/* Takes any pointer at all. */
+ENTRY_POINT_PART void release(void *pointer)
+{
+    if (!release_quickly((uintptr_t)pointer) && pointer)
+        free_slowly((uintptr_t)pointer, CALLER);
+}
+
+/* For a pointer that is not NULL, and a size that is not 0. Failure leaves the block whole. */
+ENTRY_POINT_PART void *reallocate(void *pointer, size_t size)
+{
+    return reallocate_slowly(library_enter(), pointer, size, CALLER);
+}
+
+#endif

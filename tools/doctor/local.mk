@@ -1,0 +1,4 @@
+# gleaner doctor.
+tools_gleaner_SOURCES += \
+	tools/doctor/doctor.c tools/doctor/doctor.h \
+	tools/doctor/machine.c tools/doctor/machine.h

@@ -1,0 +1,41 @@
+/* Reads the raw record that the library sends. docs/record.md defines it. */
+#ifndef GLEANER_FINDINGS_RECORD_H
+#define GLEANER_FINDINGS_RECORD_H
+
+#include "model.h"
+
+#define RECORD_FIRST_LINE "gleaner-record 1\n"
+
+enum { RECORD_MOST_MEBIBYTES = 256 };
+
+enum event {
+    EVENT_NONE,
+    EVENT_START,
+    EVENT_FORK,
+    EVENT_EXEC,
+    EVENT_EXEC_FAILED,
+    EVENT_SPAWN,
+    EVENT_CHECK,
+    EVENT_EXIT,
+};
+
+/* The strings hold the program's own bytes, and last until the command exits. */
+struct module {
+    const char *build_id, *path, *name;
+};
+
+/* Adds the frames that a return address stands for, innermost first. */
+typedef void record_namer(const struct module *module, uint64_t offset, GPtrArray *frames);
+
+struct record {
+    enum event event;
+    struct process *process; /* the caller's to free */
+    int child;
+    const char *path;
+};
+
+/* Returns NULL, or what is wrong with the text. */
+const char *record_parse(struct record *record, const char *text, size_t length,
+                         record_namer *name);
+
+#endif

@@ -1,0 +1,15 @@
+/* Reads a JSON report back. */
+#ifndef GLEANER_FINDINGS_SAVED_H
+#define GLEANER_FINDINGS_SAVED_H
+
+#include "model.h"
+
+enum { REPORT_VERSION = 1 };
+
+/* Adds what the text holds to `report`. Returns NULL, or what is wrong with it. */
+const char *saved_parse(struct report *report, const char *text, size_t length);
+
+/* The same for a file. A mistake ends the command. */
+void saved_load(struct report *report, const char *path);
+
+#endif

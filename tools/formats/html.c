@@ -1,0 +1,124 @@
+/* The report as one page that needs no other file. */
+#include "common/stylesheet.h"
+#include "common/words.h"
+#include "format.h"
+#include "html_parts.h"
+
+enum { OPEN_LEAKS = 5, MOST_ROWS = 50 };
+
+static void print_stack(FILE *stream, const struct stack *stack)
+{
+    fputs("<table class=code>\n", stream);
+    for (size_t i = 0; i < stack->shown; i++) {
+        const struct frame *frame = stack->frames[i];
+        html_print(stream, "<tr><td>%s<td class=soft>%s%s\n", html_line(frame_name(frame)),
+                   html_line(frame_location(frame)), frame->inlined ? " (inlined)" : "");
+    }
+    fputs(stack->shown ? "</table>\n" : "<tr><td>an unknown place</table>\n", stream);
+}
+
+static void print_rest(FILE *stream, guint count, const char *noun)
+{
+    if (count > MOST_ROWS)
+        html_print(stream, "<p class=soft>and %s</p>\n", words_count(count - MOST_ROWS, noun));
+}
+
+static void print_holds(FILE *stream, const GArray *holds)
+{
+    if (holds->len)
+        fputs("<h3>Holds</h3>\n", stream);
+    for (guint i = 0; i < MIN(holds->len, MOST_ROWS); i++) {
+        const struct part *part = &g_array_index(holds, struct part, i);
+        html_print(stream, "<details><summary class=code>%s from %s</summary>\n",
+                   amount_words(part->amount), stack_outline(part->stack));
+        print_stack(stream, part->stack);
+        fputs("</details>\n", stream);
+    }
+    print_rest(stream, holds->len, "more place");
+}
+
+static void print_sightings(FILE *stream, const GArray *sightings)
+{
+    fputs("<h3>In</h3>\n<table class=code>\n", stream);
+    for (guint i = 0; i < MIN(sightings->len, MOST_ROWS); i++) {
+        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
+        html_print(stream, "<tr><td>%s<td class=\"soft amount\">%s<td class=\"soft amount\">%s\n",
+                   html_line(sighting->first->command),
+                   findings_who(sighting->first, sighting->count),
+                   words_count(sighting->amount.bytes, "byte"));
+    }
+    fputs("</table>\n", stream);
+    print_rest(stream, sightings->len, "more command");
+}
+
+static void print_leak(FILE *stream, guint number, const struct merged_leak *leak)
+{
+    const struct leak *example = leak->example;
+    html_print(stream,
+               "<details class=leak id=leak%u%s><summary><b class=bad>Leak %u: %s</b> from "
+               "<code>%s</code> <span class=soft>(%s)</span></summary>\n<h3>Allocated at</h3>\n",
+               number, number <= OPEN_LEAKS ? " open" : "", number, amount_words(leak->total),
+               stack_outline(example->stack), findings_cause(leak));
+    print_stack(stream, example->stack);
+    if (example->lost_at->count) {
+        fputs("<h3>Lost at the free in</h3>\n", stream);
+        print_stack(stream, example->lost_at);
+    }
+    if (example->ring->len) {
+        fputs("<h3>The cycle</h3>\n", stream);
+        html_ring(stream, example);
+    }
+    print_holds(stream, leak->holds);
+    print_sightings(stream, leak->sightings);
+    fputs("</details>\n", stream);
+}
+
+static void print_remarks(FILE *stream, const char *title, const GArray *remarks)
+{
+    if (!remarks->len)
+        return;
+    html_print(stream, "<h2>%s</h2>\n<ul>\n", title);
+    for (guint i = 0; i < remarks->len; i++) {
+        const struct remark *remark = &g_array_index(remarks, struct remark, i);
+        html_print(stream, "<li><code>%s</code> <span class=soft>(%s)</span><br>%s\n",
+                   html_line(remark->first->command), findings_who(remark->first, remark->count),
+                   html_line(remark->text));
+    }
+    fputs("</ul>\n", stream);
+}
+
+static void print_uses(FILE *stream, const GArray *uses)
+{
+    if (!uses->len)
+        return;
+    fputs("<h2>Suppressions used</h2>\n<table class=code>\n", stream);
+    for (guint i = 0; i < uses->len; i++) {
+        const struct use *use = &g_array_index(uses, struct use, i);
+        html_print(stream, "<tr><td>%s<td class=soft>%s<td class=amount>%s<td class=amount>%s\n",
+                   html_line(use->name), html_line(use->source), words_count(use->count, "time"),
+                   amount_words(use->amount));
+    }
+    fputs("</table>\n", stream);
+}
+
+void format_html(const struct page *page, const struct findings *findings)
+{
+    FILE *stream = page->stream;
+    const GPtrArray *leaks = findings->leaks;
+    fprintf(stream,
+            "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+            "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+            "<title>Leak report</title>\n<style>\n%s</style>\n<h1>Leak report</h1>\n",
+            stylesheet);
+    html_print(stream, "<p class=%s><b>%s</b></p>\n",
+               leaks->len || findings->unchecked->len ? "bad" : "good", findings->summary);
+    html_flame(stream, leaks);
+    print_remarks(stream, "Not checked", findings->unchecked);
+    if (leaks->len)
+        fputs("<h2>Leaks</h2>\n", stream);
+    for (guint i = 0; i < leaks->len; i++)
+        print_leak(stream, i + 1, leaks->pdata[i]);
+    print_remarks(stream, "Notes", findings->notes);
+    print_uses(stream, findings->report->uses);
+    fprintf(stream, "<script>\n%s</script>\n</html>\n", html_script);
+}

@@ -1,0 +1,102 @@
+#include "library.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "common/message.h"
+#include "options/options.h"
+
+#define LIBRARY_NAME "libgleaner.so"
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+
+/* The loader splits LD_PRELOAD at these, and has no way to quote them. */
+#define PRELOAD_SEPARATORS " :"
+
+/* Returns the directory that holds this command, or NULL if that cannot be found out. */
+static char *own_directory(void)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+    if (!path)
+        path = realpath((const char *)getauxval(AT_EXECFN), NULL);
+    if (path)
+        *strrchr(path, '/') = '\0';
+    return path;
+}
+
+/* Returns the file's path, or NULL if the directory does not hold it. */
+static const char *look_in(const char *directory, const char *name)
+{
+    char resolved[PATH_MAX];
+    if (!realpath(directory, resolved))
+        return NULL;
+    const char *path = g_strdup_printf("%s/%s", resolved, name);
+    return access(path, R_OK) == 0 ? path : NULL;
+}
+
+struct library library_at(const char *path)
+{
+    /* The loader also expands $LIB and the like. */
+    if (!strpbrk(path, PRELOAD_SEPARATORS "$"))
+        return (struct library){.path = path};
+    const char *problem =
+        g_strdup_printf("cannot preload '%s': " PRELOAD_VARIABLE " cannot hold a space, a "
+                        "colon or a dollar sign; move it to a path without them",
+                        path);
+    return (struct library){.problem = problem};
+}
+
+/* `built_in` is the library's directory in a build tree, relative to this command. `installed_in`
+ * is appended to LIBDIR to give its directory once installed. */
+static struct library find(const char *name, const char *built_in, const char *installed_in,
+                           const char *advice)
+{
+    const char *path = NULL, *configured = g_strdup_printf("%s%s", LIBDIR, installed_in);
+    const char *expected = configured;
+    char *home = own_directory();
+    if (home) {
+        expected = g_strdup_printf("%s/%s%s", home, LIBDIR_FROM_BINDIR, installed_in);
+        path = look_in(g_strdup_printf("%s/%s/" LT_OBJDIR, home, built_in), name);
+        if (!path)
+            path = look_in(expected, name);
+        free(home);
+    }
+    if (!path)
+        path = look_in(configured, name);
+    if (!path)
+        return (struct library){
+            .problem = g_strdup_printf("cannot find %s in %s, in %s or in a build tree; %s", name,
+                                       expected, configured, advice)};
+    return library_at(path);
+}
+
+struct library library_find(void)
+{
+    return find(LIBRARY_NAME, "..", "", "run 'make' or 'make install'");
+}
+
+struct library library_find_boehm(void)
+{
+    return find("gleaner-boehm.so", "boehm", "/" PACKAGE,
+                "install libgc-dev, then configure and build Gleaner again");
+}
+
+bool library_is_gleaner(const char *path)
+{
+    return strncmp(basename(path), LIBRARY_NAME, strlen(LIBRARY_NAME)) == 0;
+}
+
+void library_preload(const char *path)
+{
+    const char *inherited = getenv(PRELOAD_VARIABLE);
+    char *rest = g_strdup(inherited ? inherited : "");
+    const char *list = path ? path : "";
+    for (const char *entry; (entry = strsep(&rest, PRELOAD_SEPARATORS));)
+        if (*entry && !library_is_gleaner(entry))
+            list = g_strdup_printf("%s%s%s", list, *list ? ":" : "", entry);
+    if ((*list ? setenv(PRELOAD_VARIABLE, list, true) : unsetenv(PRELOAD_VARIABLE)) != 0)
+        die(EXIT_GLEANER_FAILED, "cannot set " PRELOAD_VARIABLE ": %s", strerror(errno));
+}

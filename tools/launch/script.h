@@ -1,0 +1,13 @@
+/* Which program runs a script. */
+#ifndef GLEANER_LAUNCH_SCRIPT_H
+#define GLEANER_LAUNCH_SCRIPT_H
+
+struct script {
+    const char *interpreter; /* a path; NULL if the file is not a script */
+    const char *command;     /* what the interpreter will look up, if that is env; or NULL */
+};
+
+/* Text without a #! line is for /bin/sh, as execvp has it. */
+struct script script_read(const char *path);
+
+#endif

@@ -1,0 +1,3 @@
+# gleaner report.
+tools_gleaner_SOURCES += \
+	tools/report/report.c tools/report/report.h

@@ -1,0 +1,30 @@
+/* What the subcommands that show a leak report share: their options, and the steps from a report to
+ * its output and an exit status. */
+#ifndef GLEANER_REVIEW_REVIEW_H
+#define GLEANER_REVIEW_REVIEW_H
+
+#include "common/command.h"
+#include "findings/model.h"
+
+enum { EXIT_LEAKS = 23 };
+
+extern const struct command_option review_options[];
+
+/* Returns the value of an option that takes a whole number, or ends the command. */
+int review_number(const char *option, const char *value, int most);
+
+/* The status for leaks. It can be set before the options are read, as their default. */
+extern int review_exit_code;
+
+/* Call this after reading the options and before the functions below. It chooses the format, and
+ * ends the command at once if the report could not be written later. */
+void review_prepare(void);
+
+/* Whether the process has leaks that are neither suppressed nor known to the baseline. */
+bool review_has_leaks(struct process *process);
+
+/* Applies the suppressions and the baseline, writes the report, and returns the exit status.
+ * With `quiet`, a report with no leak and no unchecked process is not written. */
+int review_finish(struct report *report, bool quiet);
+
+#endif

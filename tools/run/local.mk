@@ -1,0 +1,3 @@
+# gleaner run.
+tools_gleaner_SOURCES += \
+	tools/run/run.c tools/run/run.h
