@@ -27,9 +27,11 @@ include tools/findings/local.mk
 include tools/symbols/local.mk
 include tools/formats/local.mk
 include tools/review/local.mk
+include tools/supervision/local.mk
 include tools/run/local.mk
 include tools/doctor/local.mk
 include tools/leaks/local.mk
+include tools/trial/local.mk
 include tools/report/local.mk
 include tools/ctl/local.mk
 include tools/compare/local.mk
@@ -42,11 +44,13 @@ include tests/api/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
 include tests/glibc/local.mk
+include tests/hidden/local.mk
 include tests/leaks/local.mk
 include tests/model/local.mk
 include tests/packages/local.mk
 include tests/real/local.mk
 include tests/reports/local.mk
+include tests/trial/local.mk
 include tests/fuzz/local.mk
 include tests/soak/local.mk
 include tests/suites/local.mk

@@ -16,7 +16,7 @@ void gleaner_collect(void)
 {
     struct thread *self = library_enter_alone();
     if (self)
-        collector_collect(self);
+        collector_collect_all(self);
 }
 
 int gleaner_step(size_t bytes)
@@ -45,12 +45,12 @@ void gleaner_keep(const void *address)
 
 void *gleaner_malloc_leaf(size_t size)
 {
-    return allocate_of_kind(library_enter(), KIND_LEAF, size, CALLER);
+    return malloc_of_kind(KIND_LEAF, size, ORIGIN);
 }
 
 void *gleaner_malloc_tracked(size_t size)
 {
-    return allocate_of_kind(library_enter(), KIND_TRACKED, size, CALLER);
+    return malloc_of_kind(KIND_TRACKED, size, ORIGIN);
 }
 
 /* The store comes first. A whole cycle could pass after the shading, and the next one blacken the

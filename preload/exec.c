@@ -9,6 +9,7 @@
 #include "interpose.h"
 
 #include "process/checks.h"
+#include "process/rounds.h"
 #include "signals/actions.h"
 #include "start/malloc.h"
 #include "syscalls/handlers.h"
@@ -16,7 +17,10 @@
 static int exec_vector(void *function, const struct system_call *call, const char *path,
                        char *const *arguments)
 {
-    library_enter();
+    struct thread *self = library_enter();
+    char *const *environment = (char *const *)call->arguments[call->number == SYS_execve ? 2 : 3];
+    rounds_note_command(self, path, arguments, environment ? environment : environ);
+    rounds_prepare_for_exec(self);
     checks_announce("exec", path, arguments, 0);
     const long result = forward(function, call, NULL);
     checks_announce("exec-failed", path, arguments, 0);
@@ -64,6 +68,7 @@ static int spawn(__typeof__(&posix_spawn) function, pid_t *result, const char *p
                  char *const *arguments, char *const *environment)
 {
     pid_t own = 0, *child = result ? result : &own;
+    rounds_note_command(library_enter(), path, arguments, environment);
     const bool were_revealed =
         calls_reveal_ignored_signals(library_enter_alone(), WITHHOLDABLE_SIGNALS);
     const int error = function(child, path, actions, attributes, arguments, environment);
@@ -103,6 +108,7 @@ OLD_SPAWN(posix_spawnp);
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
+    rounds_note_command(library_enter(), command, NULL, environ);
     const bool were_revealed =
         calls_reveal_ignored_signals(library_enter_alone(), WITHHOLDABLE_SIGNALS);
     FILE *stream = NEXT(popen)(command, mode);
@@ -114,6 +120,7 @@ EXPORT FILE *popen(const char *command, const char *mode)
  * shell ignores them, and becomes the one that was asked for. */
 EXPORT int system(const char *command)
 {
+    rounds_note_command(library_enter(), command, NULL, environ);
     os_sigset ignored = actions_hide_ignored() & WITHHOLDABLE_SIGNALS;
     if (!command || !ignored)
         return NEXT(system)(command);

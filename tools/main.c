@@ -12,10 +12,11 @@
 #include "leaks/leaks.h"
 #include "report/report.h"
 #include "run/run.h"
+#include "trial/trial.h"
 
-static const struct command *const commands[] = {&run_command, &leaks_command,   &report_command,
-                                                 &ctl_command, &compare_command, &doctor_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &run_command, &trial_command,   &leaks_command,  &report_command,
+    &ctl_command, &compare_command, &doctor_command, NULL};
 
 static void print_help(void)
 {

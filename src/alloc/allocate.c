@@ -11,6 +11,7 @@
 #include "options/current.h"
 #include "policy/policy.h"
 #include "spans/large.h"
+#include "spans/small.h"
 #include "spans/units.h"
 #include "threads/region.h"
 
@@ -62,6 +63,17 @@ static void *try_small(struct thread *self, unsigned class)
     return block;
 }
 
+static void *try_apart(struct thread *self, unsigned class, struct origin origin)
+{
+    uintptr_t slot;
+    struct bin bin = {.top = &slot + 1, .slot_bytes = size_classes[class].slot_bytes};
+    thread_begin_busy(self);
+    void *block =
+        small_take(class, site_find(origin, class), bin.top, 1) ? bin_allocate(&bin) : NULL;
+    thread_end_busy(self);
+    return block;
+}
+
 static void *try_large(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
 {
     collector_pace(self, size);
@@ -76,25 +88,30 @@ static void *try_large(struct thread *self, size_t size, size_t alignment, enum 
     return (void *)block;
 }
 
-static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
+static void *try_allocate(struct thread *self, size_t size, size_t alignment, enum block_kind kind,
+                          struct origin origin)
 {
     unsigned class =
         kind == KIND_PLAIN ? class_for_aligned(size, alignment) : class_for_kind(kind, size);
-    return class == CLASS_LARGE ? try_large(self, size, alignment, kind) : try_small(self, class);
+    if (class == CLASS_LARGE)
+        return try_large(self, size, alignment, kind);
+    return policy->observer && policy->observer->keeps_sites_apart ? try_apart(self, class, origin)
+                                                                   : try_small(self, class);
 }
 
-static void *obtain(struct thread *self, size_t size, size_t alignment, enum block_kind kind)
+static void *obtain(struct thread *self, size_t size, size_t alignment, enum block_kind kind,
+                    struct origin origin)
 {
     void *block = NULL;
     if (self && size < HEAP_CAPACITY && alignment < HEAP_CAPACITY) {
-        block = try_allocate(self, size, alignment, kind);
+        block = try_allocate(self, size, alignment, kind, origin);
         if (!block) {
             flush_cache(self);
             collector_collect(self);
-            block = try_allocate(self, size, alignment, kind);
+            block = try_allocate(self, size, alignment, kind, origin);
         }
         if (!block && give_back_memory(self)) /* free runs that are too short count as well */
-            block = try_allocate(self, size, alignment, kind);
+            block = try_allocate(self, size, alignment, kind, origin);
     }
     if (!block)
         errno = ENOMEM;
@@ -109,29 +126,29 @@ static size_t padded(size_t size)
 static inline __attribute__((always_inline)) void *obtain_for(struct thread *self, size_t size,
                                                               size_t alignment,
                                                               enum block_kind kind,
-                                                              uintptr_t caller)
+                                                              struct origin origin)
 {
     enter(self);
     if (LIKELY(!policy->observer))
-        return obtain(self, size, alignment, kind);
-    void *block = obtain(self, padded(size), alignment, kind);
+        return obtain(self, size, alignment, kind, origin);
+    void *block = obtain(self, padded(size), alignment, kind, origin);
     if (!block)
         return NULL;
-    policy->observer->note_block(self, (uintptr_t)block, size, caller);
+    policy->observer->note_block(self, (uintptr_t)block, size, origin);
     return wipe_traces(block);
 }
 
-void *allocate_slowly(struct thread *self, size_t size, size_t alignment, uintptr_t caller)
+void *allocate_slowly(struct thread *self, size_t size, size_t alignment, struct origin origin)
 {
     ASSERT(alignment && !(alignment & (alignment - 1)));
-    return obtain_for(self, size, alignment, KIND_PLAIN, caller);
+    return obtain_for(self, size, alignment, KIND_PLAIN, origin);
 }
 
-void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size, uintptr_t caller)
+void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size, struct origin origin)
 {
     if (kind == KIND_TRACKED)
         heap_expect_tracked_blocks();
-    return obtain_for(self, size, BLOCK_ALIGNMENT, kind, caller);
+    return obtain_for(self, size, BLOCK_ALIGNMENT, kind, origin);
 }
 
 /* Returns false if another thread has just freed the block. */
@@ -147,13 +164,9 @@ static bool release_block(struct thread *self, uintptr_t block)
         if (!block)
             return true;
     }
-    const unsigned class = unit_at(block).class;
-    if (class == CLASS_LARGE)
+    if (unit_at(block).class == CLASS_LARGE)
         return large_free(block);
-    struct bin *bin = &self->cache.bins.of[class];
-    if (bin_is_full(bin))
-        cache_make_room(&self->cache, class);
-    bin_free(bin, block);
+    cache_free(&self->cache, block);
     return true;
 }
 
@@ -203,7 +216,7 @@ static bool resize_in_place(struct thread *self, uintptr_t block, size_t usable,
 }
 
 /* A large block that had to move gets room to grow, so that many small steps take linear time. */
-static void *obtain_to_move(struct thread *self, size_t usable, size_t size)
+static void *obtain_to_move(struct thread *self, size_t usable, size_t size, struct origin origin)
 {
     struct bin *bin = size <= LARGEST_SMALL_BLOCK ? &current_bins->of[class_for(size)] : NULL;
     if (bin && !bin_is_empty(bin))
@@ -212,17 +225,17 @@ static void *obtain_to_move(struct thread *self, size_t usable, size_t size)
     void *block = NULL;
     if (self && !bin && size > usable && size < usable + usable / 8)
         block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT, KIND_PLAIN);
-    return block ? block : obtain(self, size, BLOCK_ALIGNMENT, KIND_PLAIN);
+    return block ? block : obtain(self, size, BLOCK_ALIGNMENT, KIND_PLAIN, origin);
 }
 
-static void *resize(struct thread *self, uintptr_t address, size_t size)
+static void *resize(struct thread *self, uintptr_t address, size_t size, struct origin origin)
 {
     const size_t usable = block_size(address);
     if (resize_in_place(self, address, usable, size))
         return (void *)address;
 
     const int saved_errno = errno;
-    void *block = obtain_to_move(self, usable, size);
+    void *block = obtain_to_move(self, usable, size, origin);
     if (block) {
         const size_t kept = min_size(size, usable);
         if (LIKELY(kept < SPARSE_BYTES))
@@ -239,35 +252,38 @@ static void *resize(struct thread *self, uintptr_t address, size_t size)
 }
 
 /* What is cut off is wiped, or it would go on holding its targets. */
-static void *resize_observed(struct thread *self, uintptr_t address, size_t size, uintptr_t caller)
+static void *resize_observed(struct thread *self, uintptr_t address, size_t size,
+                             struct origin origin)
 {
     ASSERT(policy->observer);
+    if (policy->observer->note_resizing)
+        policy->observer->note_resizing(self, address, origin.caller);
     const size_t requested = policy->observer->requested_size(address);
     if (size < requested)
-        policy->observer->note_loss(self, address, size, caller);
-    char *block = resize(self, address, padded(size));
+        policy->observer->note_loss(self, address, size, origin.caller);
+    char *block = resize(self, address, padded(size), origin);
     if (!block)
         return NULL;
     if (size < requested)
         memset(block + size, 0, min_size(requested, block_size((uintptr_t)block)) - size);
-    policy->observer->note_block(self, (uintptr_t)block, size, caller);
+    policy->observer->note_block(self, (uintptr_t)block, size, origin);
     return wipe_traces(block);
 }
 
-void *reallocate_slowly(struct thread *self, void *pointer, size_t size, uintptr_t caller)
+void *reallocate_slowly(struct thread *self, void *pointer, size_t size, struct origin origin)
 {
     ASSERT(pointer && size);
     const uintptr_t address = (uintptr_t)pointer;
     if (UNLIKELY(!heap_is_block(address))) {
-        void *block = allocate_slowly(self, size, BLOCK_ALIGNMENT, caller);
+        void *block = allocate_slowly(self, size, BLOCK_ALIGNMENT, origin);
         if (block)
             outsider_move(address, block, size);
         return block;
     }
     if (LIKELY(!policy->observer) || !self)
-        return resize(self, address, size);
+        return resize(self, address, size, origin);
     enter(self);
-    return resize_observed(self, address, size, caller);
+    return resize_observed(self, address, size, origin);
 }
 
 size_t usable_size(const void *pointer)

@@ -6,14 +6,16 @@
 #ifndef GLEANER_ALLOC_ALLOCATE_H
 #define GLEANER_ALLOC_ALLOCATE_H
 
+#include "sites/site.h"
 #include "threads/thread.h"
 
 /* What a slow path begins with: it lets a waiting pause happen, and opens the fast paths. */
 void allocate_enter(struct thread *self);
 
 /* `alignment` is a power of two. */
-void *allocate_slowly(struct thread *self, size_t size, size_t alignment, uintptr_t caller);
-void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size, uintptr_t caller);
+void *allocate_slowly(struct thread *self, size_t size, size_t alignment, struct origin origin);
+void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size,
+                       struct origin origin);
 
 /* The bin of a free unit is always full, and so the state of a bare one is never read. */
 static inline bool release_quickly(uintptr_t address)
@@ -31,7 +33,7 @@ static inline bool release_quickly(uintptr_t address)
 void release_slowly(struct thread *self, uintptr_t address, uintptr_t caller);
 
 /* For a pointer that is not NULL, and a size that is not 0. Failure leaves the block whole. */
-void *reallocate_slowly(struct thread *self, void *pointer, size_t size, uintptr_t caller);
+void *reallocate_slowly(struct thread *self, void *pointer, size_t size, struct origin origin);
 
 /* Takes any pointer at all. */
 size_t usable_size(const void *pointer);

@@ -5,6 +5,8 @@
 #include "glibc/chunks.h"
 #include "os/report.h"
 #include "roots/mappings.h"
+#include "sites/site.h"
+#include "spans/sweep.h"
 
 static bool libc_has_allocated(void)
 {
@@ -29,21 +31,25 @@ size_t outsider_size(uintptr_t address)
     return size ? size : binding_rival_size(address);
 }
 
-enum misuse { MISUSE_DOUBLE, MISUSE_INTERIOR, MISUSE_WILD, MISUSE_KINDS };
+enum misuse { MISUSE_DOUBLE, MISUSE_RECLAIMED, MISUSE_INTERIOR, MISUSE_WILD, MISUSE_KINDS };
 
 static enum misuse classify(uintptr_t address)
 {
     if (!heap_contains(address))
         return MISUSE_WILD;
     uintptr_t slot = slot_around(address).start;
-    return address != slot && (slot_state(slot) || address % BLOCK_ALIGNMENT) ? MISUSE_INTERIOR
-                                                                              : MISUSE_DOUBLE;
+    if (address != slot && (slot_state(slot) || address % BLOCK_ALIGNMENT))
+        return MISUSE_INTERIOR;
+    return granule_index(slot) == granule_index(address) && site_note_missing(slot)
+               ? MISUSE_RECLAIMED
+               : MISUSE_DOUBLE;
 }
 
 static void report_misuse(uintptr_t address, const char *caller)
 {
     static const char *const descriptions[MISUSE_KINDS] = {
         [MISUSE_DOUBLE] = "double free: the block has been freed already",
+        [MISUSE_RECLAIMED] = "Gleaner has reclaimed this block, since it saw no pointer to it",
         [MISUSE_INTERIOR] = "interior free: the pointer is not the start of a block",
         [MISUSE_WILD] = "wild free: the pointer did not come from malloc",
     };
@@ -57,6 +63,8 @@ static void report_misuse(uintptr_t address, const char *caller)
     text_add_address(&message, address);
     text_add(&message, "): ");
     text_add(&message, descriptions[kind]);
+    if (kind == MISUSE_DOUBLE && !sites.keys && sweep_reclaimed().blocks)
+        text_add(&message, ", or Gleaner has reclaimed it");
     text_add(&message, "; ignored, as any more of this kind will be");
     report(message.bytes);
 }

@@ -7,6 +7,7 @@ COLLECTOR_FILES += \
 	src/arch/machine.h \
 	src/arch/peek.c src/arch/peek.h \
 	src/arch/registers.h \
+	src/arch/scaled.h \
 	src/arch/spill.c src/arch/spill.h \
 	src/arch/switch.S src/arch/switch.h \
 	src/arch/wipe.S src/arch/wipe.h

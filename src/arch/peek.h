@@ -32,6 +32,11 @@ static inline bool peek_word(uintptr_t address, uintptr_t *word)
 
 enum { PEEK_LINE = 64 };
 
+/* What a search has read, for another to use without reading it again. */
+struct line {
+    __m128i parts[PEEK_LINE / sizeof(__m128i)];
+};
+
 /* Scans that meet must overlap by this much, for a word that lies across the edge or that is known
  * by another word on the far side (mark/mangled.h). */
 enum { PEEK_OVERLAP = 48 };
@@ -61,8 +66,9 @@ static inline __m128i peek_compare_pairs(const __m128i *line, __m128i pairs)
 }
 
 /* Sets bit i of `matches` if the low seven bits of byte i at `address` equal `byte`. It reads 32,
- * 48 or 64 `bytes`, and any higher bits mean nothing. */
-static inline bool peek_matches(uintptr_t address, size_t bytes, uint8_t byte, uint64_t *matches)
+ * 48 or 64 `bytes`, and any higher bits mean nothing. Nor does the rest of `read`. */
+static inline bool peek_matches(uintptr_t address, size_t bytes, uint8_t byte, uint64_t *matches,
+                                struct line *read)
 {
     bool ok = true;
     __m128i line[4];
@@ -72,6 +78,7 @@ static inline bool peek_matches(uintptr_t address, size_t bytes, uint8_t byte, u
         : [a] "=x"(line[0]), [b] "=x"(line[1]), [c] "=x"(line[2]), [d] "=x"(line[3]), [ok] "+&q"(ok)
         : [address] "r"(address), [third] "r"(bytes > 32 ? (size_t)32 : 0), [last] "r"(bytes - 16));
     *matches = peek_compare_line(line, byte);
+    *read = (struct line){{line[0], line[1], line[2], line[3]}};
     return ok;
 }
 
@@ -83,6 +90,7 @@ struct line_search {
 struct line_findings {
     uint64_t matches; /* of the byte, as for peek_matches */
     bool has_pair;    /* at any offset from 0 to 62, or at -1 if the search `looks_back` */
+    struct line read;
 };
 
 /* Two searches in one reading of a whole line. */
@@ -103,8 +111,9 @@ static inline bool peek_line(uintptr_t address, bool looks_back, struct line_sea
         : [address] "r"(address), [edge] "r"(looks_back ? address - 1 : address + 1));
     const __m128i pairs = _mm_set1_epi16((short)search.pair);
     const __m128i found = peek_compare_pairs(even, pairs) | peek_compare_pairs(odd, pairs);
-    *findings =
-        (struct line_findings){peek_compare_line(even, search.byte), _mm_movemask_epi8(found) != 0};
+    *findings = (struct line_findings){peek_compare_line(even, search.byte),
+                                       _mm_movemask_epi8(found) != 0,
+                                       {{even[0], even[1], even[2], even[3]}}};
     return ok;
 }
 

@@ -1,6 +1,7 @@
 #include "barrier/barrier.h"
 
 #include "barrier/method.h"
+#include "barrier/tripwire.h"
 #include "heap/heap.h"
 #include "os/assert.h"
 
@@ -123,10 +124,12 @@ void barrier_pin(const struct open_call *open)
 {
     ASSERT(open->stack);
     TAKE_STEP(pin, open);
+    tripwire_open_for(open);
 }
 
 void barrier_lapse(void)
 {
+    tripwire_lift();
     for (size_t i = 0; i < METHOD_COUNT; i++)
         if (methods[i]->lapse)
             methods[i]->lapse();
@@ -140,12 +143,14 @@ void barrier_open(struct range range)
 void barrier_cede(struct range range, enum ceding cause)
 {
     ASSERT(!range_is_empty(range) && range.start >= heap.base);
+    tripwire_lift();
     ceded_add(range, cause);
     TAKE_STEP(cede, heap_pages(range));
 }
 
 void barrier_reset(void)
 {
+    tripwire_reset();
     for (size_t i = 0; i < METHOD_COUNT; i++)
         if (methods[i]->reset)
             methods[i]->reset(methods[i] == in_use);

@@ -8,7 +8,7 @@ static const char *_Atomic first_reason = "";
 
 void facilities_init(enum barrier_kind wanted, bool collect)
 {
-    lost = ((1U << wanted) - 1) | (collect ? 0 : FACILITY_COLLECTION);
+    lost |= ((1U << wanted) - 1) | (collect ? 0 : FACILITY_COLLECTION);
 }
 
 bool facilities_have(enum facility facility)

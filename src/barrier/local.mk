@@ -3,4 +3,5 @@ COLLECTOR_FILES += \
 	src/barrier/facilities.c src/barrier/facilities.h \
 	src/barrier/method.h \
 	src/barrier/mprotect.c \
+	src/barrier/tripwire.c src/barrier/tripwire.h \
 	src/barrier/uffd.c

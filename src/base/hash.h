@@ -5,10 +5,12 @@
 #include <stdint.h>
 #include <string.h>
 
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 /* For any one word, this maps hashes one to one. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * HASH_MULTIPLIER;
     return hash ^ hash >> 32;
 }
 

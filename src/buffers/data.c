@@ -91,6 +91,9 @@ void data_visit_envelopes(struct call_data data, range_visitor visit, void *cont
     struct msghdr header;
     for (size_t i = 0; i < count_messages(data) && read_header(data, i, &header); i++) {
         visit(range_at(data_message_at(data, i).address, sizeof(struct mmsghdr)), context);
+        visit(range_at((uintptr_t)header.msg_iov,
+                       min_size(header.msg_iovlen, IOV_MAX) * sizeof *header.msg_iov),
+              context);
         visit(range_at((uintptr_t)header.msg_name, header.msg_namelen), context);
         visit(range_at((uintptr_t)header.msg_control, header.msg_controllen), context);
     }

@@ -22,7 +22,7 @@ struct call_data data_message_at(struct call_data data, size_t index);
 #define ALL_BYTES ((struct range){0, SIZE_MAX})
 void data_visit(struct call_data data, struct range bytes, range_visitor visit, void *context);
 
-/* Visits what goes with the buffers of messages: headers, addresses and control data. */
+/* Visits what goes with the buffers of messages: headers, vectors, addresses and control data. */
 void data_visit_envelopes(struct call_data data, range_visitor visit, void *context);
 
 #endif

@@ -1,6 +1,7 @@
 #include "collector/collector.h"
 
 #include "barrier/facilities.h"
+#include "barrier/tripwire.h"
 #include "collector/confinement.h"
 #include "collector/cycle.h"
 #include "collector/errand.h"
@@ -9,8 +10,10 @@
 #include "collector/throttle.h"
 #include "options/current.h"
 #include "os/clock.h"
+#include "threads/aside.h"
 #include "threads/region.h"
 #include "threads/sharers.h"
+#include "threads/trap.h"
 #include "threads/witness.h"
 
 _Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
@@ -81,6 +84,13 @@ static bool hand_turn_to_marker(bool cycle_is_due)
     return is_working;
 }
 
+/* On the program's stack it would leave the addresses of blocks for the next cycle to find. */
+static void run_in_one_pause(void *unused)
+{
+    (void)unused;
+    runner_run(BARRIER_NONE, policy);
+}
+
 /* The thread takes the turn anew in here, where no handler of the program's can jump out and leave
  * it taken. `begun` is the count of cycles when it found that it must collect by itself. */
 static long collect_without_marker(const struct system_call *call, void *begun)
@@ -93,7 +103,7 @@ static long collect_without_marker(const struct system_call *call, void *begun)
     if (has_turn) {
         gate_clear_queue(); /* so that a suspension can hurry the cycle */
         facilities_note_marker(false);
-        runner_run(BARRIER_NONE, policy);
+        aside_run(current_thread, run_in_one_pause, NULL);
         gate_end_turn();
     }
     return 0;
@@ -108,7 +118,9 @@ static bool start_cycle(struct thread *self)
     uint32_t begun = runner_count_begun();
     if (turn == TURN_TAKEN) {
         facilities_note_marker(true);
-        lacks_marker = !hand_turn_to_marker(true);
+        lacks_marker = policy->collects_in_place || !hand_turn_to_marker(true);
+        if (policy->collects_in_place)
+            gate_end_turn();
     }
     gate_unlock(self);
     if (lacks_marker)
@@ -177,6 +189,12 @@ void collector_pace(struct thread *self, size_t bytes)
         start_cycle_when_possible(self);
 }
 
+void collector_start_cycle(struct thread *self)
+{
+    if (!self->busy && can_start())
+        start_cycle(self);
+}
+
 bool collector_step(struct thread *self, size_t bytes)
 {
     if (self->busy)
@@ -188,16 +206,29 @@ bool collector_step(struct thread *self, size_t bytes)
     return gate_turn_is_taken() && !options.stress; /* or a loop of steps would never end */
 }
 
-void collector_collect(struct thread *self)
+/* Returns false if that cycle cannot be had. */
+static bool await_cycle(struct thread *self, uint32_t wanted)
 {
-    const uint32_t wanted = runner_count_begun() + 1;
     for (uint32_t ended = runner_count_ended(); (int32_t)(ended - wanted) < 0;
          ended = runner_count_ended()) {
         if (self->busy || !policy->reclaims || !facilities_have(FACILITY_COLLECTION) ||
             !start_cycle_when_possible(self))
-            return;
+            return false;
         runner_await_end(self, ended);
     }
+    return true;
+}
+
+void collector_collect(struct thread *self)
+{
+    await_cycle(self, runner_count_begun() + 1);
+}
+
+void collector_collect_all(struct thread *self)
+{
+    const uint32_t wanted = runner_request_next();
+    if (!await_cycle(self, wanted))
+        runner_withdraw(wanted);
 }
 
 static long wait_for_end_of_turn(const struct system_call *call, void *self)
@@ -209,6 +240,15 @@ static long wait_for_end_of_turn(const struct system_call *call, void *self)
     return 0;
 }
 
+/* It outlasts the cycle that set it, and so does the trap. */
+static void lift_tripwire(struct thread *self)
+{
+    thread_begin_busy(self);
+    tripwire_lift();
+    trap_want(false);
+    thread_end_busy(self);
+}
+
 void collector_suspend(struct thread *self)
 {
     ASSERT(self == current_thread);
@@ -216,6 +256,8 @@ void collector_suspend(struct thread *self)
     marker_dismiss();
     if (may_have_to_wait && !self->busy)
         region_run_undisturbed(self, wait_for_end_of_turn, self);
+    if (UNLIKELY(tripwire_is_in_use()))
+        lift_tripwire(self);
 }
 
 void collector_resume(void)

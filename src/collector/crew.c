@@ -19,6 +19,7 @@ static struct {
     struct worker workers[MOST_MARKERS - 1];
     _Atomic uint32_t is_dismissed;
     _Alignas(64) atomic_bool accepts_help;
+    atomic_bool is_alone;
     _Atomic size_t marked_bytes;
     _Atomic unsigned helping; /* a bit for each helper's tracer */
 } crew;
@@ -47,6 +48,11 @@ void crew_begin_round(void)
 void crew_accept_help(bool accepts)
 {
     crew.accepts_help = accepts;
+}
+
+void crew_work_alone(bool is_alone)
+{
+    crew.is_alone = is_alone;
 }
 
 bool crew_accepts_help(void)
@@ -87,7 +93,7 @@ static unsigned take_tracer(void)
     unsigned taken = crew.helping, own;
     do {
         own = ~taken & (taken + 1);
-        if (!crew.accepts_help || grey_is_empty() || own >> HELPERS)
+        if (!crew.accepts_help || crew.is_alone || grey_is_empty() || own >> HELPERS)
             return 0;
     } while (!atomic_compare_exchange_weak(&crew.helping, &taken, taken | own));
     return own;
@@ -173,6 +179,7 @@ void crew_drain(void (*between_steps)(void))
 void crew_reset(void)
 {
     crew.accepts_help = false;
+    crew.is_alone = false;
     crew.helping = 0;
     for (size_t i = 0; i < COUNT_OF(crew.workers); i++)
         worker_forget(&crew.workers[i]);

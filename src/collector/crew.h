@@ -22,6 +22,10 @@ size_t crew_take_marked_bytes(void);
  * once the world is stopped. */
 void crew_accept_help(bool accepts);
 
+/* Keeps the grey list for the marker, though blocks may still be shaded. Set with the world
+ * stopped. */
+void crew_work_alone(bool is_alone);
+
 /* Blackens about `budget` bytes. Returns whether grey blocks may be left. */
 bool crew_mark(size_t budget);
 

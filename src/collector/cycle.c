@@ -12,12 +12,16 @@
  *           by the invariant, what is still white is garbage. If that takes too long the world
  *           resumes, and the cycle goes back to precleaning. A thread that was stopped in
  *           mid-computation may have had a pointer in pieces, and so a second pause confirms.
+ * spare     Only if the policy does. The pause holds the marks, and the policy blackens the white
+ *           blocks that are to stay. The program runs meanwhile, and may take a pointer out of one
+ *           before it is scanned. So the cycle precleans and finishes again.
  * end       The protection is dropped, and white blocks become free, span by span.
  *
  * When a thread or a root cannot be seen, the cycle is given up and reclaims nothing. */
 #include "collector/cycle.h"
 
 #include "barrier/facilities.h"
+#include "barrier/tripwire.h"
 #include "collector/crew.h"
 #include "collector/dirty.h"
 #include "collector/gate.h"
@@ -73,6 +77,8 @@ static struct {
     size_t faults_before, reclaimed_before, in_use_when_marked;
     size_t scanned_root_bytes; /* in the last pass */
     _Atomic unsigned brake;
+    size_t in_use_when_held, born_black;
+    struct sparing sparing;
 } cycle;
 
 bool cycle_init(const struct cycle_settings *given)
@@ -152,6 +158,9 @@ bool cycle_begin(const struct cycle_plan *plan)
 {
     ASSERT(plan->policy->condemn && !threads_are_stopped() && !crew_accepts_help());
     cycle.plan = *plan;
+    cycle.sparing = (struct sparing){0};
+    cycle.born_black = 0;
+    tripwire_lift(); /* or the survey would take its pages for the program's */
     tables_note_cycle(STAGE_PREPARING);
     tracked_note_cycle(true);
     cycle.began_at = os_now();
@@ -245,6 +254,19 @@ static bool scan_roots_in_pause(void)
     return scan_roots(ROOTS_STOPPED);
 }
 
+static enum finish drain_in_pause(uint64_t deadline)
+{
+    for (;;) {
+        while (crew_mark(PAUSED_STEP_BYTES))
+            if (os_now() > deadline)
+                return FINISH_OVER_BUDGET;
+        if (!grey_take_overflow())
+            return FINISH_DONE;
+        marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
+        tracer_rescan(tracer, heap_range());
+    }
+}
+
 /* With the world stopped. The roots must be scanned however long they take, so what comes after
  * them always gets a part of the budget. */
 static enum finish complete_marking(uint64_t deadline)
@@ -256,17 +278,7 @@ static enum finish complete_marking(uint64_t deadline)
     if (threads_stopped_mid_stride())
         tracked_touch_all();
     deadline = max_size(deadline, os_now() + settings.pause_budget / 2);
-    if (!dirty_rescan(tracer, deadline))
-        return FINISH_OVER_BUDGET;
-    for (;;) {
-        while (crew_mark(PAUSED_STEP_BYTES))
-            if (os_now() > deadline)
-                return FINISH_OVER_BUDGET;
-        if (!grey_take_overflow())
-            return FINISH_DONE;
-        marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
-        tracer_rescan(tracer, heap_range());
-    }
+    return dirty_rescan(tracer, deadline) ? drain_in_pause(deadline) : FINISH_OVER_BUDGET;
 }
 
 /* Threads in safe regions go on receiving data and signal frames, so a stale address can turn up
@@ -323,19 +335,62 @@ static void check_structures(void)
     ASSERT(!tracer->depth && !tracer->candidate_count && grey_is_empty());
 }
 
-static void condemn_white_blocks(void)
+static void mark_caches(void)
 {
     ASSERT(threads_are_stopped());
-    if (CHECKING)
-        check_structures();
     FOR_EACH_THREAD (thread)
         cache_mark(&thread->cache);
+}
+
+static void end_marking(void)
+{
     crew_accept_help(false);
     cycle.brake = 0;
     cycle.in_use_when_marked = heap.in_use;
     cycle.reclaimed_before = sweep_reclaimed().bytes;
+    if (atomic_exchange(&marks.are_held, false))
+        cycle.born_black =
+            cycle.in_use_when_marked - min_size(cycle.in_use_when_marked, cycle.in_use_when_held);
+}
+
+static void condemn_white_blocks(void)
+{
+    if (CHECKING)
+        check_structures();
+    end_marking();
+    mark_caches();
     cycle.plan.policy->condemn();
     ASSERT(sweep_is_pending());
+}
+
+/* Returns whether the cycle must go on to sweep. */
+static bool spare(void)
+{
+    ASSERT(marks.are_held);
+    cycle.sparing = cycle.plan.policy->spare(tracer);
+    crew_work_alone(false);
+    if (!cycle.sparing.leaves_any)
+        end_marking();
+    return cycle.sparing.leaves_any;
+}
+
+/* Without a barrier a second pause would scan everything again, so the sparing is done in this. */
+static enum finish hold_marks(void)
+{
+    marks.are_held = true;
+    crew_work_alone(true); /* the policy must see all that it spares */
+    cycle.in_use_when_held = heap.in_use;
+    mark_caches();
+    if (cycle.record.barrier != BARRIER_NONE)
+        return FINISH_HELD;
+    return spare() ? drain_in_pause(FOREVER) : FINISH_ALL_SPARED;
+}
+
+static enum finish confirm(enum finish result)
+{
+    if (result == FINISH_DONE && settings.verify && cycle.plan.policy->reclaims)
+        result = verify();
+    return result == FINISH_DONE && !marks_can_be_trusted() ? FINISH_GIVEN_UP : result;
 }
 
 /* Leaves the sweep to a second pause if this one is the first, and may have met a torn pointer. */
@@ -352,10 +407,9 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
         complete_marking(whatever_it_takes ? FOREVER : stopped_at + settings.pause_budget / 4 * 3);
     if (result == FINISH_DONE && is_first && threads_stopped_mid_stride())
         result = FINISH_UNCONFIRMED;
-    if (result == FINISH_DONE && settings.verify && cycle.plan.policy->reclaims)
-        result = verify();
-    if (result == FINISH_DONE && !marks_can_be_trusted())
-        result = FINISH_GIVEN_UP;
+    result = confirm(result);
+    if (result == FINISH_DONE && cycle.plan.policy->spare && !marks.are_held)
+        result = confirm(hold_marks());
     if (result == FINISH_DONE)
         condemn_white_blocks();
 
@@ -395,6 +449,7 @@ struct cycle_result cycle_end(void)
     struct cycle_record *record = &cycle.record;
     size_t spared = 0;
     cycle.brake = 0;
+    marks.are_held = false;
     tracked_note_cycle(false);
     verify_end_round();
     barrier_stop();
@@ -406,13 +461,14 @@ struct cycle_result cycle_end(void)
         record->reclaimed_bytes = sweep_reclaimed().bytes - cycle.reclaimed_before;
     }
     large_weigh(WEIGH_ALL);
-    const size_t resident = heap_resident_bytes(), young = marks_young_bytes();
+    const size_t untouched = heap.untouched,
+                 young = max_size(marks_young_bytes(), cycle.born_black);
     tables_note_cycle(STAGE_IDLE);
     units_catch_up();
 
     /* The trap has stayed on until now, so that a raw fork never copies a lock that we hold. */
-    const bool had_trap = trap_is_wanted();
-    trap_want(false);
+    const bool had_trap = trap_is_wanted() && !tripwire_is_set();
+    trap_want(tripwire_is_set());
     if (had_trap && !record->given_up)
         threads_handshake(FIRST_STOP_TIMEOUT);
 
@@ -425,13 +481,18 @@ struct cycle_result cycle_end(void)
     const size_t growth = peak - min_size(peak, record->heap_before);
     const size_t kept = peak - record->reclaimed_bytes;
     const size_t survived = kept - min_size(young, min_size(growth, kept));
-    return (struct cycle_result){*record,
-                                 {.survived = survived,
-                                  .untouched = survived - min_size(survived, resident),
-                                  .suspected = spared + noise_kept_bytes(),
-                                  .reclaimed = record->reclaimed_bytes,
-                                  .root_bytes = record->root_bytes,
-                                  .growth_while_marking = growth}};
+    /* Neither what has been made since the marking counts, nor what has been freed. */
+    const size_t resident = min_size(kept - min_size(kept, untouched), heap_resident_bytes());
+    return (struct cycle_result){
+        *record,
+        {.survived = survived,
+         .untouched = survived - min_size(survived, resident),
+         .suspected = spared + cycle.sparing.doubtful_bytes + noise_kept_bytes(),
+         .reclaimed = record->reclaimed_bytes,
+         .root_bytes = record->root_bytes,
+         .growth_while_marking = growth,
+         .spares = cycle.plan.policy->spare,
+         .wants_cycle_soon = cycle.sparing.wants_cycle_soon}};
 }
 
 /* A program that writes all over the heap would dirty every page anyway, a fault at a time. It runs
@@ -474,23 +535,31 @@ static bool converge(bool is_first)
     return true;
 }
 
+static enum finish converge_and_finish(bool is_first)
+{
+    for (int attempt = 1; converge(is_first && attempt == 1); attempt++, brake_harder()) {
+        const enum finish result = cycle_finish(attempt == FINISH_ATTEMPTS || must_hurry());
+        if (result != FINISH_OVER_BUDGET)
+            return result;
+    }
+    return FINISH_GIVEN_UP;
+}
+
 struct cycle_result cycle_run(const struct cycle_plan *plan)
 {
     if (!cycle_begin(plan))
         return cycle_end();
-    if (cycle.record.barrier == BARRIER_NONE) {
+    if (cycle.record.barrier == BARRIER_NONE)
         cycle_finish(true);
-        return cycle_end();
-    }
-    for (int attempt = 1; converge(attempt == 1); attempt++, brake_harder())
-        if (cycle_finish(attempt == FINISH_ATTEMPTS || must_hurry()) != FINISH_OVER_BUDGET)
-            break;
+    else if (converge_and_finish(true) == FINISH_HELD && spare())
+        converge_and_finish(false);
     return cycle_end();
 }
 
 void cycle_reset(void)
 {
     cycle.brake = 0;
+    marks.are_held = false;
     tracked_note_cycle(false);
     verify_end_round();
     crew_reset();

@@ -39,6 +39,8 @@ enum finish {
     FINISH_DONE,
     FINISH_OVER_BUDGET,
     FINISH_GIVEN_UP,
+    FINISH_HELD,        /* the policy has yet to spare */
+    FINISH_ALL_SPARED,  /* and so there is nothing to sweep */
     FINISH_UNCONFIRMED, /* only between the two pauses of one call */
 };
 enum finish cycle_finish(bool whatever_it_takes);

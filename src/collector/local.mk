@@ -1,4 +1,5 @@
 COLLECTOR_FILES += \
+	src/collector/announce.c src/collector/announce.h \
 	src/collector/collector.c src/collector/collector.h \
 	src/collector/confinement.c src/collector/confinement.h \
 	src/collector/crew.c src/collector/crew.h \

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collector/announce.h"
 #include "options/current.h"
 #include "os/report.h"
 #include "os/syscall.h"
@@ -56,16 +57,29 @@ void output_init(void)
         report_if_failed(write_file(log_path, O_APPEND, &TEXT(1)), "write the log", log_path);
 }
 
+static void add_to_log(const struct text *line)
+{
+    if (output_logs_to_standard_error())
+        report_write(STDERR_FILENO, line);
+    else
+        write_file(log_path, O_APPEND, line);
+}
+
+static void log_site(const struct site *site, const struct dossier *dossier)
+{
+    struct text line = TEXT(512);
+    announce_site(site, dossier, &line);
+    add_to_log(&line);
+}
+
 void output_log(const struct cycle_record *record)
 {
     if (!*log_path)
         return;
     struct text line = TEXT(512);
     stats_describe_cycle(record, &line);
-    if (output_logs_to_standard_error())
-        report_write(STDERR_FILENO, &line);
-    else
-        write_file(log_path, O_APPEND, &line);
+    add_to_log(&line);
+    verdicts_announce(log_site);
 }
 
 void output_statistics(void)

@@ -29,8 +29,11 @@ static size_t headroom_after(const struct pacer_settings *settings,
     size_t headroom = max_size(growth_over(settings, work), LEAST_HEADROOM);
 
     /* A cycle that found next to nothing pushes the next one further out. */
-    if (last->reclaimed + last->suspected < last->survived / 32)
+    if (!last->spares && last->reclaimed + last->suspected < last->survived / 32)
         headroom += min_size(headroom, SMALL_HEAP) / 2;
+
+    if (last->wants_cycle_soon)
+        headroom /= 4;
 
     if (settings->limit) {
         size_t room = settings->limit - min_size(settings->limit, last->survived);

@@ -2,6 +2,7 @@
 #ifndef GLEANER_COLLECTOR_PACER_H
 #define GLEANER_COLLECTOR_PACER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct pacer_settings {
@@ -17,6 +18,8 @@ struct cycle_outcome {
     size_t reclaimed;
     size_t root_bytes;
     size_t growth_while_marking;
+    bool spares; /* so that a new leak takes several cycles to stop */
+    bool wants_cycle_soon;
 };
 
 struct pace {

@@ -14,6 +14,7 @@
 #include "threads/region.h"
 
 static _Atomic uint32_t begun, ended; /* the second is a futex */
+static _Atomic uint32_t requested;    /* the last cycle that the program has asked for */
 
 /* Marking takes SIGSEGV and SIGBUS, and the trap SIGSYS. While the program keeps one of them
  * pending, all that is done inside the pause, where it cannot miss its signal. */
@@ -36,7 +37,9 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
     const int pagemap = task_has_own_descriptors() ? pagemap_open() : -1;
     os_use_pagemap(pagemap);
     throttle_begin_cycle();
-    begun++;
+    const uint32_t number = ++begun;
+    if (number <= requested && its_policy->on_request)
+        its_policy = its_policy->on_request;
     const struct cycle_result result =
         run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
     os_use_pagemap(-1);
@@ -57,6 +60,21 @@ const char *runner_try(enum barrier_kind barrier, const struct policy *its_polic
     return runner_run(barrier, its_policy).given_up;
 }
 
+uint32_t runner_request_next(void)
+{
+    uint32_t next;
+    do {
+        next = begun + 1;
+        requested = next;
+    } while (begun + 1 != next);
+    return next;
+}
+
+void runner_withdraw(uint32_t number)
+{
+    atomic_compare_exchange_strong(&requested, &number, 0);
+}
+
 uint32_t runner_count_begun(void)
 {
     return begun;
@@ -74,6 +92,7 @@ void runner_await_end(struct thread *self, uint32_t seen)
 
 void runner_reset(void)
 {
+    requested = 0;
     ended = 0;
     begun = 0;
 }

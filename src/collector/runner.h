@@ -21,4 +21,9 @@ void runner_await_end(struct thread *self, uint32_t seen);
 /* In the child of a fork. */
 void runner_reset(void);
 
+/* For any thread. Says that the program itself has asked for the next cycle to begin, and returns
+ * its number; or takes that back. */
+uint32_t runner_request_next(void);
+void runner_withdraw(uint32_t number);
+
 #endif

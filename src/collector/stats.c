@@ -4,6 +4,7 @@
 #include "binding/binding.h"
 #include "os/clock.h"
 #include "os/syscall.h"
+#include "policy/verdicts.h"
 #include "spans/sweep.h"
 
 /* Pauses are counted in buckets of microseconds, sixteen to each doubling. */
@@ -86,6 +87,7 @@ void stats_describe_cycle(const struct cycle_record *record, struct text *line)
         {"pauses", record->pauses},
         {"pause_max_us", record->longest_pause / MICROSECOND},
         {"took_us", record->nanoseconds / MICROSECOND},
+        {"spared_kib", verdict_totals.spared_bytes / KIB},
     };
     text_add(line, "gleaner: cycle ");
     text_add_decimal(line, totals.cycles + totals.cycles_given_up);
@@ -185,6 +187,9 @@ void stats_describe_as_json(struct text *json)
         FIGURE(pause_p99_us),
         FIGURE(marked_bytes_concurrent),
         FIGURE(marked_bytes_paused),
+        {"spared_bytes", verdict_totals.spared_bytes},
+        {"proven_sites", verdict_totals.proven_sites},
+        {"hiding_sites", verdict_totals.hiding_sites},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         add_member(json, figures[i].name, NULL);

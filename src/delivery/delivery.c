@@ -3,8 +3,10 @@
 #include "arch/cpu.h"
 #include "arch/peek.h"
 #include "barrier/barrier.h"
+#include "barrier/tripwire.h"
 #include "delivery/handler.h"
 #include "delivery/restart.h"
+#include "policy/trial.h"
 #include "process/fork.h"
 #include "signals/actions.h"
 #include "syscalls/request.h"
@@ -28,6 +30,11 @@ static bool is_own_fault(const siginfo_t *info, ucontext_t *context)
     if (info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR &&
         context_faulted_on_write(context) && barrier_take_fault((uintptr_t)info->si_addr))
         return true;
+    if (info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR && tripwire_is_in_use()) {
+        trial_note_fault((uintptr_t)info->si_addr, context);
+        if (tripwire_take_fault((uintptr_t)info->si_addr))
+            return true;
+    }
     return peek_recover(info, context);
 }
 

@@ -175,6 +175,14 @@ struct range module_build_id(const struct module *module)
     return id;
 }
 
+void module_visit_code(const struct module *module, code_visitor visit, void *data)
+{
+    for (struct segments rest = segments_of(module); rest.first < rest.end; rest.first++)
+        if (rest.first->p_type == PT_LOAD && (rest.first->p_flags & PF_X))
+            visit(range_at(module->bias + rest.first->p_vaddr, rest.first->p_filesz),
+                  rest.first->p_flags & PF_R, data);
+}
+
 static bool read_mapped_path(struct range mapping, struct text *path)
 {
     struct text link = TEXT(64);

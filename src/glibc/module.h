@@ -25,6 +25,10 @@ void module_use_finder(void *function);
 struct range module_build_id(const struct module *module);
 struct range module_build_id_in(struct range notes, size_t alignment);
 
+/* Visits its executable segments. */
+typedef void (*code_visitor)(struct range code, bool is_readable, void *data);
+void module_visit_code(const struct module *module, code_visitor visit, void *data);
+
 /* The absolute path where /proc gives one, and otherwise the name. */
 void module_path(const struct module *module, struct text *path);
 

@@ -1,5 +1,8 @@
 #include "heap/heap.h"
 
+#include <string.h>
+
+#include "arch/peek.h"
 #include "heap/ceded.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
@@ -19,17 +22,53 @@ void heap_init(void)
     ceded_init();
 }
 
+static bool change_flags(uintptr_t slot, uint8_t needed, uint8_t cleared, uint8_t set)
+{
+    uint8_t state = slot_state(slot);
+    while ((state & (needed | STATE_DEFERRED)) == needed)
+        if (atomic_compare_exchange_weak(&heap.states[granule_index(slot)], &state,
+                                         (uint8_t)((state & ~cleared) | set)))
+            return true;
+    return false;
+}
+
+bool slot_change_flags(uintptr_t slot, uint8_t cleared, uint8_t set)
+{
+    return change_flags(slot, STATE_ALLOCATED | (cleared ? STATE_WATCHED : 0), cleared, set);
+}
+
+void slot_explain(uintptr_t slot)
+{
+    if (!(slot_state(slot) & STATE_EXPLAINED))
+        change_flags(slot, STATE_WATCHED, 0, STATE_EXPLAINED);
+}
+
+/* Whether any of a word's worth of granules, from that one on, has any of these bits. */
+static bool any_state_has(size_t granule, uint8_t bits)
+{
+    uint64_t words[WORD_BITS / sizeof(uint64_t)], all = 0;
+    memcpy(words, (const void *)&heap.states[granule], sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        all |= words[i];
+    return all & UINT64_MAX / UINT8_MAX * bits;
+}
+
 void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data)
 {
+    ASSERT(state);
     for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
-        const struct unit unit = heap.units[index];
-        if (unit.class == CLASS_FREE || unit.first != index)
-            continue;
-        const struct size_class *class = &size_classes[unit.class];
-        uintptr_t slot = unit_range(index, 0).start;
-        for (size_t left = max_size(class->slots, 1); left--; slot += class->slot_bytes)
-            if ((slot_state(slot) & state) == state)
-                visit(slot, data);
+        const struct run granules = granules_with_blocks(index);
+        for (size_t line = granules.first; line < granules.end; line += WORD_BITS) {
+            if (!any_state_has(line, state))
+                continue;
+            for (uint64_t blocks = top_bits_of_line((const void *)&heap.states[line]); blocks;
+                 blocks &= blocks - 1) {
+                const size_t granule = line + lowest_bit(blocks);
+                const uint8_t found = heap.states[granule];
+                if ((found & state) == state)
+                    visit(block_in_granule(granule, found), data);
+            }
+        }
     }
 }
 

@@ -26,6 +26,11 @@ enum {
     STATE_SUSPECT = 0x20,  /* it was white when it was last swept, */
     STATE_NEWLY = 0x01,    /* and not the time before */
     STATE_SUSPICION = STATE_SUSPECT | STATE_NEWLY,
+
+    STATE_WATCHED = 0x02,   /* it has been spared (policy/evidence.h), */
+    STATE_WITNESS = 0x04,   /* and is among the first that its site lost, */
+    STATE_EXPLAINED = 0x08, /* and to reach it is no evidence */
+    STATE_WATCH = STATE_WATCHED | STATE_WITNESS | STATE_EXPLAINED,
 };
 
 struct unit {
@@ -48,6 +53,8 @@ struct span {
     uint32_t untouched_pages; /* when it was last weighed */
     uint8_t kind;             /* an enum block_kind */
     bool is_weighed;
+
+    uint16_t pool; /* of a span of slots (spans/small.h) */
 };
 _Static_assert(UNIT_BYTES % sizeof(struct span) == 0, "a chunk's spans fill whole pages");
 
@@ -164,10 +171,22 @@ static inline void slot_set_state(uintptr_t slot, uint8_t state)
     atomic_store_explicit(&heap.states[granule_index(slot)], state, memory_order_relaxed);
 }
 
+/* Returns false, having changed nothing, if the program has freed the block. */
+bool slot_change_flags(uintptr_t slot, uint8_t cleared, uint8_t set);
+
+/* Flags a block as explained, if it is watched. */
+void slot_explain(uintptr_t slot);
+
+/* The block that starts in a granule which has that state. */
+static inline uintptr_t block_in_granule(size_t granule, uint8_t state)
+{
+    return heap.base + (granule << GRANULE_SHIFT) + (state & BLOCK_ALIGNMENT);
+}
+
 /* For an address in a unit that is not free. */
 static inline bool span_has_block_at(uintptr_t address)
 {
-    return (slot_state(address) & ~STATE_SUSPICION) == allocated_state(address);
+    return (slot_state(address) & ~(STATE_SUSPICION | STATE_WATCH)) == allocated_state(address);
 }
 
 /* Whether any address at all is one that malloc returned and free has not taken back. */
@@ -204,6 +223,17 @@ static inline size_t block_number(uintptr_t block)
     const struct unit unit = unit_at(block);
     const uintptr_t span = unit_range(unit.first, 0).start;
     return granule_index(span) + class_slot_at(&size_classes[unit.class], block - span);
+}
+
+/* The granules of a unit in which a block may start, rounded up to a word of a bitmap. */
+static inline struct run granules_with_blocks(size_t index)
+{
+    const struct unit unit = heap.units[index];
+    const size_t first = index << (UNIT_SHIFT - GRANULE_SHIFT);
+    if (unit.class == CLASS_FREE || (unit.class == CLASS_LARGE && unit.first != index))
+        return (struct run){first, first};
+    return (struct run){
+        first, first + (unit.class == CLASS_LARGE ? WORD_BITS : UNIT_BYTES / GRANULE_BYTES)};
 }
 
 /* Visits the blocks that have all these bits in their state, in the order of their addresses. */

@@ -3,16 +3,21 @@
  * A mark belongs to an address, not to a block: a pointer to a free slot marks the slot, and a
  * block that is put there later in the round is born black. So a dangling pointer that comes to
  * equal a new block's address keeps that block, though the program never stores it again. Every
- * other block is born white, and garbage made during a round is reclaimed by that round. */
+ * other block is born white, and garbage made during a round is reclaimed by that round.
+ *
+ * For a policy that spares, a pause *holds* the marks. All blocks are then born black, so that the
+ * white ones are those which that pause could not reach. */
 #ifndef GLEANER_HEAP_MARKS_H
 #define GLEANER_HEAP_MARKS_H
 
+#include "arch/peek.h"
 #include "heap/heap.h"
 
 struct marks {
     bitmap_word *bits;        /* one for each granule */
     bitmap_word *black_pages; /* pages that must be scanned again if they are written */
     _Atomic uint32_t round;
+    atomic_bool are_held; /* set only while the world is stopped */
 };
 
 extern struct marks marks;
@@ -41,6 +46,36 @@ static inline void marks_blacken_pages(struct range range)
         bitmap_claim(marks.black_pages, pages.first);
     else
         bitmap_fill(marks.black_pages, pages.first, pages.end, true);
+}
+
+/* Makes the next block in a slot be born black. */
+static inline void marks_blacken_slot(struct range slot)
+{
+    slot_mark(slot.start);
+    marks_blacken_pages(slot);
+}
+
+/* For the marker, while the marks are held. A state is read before its mark, which was set first.
+ */
+static inline __attribute__((always_inline)) void
+marks_visit_white(void (*visit)(uintptr_t block, size_t bytes, void *data), void *data)
+{
+    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
+        const struct run granules = granules_with_blocks(index);
+        if (granules.first == granules.end)
+            continue;
+        const size_t bytes = range_size(slot_around(unit_range(index, 0).start));
+        for (size_t line = granules.first; line < granules.end; line += WORD_BITS) {
+            uint64_t blocks = top_bits_of_line((const void *)&heap.states[line]);
+            atomic_thread_fence(memory_order_acquire);
+            for (blocks &= ~marks.bits[line / WORD_BITS]; blocks; blocks &= blocks - 1) {
+                const size_t granule = line + lowest_bit(blocks);
+                const uint8_t state = heap.states[granule];
+                if (state)
+                    visit(block_in_granule(granule, state), bytes, data);
+            }
+        }
+    }
 }
 
 /* The bytes of large blocks that were both made and marked in this round. A program that loses one

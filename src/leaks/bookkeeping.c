@@ -19,14 +19,14 @@ void bookkeeping_init(size_t frames)
 }
 
 /* The loader keeps some of its blocks only through libc's dead threads, or in mangled form. */
-void bookkeeping_note_block(struct thread *self, uintptr_t block, size_t size, uintptr_t caller)
+void bookkeeping_note_block(struct thread *self, uintptr_t block, size_t size, struct origin origin)
 {
     ASSERT(self == current_thread && heap_is_block(block));
-    ASSERT(size + BLOCK_SLACK < range_size(slot_around(block)));
-    const bool is_kept = exemptions || range_contains(loader, caller);
+    ASSERT(size + BLOCK_SLACK <= range_size(slot_around(block)));
+    const bool is_kept = exemptions || range_contains(loader, origin.caller);
     const size_t spare = range_size(slot_around(block)) - BLOCK_SLACK - size;
     thread_begin_busy(self);
-    *entry_of(block) = (struct entry){.stack = is_kept ? 0 : capture_stack(self, caller),
+    *entry_of(block) = (struct entry){.stack = is_kept ? 0 : capture_stack(self, origin.caller),
                                       .spare = (uint32_t)min_size(spare, UINT32_MAX),
                                       .made_in = ledger.generation,
                                       .is_kept = is_kept};

@@ -1,6 +1,7 @@
 #include "leaks/findings.h"
 
 #include "containers/map.h"
+#include "leaks/definitions.h"
 #include "leaks/ledger.h"
 #include "leaks/lost.h"
 
@@ -33,7 +34,6 @@ struct catalogue {
 };
 
 static struct catalogue leaks, holdings;
-static struct map defined; /* the stacks and modules that the record has so far */
 
 static struct leak *leak_at(size_t number)
 {
@@ -166,39 +166,6 @@ bool findings_gather(struct tracer *tracer, struct totals *totals)
     return gathered;
 }
 
-/* A record cannot go on without knowing, so it fails if there is no memory to note the key. */
-static bool is_first_use(struct record *record, uint64_t key)
-{
-    uintptr_t *uses = map_insert(&defined, key);
-    record->failed |= !uses;
-    return uses && ++*uses == 1;
-}
-
-static void define_module(struct record *record, module_id id)
-{
-    if (!id || !is_first_use(record, (uint64_t)id << STACK_ID_BITS))
-        return;
-    const struct depot_module *module = depot_module(id);
-    record_line(record, "module");
-    record_number(record, id);
-    record_string(record, module->build_id, SIZE_MAX);
-    record_string(record, module->path, SIZE_MAX);
-    record_string(record, module->name, SIZE_MAX);
-}
-
-static void define_stack(struct record *record, stack_id id)
-{
-    if (!id || !is_first_use(record, id))
-        return;
-    const struct depot_stack stack = depot_stack(id);
-    for (size_t i = 0; i < stack.count; i++)
-        define_module(record, stack.frames[i].module);
-    record_line(record, "stack");
-    record_number(record, id);
-    for (size_t i = 0; i < stack.count; i++)
-        record_pair(record, stack.frames[i].module, stack.frames[i].offset);
-}
-
 static void write_totals(struct record *record, struct totals totals)
 {
     record_number(record, totals.bytes);
@@ -208,12 +175,12 @@ static void write_totals(struct record *record, struct totals totals)
 static void write_leak(struct record *record, const struct leak *leak)
 {
     const size_t shown = min_size(leak->ring_length, SHOWN_RING);
-    define_stack(record, leak->stack);
-    define_stack(record, leak->lost_at);
+    definitions_add_stack(record, leak->stack);
+    definitions_add_stack(record, leak->lost_at);
     for (size_t i = 0; i < shown; i++)
-        define_stack(record, leak->ring[i].stack);
+        definitions_add_stack(record, leak->ring[i].stack);
     for (uint32_t next = leak->first_holding; next; next = holding_at(next)->next)
-        define_stack(record, holding_at(next)->stack);
+        definitions_add_stack(record, holding_at(next)->stack);
 
     record_line(record, "leak");
     record_word(record, shown ? "cycle" : "direct");
@@ -236,7 +203,7 @@ static void write_leak(struct record *record, const struct leak *leak)
 
 void findings_write(struct record *record)
 {
-    map_clear(&defined);
+    definitions_begin();
     for (size_t number = 1; number <= leaks.count; number++)
         write_leak(record, leak_at(number));
 }

@@ -1,6 +1,7 @@
 COLLECTOR_FILES += \
 	src/leaks/added_roots.c src/leaks/added_roots.h \
 	src/leaks/bookkeeping.c src/leaks/bookkeeping.h \
+	src/leaks/definitions.c src/leaks/definitions.h \
 	src/leaks/findings.c src/leaks/findings.h \
 	src/leaks/graph.c src/leaks/graph.h \
 	src/leaks/ledger.c src/leaks/ledger.h \

@@ -1,11 +1,9 @@
 #include "leaks/suspects.h"
 
-#include "base/hash.h"
 #include "heap/marks.h"
 #include "leaks/quarantine.h"
+#include "mark/checksum.h"
 #include "mark/grey.h"
-#include "mark/scan.h"
-#include "os/memory.h"
 #include "spans/sweep.h"
 #include "threads/handshake.h"
 
@@ -25,33 +23,11 @@ void suspects_accuse(void)
     sweep_begin(SWEEP_SUSPECTING);
 }
 
-/* Zeros do not count, so neither does whether a page has been touched. */
-static void add_to_checksum(struct range range, void *data)
-{
-    uint64_t *checksum = data;
-    uintptr_t word;
-    for (uintptr_t place = range.start; place < range.end; place += sizeof word)
-        if (!peek_word(place, &word))
-            place = align_up(place + 1, PAGE_BYTES) - sizeof word;
-        else if (word)
-            *checksum += hash_word(place, word);
-}
-
-static uint32_t checksum_of(struct range block)
-{
-    uint64_t checksum = 0;
-    if (range_size(block) >= SPARSE_BYTES)
-        os_visit_touched(block, add_to_checksum, &checksum);
-    else
-        add_to_checksum(block, &checksum);
-    return (uint32_t)checksum;
-}
-
 /* Being reached or freed has cleared the suspicion already. */
 static void apply_delta_test(uintptr_t block, void *tracer)
 {
     uint32_t *kept = &checksums[block_number(block)];
-    const uint32_t checksum = checksum_of(slot_around(block));
+    const uint32_t checksum = (uint32_t)checksum_of(slot_around(block));
     if ((slot_state(block) & STATE_NEWLY) || checksum != *kept)
         tracer_shade(tracer, block);
     *kept = checksum;

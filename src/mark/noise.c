@@ -82,6 +82,11 @@ void noise_count_accident(void)
     atomic_fetch_add_explicit(&noise.accidents, 1, memory_order_relaxed);
 }
 
+double noise_expected_accidents(size_t bytes)
+{
+    return (double)noise.accidents * (double)bytes / (double)HEAP_CAPACITY;
+}
+
 static struct range block_at(size_t first)
 {
     return unit_range(first, heap.spans[first].units);

@@ -32,6 +32,9 @@ bool noise_sets_aside(uintptr_t place, uintptr_t word);
  * certain, and so measure how much random data there is. */
 void noise_count_accident(void);
 
+/* How many words of this round point by accident into any given part of the heap of that size. */
+double noise_expected_accidents(size_t bytes);
+
 /* Returns a white block that was noted and is to be kept; or 0. */
 uintptr_t noise_take_block(void);
 

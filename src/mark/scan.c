@@ -8,9 +8,15 @@
 
 static enum reading reading;
 
-void scan_init(enum reading chosen)
+void scan_choose(enum reading chosen)
 {
     reading = chosen;
+    encoded_init(chosen == READING_THOROUGH);
+}
+
+void scan_init(enum reading chosen)
+{
+    scan_choose(chosen);
     mangled_init();
     noise_init();
 }

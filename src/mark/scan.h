@@ -3,13 +3,15 @@
  * An aligned word may carry a tag in its top 17 bits. An unaligned one counts only if all 64 bits
  * match: both liberties at once would let random data pin the heap. Either kind has the heap's
  * signature in byte 5, so one vector search for that byte finds both. The same pass looks for the
- * words that glibc has mangled (mark/mangled.h). */
+ * words that glibc has mangled (mark/mangled.h), and may look for those that a runtime has encoded
+ * (mark/encoded.h). */
 #ifndef GLEANER_MARK_SCAN_H
 #define GLEANER_MARK_SCAN_H
 
 #include "arch/peek.h"
 #include "base/compiler.h"
 #include "heap/sightings.h"
+#include "mark/encoded.h"
 #include "mark/mangled.h"
 #include "mark/noise.h"
 
@@ -22,10 +24,14 @@ enum { SCAN_TAIL = sizeof(uintptr_t) - 1 - SIGNATURE_BYTE };
 enum reading {
     READING_GENEROUS, /* as a pointer, unless it is in doubt (mark/noise.h) */
     READING_STRICT, /* as an accident past the first MiB, since it would hide the worst of leaks */
+    READING_THOROUGH, /* generously; and pointers in integers count too (mark/encoded.h) */
 };
 
 /* For start-up, after heap_init. */
 void scan_init(enum reading reading);
+
+/* Changes the reading. Only while nothing is being scanned, and between cycles. */
+void scan_choose(enum reading reading);
 
 /* Whether a tagged or unaligned word that points into a large block counts. */
 bool scan_believes(uintptr_t place, uintptr_t word);
@@ -75,11 +81,16 @@ static inline __attribute__((always_inline)) uintptr_t
 scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, void *data)
 {
     const struct line_search search = {scan_signature(), mangled_signature()};
+    const bool is_thorough = encoded.is_wanted;
+    const struct scaled_search integers = encoded_search();
     uintptr_t line = align_down(from, SCAN_LINE);
     for (; line < range.end; line += SCAN_LINE) {
         struct line_findings found;
         if (UNLIKELY(!peek_line(line, line > from, search, &found)))
             break;
+        const unsigned suspects = is_thorough ? scaled_matches(&found.read, integers) : 0;
+        if (UNLIKELY(suspects))
+            encoded_scan(range, line, suspects, visit, data);
         if (UNLIKELY(found.has_pair))
             mangled_scan(range, range_at(line - 1, SCAN_LINE), visit, data);
         if (!found.matches)
@@ -97,8 +108,12 @@ static inline __attribute__((always_inline)) bool
 scan_short_slot(struct range slot, candidate_visitor visit, void *data)
 {
     uint64_t matches;
-    if (!peek_matches(slot.start, range_size(slot), scan_signature(), &matches))
+    struct line read;
+    if (!peek_matches(slot.start, range_size(slot), scan_signature(), &matches, &read))
         return false;
+    const unsigned suspects = encoded.is_wanted ? scaled_matches(&read, encoded_search()) : 0;
+    if (UNLIKELY(suspects))
+        encoded_scan(slot, slot.start, suspects, visit, data);
     const size_t end = range_size(slot) - SCAN_TAIL;
     scan_matches(slot.start, matches & (bit_in_word(end) - bit_in_word(SIGNATURE_BYTE)), visit,
                  data);

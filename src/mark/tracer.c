@@ -38,11 +38,17 @@ static inline __attribute__((always_inline)) uintptr_t shade_slot(struct tracer 
 {
     struct unit unit = unit_at(address);
     uintptr_t slot = slot_start(unit, address);
-    if (bitmap_claim(tracer->marks, granule_index(slot))) {
+    /* While the marks are held, a free slot's next block is born black anyway. If it were grey, the
+     * policy would take it for one that it has spared. */
+    const bool is_left_out = UNLIKELY(marks.are_held) && !slot_state(slot);
+    if (!is_left_out && bitmap_claim(tracer->marks, granule_index(slot))) {
         __builtin_prefetch((const void *)slot);
         __builtin_prefetch((const char *)slot + SCAN_LINE - 1);
         __builtin_prefetch((const void *)&heap.states[granule_index(slot)]);
         push(tracer, slot);
+        /* Mostly an old pointer whose low bytes have been written over. */
+        if (UNLIKELY(address != slot) && (slot_state(slot) & STATE_WATCHED))
+            slot_explain(slot);
     }
     return slot + size_classes[unit.class].slot_bytes;
 }
@@ -51,6 +57,13 @@ __attribute__((noinline)) void tracer_shade(struct tracer *tracer, uintptr_t blo
 {
     ASSERT(heap_contains(block) && tables_are_being_read());
     shade_slot(tracer, block);
+}
+
+/* The pointer is far more likely to be meant for the block before. */
+static __attribute__((noinline)) void shade_neighbour(struct tracer *tracer, uintptr_t address)
+{
+    slot_explain(slot_start(unit_at(address), address));
+    shade_slot(tracer, address);
 }
 
 /* An address in a slot's slack, or at the very end of a span, is just past one block or else just
@@ -64,7 +77,7 @@ static void shade_candidates(struct tracer *tracer)
         const uintptr_t end = shade_slot(tracer, address), next = address + BLOCK_SLACK;
         if (UNLIKELY(address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
             heap_contains(next))
-            tracer_shade(tracer, next);
+            shade_neighbour(tracer, next);
     }
 }
 
@@ -244,9 +257,11 @@ static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
 {
     const struct size_class *class = &size_classes[unit_at(entry).class];
     const size_t size = class->slot_bytes;
-    if (UNLIKELY(slot_state(entry) != allocated_state(entry) || size == 0 ||
-                 class->kind != KIND_PLAIN || tracer->admit || may_have_missing_pages(size)))
+    if (UNLIKELY((slot_state(entry) & ~STATE_WATCH) != allocated_state(entry) || size == 0 ||
+                 class->kind != KIND_PLAIN || may_have_missing_pages(size)))
         return blacken_any(tracer, entry);
+    if (UNLIKELY(tracer->admit) && !tracer->admit(entry))
+        return SMALLEST_SLOT;
     const struct range block = {entry, entry + size};
     marks_blacken_pages(block);
     if (size > SCAN_LINE || UNLIKELY(!scan_short_slot(block, add_candidate, tracer)))

@@ -18,7 +18,7 @@ enum { EXIT_GLEANER_FAILED = 125 };
 
 /* A choice is stored as its position in the option's list of values, whose first is the default. */
 enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
-enum { OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
+enum { OPTION_RECLAIM_PROVEN, OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
 enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
 
 struct options {
@@ -32,9 +32,11 @@ struct options {
     uint64_t stress;
     uint64_t verify;
     uint64_t leaks;
+    uint64_t trial;
     uint64_t control;
     uint64_t frames;
     uint64_t exit_code;
+    char plan[PATH_MAX]; /* every process looks at it, so it shares a page with the numbers */
     char stats[PATH_MAX];
     char log[PATH_MAX];
     char suppressions[PATH_MAX];

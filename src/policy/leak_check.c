@@ -22,6 +22,7 @@ static const struct observer bookkeeper = {
 const struct policy policy_leak_check = {.init = init,
                                          .observer = &bookkeeper,
                                          .reports_leaks = true,
+                                         .reading = READING_STRICT,
                                          .shuns_stale_words = true,
                                          .omits_dead_stacks = true,
                                          .condemn = suspects_accuse};

@@ -7,33 +7,49 @@
 #define GLEANER_POLICY_POLICY_H
 
 #include "leaks/ledger.h"
+#include "mark/scan.h"
 #include "mark/tracer.h"
+#include "sites/site.h"
 #include "threads/thread.h"
 
 /* For a policy that must see every block come and go, at the cost of the fast paths. These are for
  * one of the program's threads. `caller` is the return address of its call. */
 struct observer {
-    size_t padding; /* added to each request */
-    void (*note_block)(struct thread *self, uintptr_t block, size_t size, uintptr_t caller);
+    size_t padding;         /* added to each request */
+    bool keeps_sites_apart; /* in spans of their own */
+    void (*note_block)(struct thread *self, uintptr_t block, size_t size, struct origin origin);
     size_t (*requested_size)(uintptr_t block);
     /* The program is giving up the block's bytes from that offset on. */
     void (*note_loss)(struct thread *self, uintptr_t block, size_t from, uintptr_t caller);
+    void (*note_resizing)(struct thread *self, uintptr_t block, uintptr_t caller); /* may be NULL */
     /* For a busy thread. Takes a freed block, and returns one to be reused in its place, or 0. */
     uintptr_t (*delay_reuse)(const struct thread *self, uintptr_t block);
+};
+
+struct sparing {
+    bool leaves_any;       /* white, to be reclaimed */
+    bool wants_cycle_soon; /* to come to a verdict before much more is lost */
+    size_t doubtful_bytes; /* of what it has spared, the part that is probably garbage */
 };
 
 struct policy {
     /* For the process. */
     void (*init)(void);
     const struct observer *observer;
-    bool reports_leaks; /* as it ends */
-    /* To keep a block in doubt would hide a leak. So words are read strictly, no pointer is taken
-     * for entrusted on a guess, and we leave no copies of addresses on the stack. */
+    bool reports_leaks;     /* as it ends */
+    bool collects_in_place; /* with no marker, on the thread that starts the cycle */
+    enum reading reading;
+    /* To keep a block in doubt would hide a leak. So no pointer is taken for entrusted on a guess,
+     * and we leave no copies of addresses on the stack. */
     bool shuns_stale_words;
+    const struct policy *on_request; /* for the cycles of gleaner_collect, if they differ */
 
     /* For a cycle. */
     bool reclaims; /* and so the heap's growth starts cycles, and verify=1 checks them */
     bool omits_dead_stacks;
+    /* For the marker, once all that is reachable is marked and the marks are held (heap/marks.h).
+     * It blackens the white blocks that are to stay. The program may be running. */
+    struct sparing (*spare)(struct tracer *tracer);
     /* In the pause, once all that is reachable is marked. It begins a sweep (spans/sweep.h). */
     void (*condemn)(void);
     /* For the marker, while the program runs, once that sweep is complete. Returns the bytes of the
@@ -41,9 +57,14 @@ struct policy {
     size_t (*conclude)(struct tracer *tracer);
 };
 
+#define PLAN_IS_IN_FORCE (*options.plan && options.reclaim != OPTION_RECLAIM_OFF)
+
 /* Each policy, and when the options ask for it. The first such row is the process's. */
 #define POLICY_TABLE(ROW)                                            \
     ROW(policy_leak_check, options.leaks)                            \
+    ROW(policy_trial, options.trial)                                 \
+    ROW(policy_planned, PLAN_IS_IN_FORCE)                            \
+    ROW(policy_proven, options.reclaim == OPTION_RECLAIM_PROVEN)     \
     ROW(policy_reclaim, options.reclaim == OPTION_RECLAIM_ON)        \
     ROW(policy_cautious, options.reclaim == OPTION_RECLAIM_CAUTIOUS) \
     ROW(policy_off, options.reclaim == OPTION_RECLAIM_OFF)           \

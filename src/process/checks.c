@@ -20,6 +20,7 @@
 #include "os/report.h"
 #include "os/syscall.h"
 #include "process/reporter.h"
+#include "process/rounds.h"
 #include "roots/entrusted.h"
 #include "roots/stacks.h"
 #include "signals/actions.h"
@@ -104,13 +105,17 @@ static void announce(void *data)
 }
 
 /* The listener may keep us waiting, so the thread blocks signals and does not become busy. */
+void checks_run_aside(void (*body)(void *data), void *data)
+{
+    const os_sigset blocked = mask_block_more(PROGRAM_SIGNALS);
+    aside_run(current_thread, body, data);
+    os_sigmask(SIG_UNBLOCK, blocked);
+}
+
 void checks_announce(const char *event, const char *path, char *const *command, pid_t child)
 {
-    if (!checks_follow_processes())
-        return;
-    const os_sigset blocked = mask_block_more(PROGRAM_SIGNALS);
-    aside_run(current_thread, announce, &(struct announcement){event, path, command, child});
-    os_sigmask(SIG_UNBLOCK, blocked);
+    if (checks_follow_processes())
+        checks_run_aside(announce, &(struct announcement){event, path, command, child});
 }
 
 /* LeakSanitizer's hooks, which a program may define. Only one that is linked with -rdynamic exports
@@ -163,6 +168,8 @@ void checks_note_fork(bool threads_stayed_behind)
         return;
     checks.has_finished = false;
     ledger_begin_generation(threads_stayed_behind);
+    if (policy == &policy_trial)
+        rounds_reset();
     checks_announce("fork", NULL, NULL, 0);
 }
 
@@ -277,6 +284,11 @@ static void run_check(void *data)
     if (checks.has_finished)
         return;
     checks.has_finished = check->is_last;
+    if (policy == &policy_trial) {
+        if (check->is_last)
+            rounds_finish(check->may_run_cycles, check->signal);
+        return;
+    }
 
     struct totals totals = {0};
     const char *obstacle = NULL;

@@ -30,6 +30,10 @@ void checks_note_fork(bool threads_stayed_behind);
 bool checks_follow_processes(void);
 void checks_announce(const char *event, const char *path, char *const *command, pid_t child);
 
+/* For work that talks to the command: on a stack of ours, and with the program's signals blocked.
+ */
+void checks_run_aside(void (*body)(void *data), void *data);
+
 /* A check that the program asked for. Returns whether there are leaks that are not suppressed. */
 bool checks_run_now(struct thread *self);
 

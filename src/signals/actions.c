@@ -214,7 +214,15 @@ static os_sigset claimed_and_ignored(void)
 
 os_sigset actions_hide_ignored(void)
 {
-    return claimed_and_ignored();
+    os_sigset ignored = claimed_and_ignored();
+    /* The first cycle may claim these at any moment. */
+    for (os_sigset left = WITHHOLDABLE_SIGNALS & ~ignored; left; left &= left - 1) {
+        const int number = (int)lowest_bit(left) + 1;
+        struct os_action action;
+        if (actions_exchange(number, NULL, &action) == 0 && action.disposition == SIG_IGN)
+            ignored |= SIGNAL_BIT(number);
+    }
+    return ignored;
 }
 
 /* libc may have put a handler of its own in place of ours, which then stays. */

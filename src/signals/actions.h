@@ -55,7 +55,8 @@ void actions_reroute(void);
 /* Gives the kernel the program's own action, until actions_reroute. No cycle may run meanwhile. */
 void actions_unroute(int number);
 
-/* The claimed signals that the program ignores, which exec would reset to the default. */
+/* The signals that the program ignores and that we have claimed, or may yet. An exec would reset
+ * those to the default. */
 os_sigset actions_hide_ignored(void);
 
 /* Makes the kernel ignore those too: for good in the child of a vfork, and otherwise for as long as

@@ -17,14 +17,11 @@ void cache_prepare(struct cache *cache, enum cache_use use)
 {
     if (cache_is_prepared(cache))
         return;
-    cache->serves_fast_paths = use != CACHE_FOR_SLOW_PATHS;
+    cache->use = use;
     uintptr_t *next = cache->slots;
     for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
         cache->bins.of[class] =
-            (struct bin){.top = next,
-                         .bottom = next,
-                         .limit = use != CACHE_FOR_MALLOC ? next + capacity_of(class) : NULL,
-                         .slot_bytes = size_classes[class].slot_bytes};
+            (struct bin){.top = next, .bottom = next, .slot_bytes = size_classes[class].slot_bytes};
         next += capacity_of(class);
     }
     if (next >= cache->slots + CACHE_SLOTS) /* cache_mark reads one past a full bin */
@@ -41,7 +38,7 @@ bool cache_refill(struct cache *cache, unsigned class)
     ASSERT(cache_is_prepared(cache) && bin_is_empty(&cache->bins.of[class]));
     struct bin *bin = &cache->bins.of[class];
     size_t wanted = capacity_of(class) / 2;
-    size_t count = small_take(class, bin->bottom + wanted, wanted);
+    size_t count = small_take(class, COMMON_POOL, bin->bottom + wanted, wanted);
     if (count < wanted)
         memmove(bin->bottom, bin->bottom + wanted - count, count * sizeof *bin->bottom);
     bin->top = bin->bottom + count;
@@ -67,17 +64,34 @@ static void return_oldest(struct bin *bin, unsigned class, size_t count)
     bin->top = bin->bottom + kept;
 }
 
-void cache_make_room(struct cache *cache, unsigned class)
+static void admit_frees(struct cache *cache, bool admits)
 {
-    ASSERT(cache_is_prepared(cache));
-    struct bin *bin = &cache->bins.of[class];
-    return_oldest(bin, class, (bin_count(bin) + 1) / 2);
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+        struct bin *bin = &cache->bins.of[class];
+        bin->limit = admits ? bin->bottom + capacity_of(class) : NULL;
+    }
 }
 
+void cache_free(struct cache *cache, uintptr_t block)
+{
+    ASSERT(cache_is_prepared(cache));
+    const unsigned class = unit_at(block).class;
+    struct bin *bin = &cache->bins.of[class];
+    if (marks.are_held)
+        marks_blacken_slot(range_at(block, bin->slot_bytes));
+    else if (!bin->limit && cache->use == CACHE_FOR_ALL)
+        admit_frees(cache, true);
+    if (bin_count(bin) == capacity_of(class))
+        return_oldest(bin, class, (bin_count(bin) + 1) / 2);
+    bin_free(bin, block);
+}
+
+/* The next owner may begin while the marks are held. */
 void cache_flush(struct cache *cache)
 {
     for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
         return_oldest(&cache->bins.of[class], class, bin_count(&cache->bins.of[class]));
+    admit_frees(cache, false);
 }
 
 size_t cache_bytes(const struct cache *cache)
@@ -88,19 +102,29 @@ size_t cache_bytes(const struct cache *cache)
     return bytes;
 }
 
-void cache_mark(const struct cache *cache)
+static void mark(uintptr_t slot, const struct bin *bin)
 {
+    if (marks.are_held)
+        marks_blacken_slot(range_at(slot, bin->slot_bytes));
+    else
+        slot_mark(slot);
+}
+
+void cache_mark(struct cache *cache)
+{
+    if (!cache_is_prepared(cache))
+        return;
     for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
         const struct bin *bin = &cache->bins.of[class];
-        if (!bin->bottom)
-            return;
         for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
-            slot_mark(*slot);
+            mark(*slot, bin);
         /* The entry at the top is half pushed or half popped if its slot is free. Otherwise it is
          * a block that the program was given, and may have lost, or one whose span has gone. */
         if (heap_contains(*bin->top) && unit_at(*bin->top).class == class && !slot_state(*bin->top))
-            slot_mark(*bin->top);
+            mark(*bin->top, bin);
     }
+    if (marks.are_held)
+        admit_frees(cache, false);
 }
 
 void cache_check(const struct cache *cache)

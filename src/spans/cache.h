@@ -15,7 +15,8 @@ enum { CACHE_SLOTS = 6400 };
 
 /* All zero, a bin is both empty and full, so either fast path fails on it. */
 struct bin {
-    uintptr_t *top, *bottom, *limit;
+    uintptr_t *top, *bottom;
+    uintptr_t *limit; /* NULL while free must take its slow path */
     size_t slot_bytes;
 };
 
@@ -23,9 +24,15 @@ struct bins {
     struct bin of[CLASS_COUNT];
 };
 
+enum cache_use {
+    CACHE_FOR_SLOW_PATHS, /* the fast paths never see it */
+    CACHE_FOR_MALLOC,     /* its bins always count as full */
+    CACHE_FOR_ALL,
+};
+
 struct cache {
     struct bins bins;
-    bool serves_fast_paths;
+    enum cache_use use;
     uintptr_t slots[CACHE_SLOTS];
 };
 
@@ -78,12 +85,6 @@ static inline bool cache_is_prepared(const struct cache *cache)
     return cache->bins.of[FIRST_SMALL_CLASS].bottom;
 }
 
-enum cache_use {
-    CACHE_FOR_ALL,
-    CACHE_FOR_MALLOC,     /* its bins always count as full */
-    CACHE_FOR_SLOW_PATHS, /* the fast paths never see it */
-};
-
 /* Makes a zeroed cache ready, and leaves a ready one alone. */
 void cache_prepare(struct cache *cache, enum cache_use use);
 
@@ -99,22 +100,22 @@ static inline bool cache_fast_paths_are_shut(void)
 
 static inline void cache_open_fast_paths(struct cache *own)
 {
-    current_bins = own->serves_fast_paths ? &own->bins : &no_bins;
+    current_bins = own->use != CACHE_FOR_SLOW_PATHS ? &own->bins : &no_bins;
 }
 
 /* Fills an empty bin halfway. Returns false when there is no memory. */
 bool cache_refill(struct cache *cache, unsigned class);
 size_t cache_refill_bytes(unsigned class);
 
-/* Gives the older half of a bin back to the spans. */
-void cache_make_room(struct cache *cache, unsigned class);
+/* Frees a small block. A full bin first gives its older half back to the spans. */
+void cache_free(struct cache *cache, uintptr_t block);
 
 void cache_flush(struct cache *cache);
 size_t cache_bytes(const struct cache *cache);
 
 /* Marks the waiting slots, so that a block made from one survives the coming sweep. For the
- * marker, while the owner is stopped. */
-void cache_mark(const struct cache *cache);
+ * marker, while the owner is stopped. If the marks are held, further slots come by cache_free. */
+void cache_mark(struct cache *cache);
 
 /* For the checking build, likewise. */
 void cache_check(const struct cache *cache);

@@ -45,6 +45,8 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
     lock_acquire(&lock);
     heap.spans[first].swept_in = sweep_epoch();
     heap.spans[first].kind = (uint8_t)kind;
+    if (marks.are_held)
+        slot_mark(block.start);
     slot_set_state(block.start, allocated_state(block.start));
     extend(first, 0, count);
     lock_release(&lock);

@@ -16,6 +16,7 @@ static struct pool {
 } pools[CLASS_LARGE];
 
 static uint64_t *free_words;
+static uint32_t *available_apart; /* the same for each further pool, under the lock of its class */
 
 void small_init(void)
 {
@@ -25,27 +26,43 @@ void small_init(void)
         pools[class].lock.rank = RANK_SIZE_CLASS;
 }
 
+bool small_keep_pools(size_t count)
+{
+    static struct table table;
+    table.capacity = count * sizeof *available_apart;
+    available_apart = table_grow(&table, table.capacity) ? table.base : NULL;
+    return available_apart;
+}
+
+static uint32_t *list_of(unsigned class, uint16_t pool)
+{
+    ASSERT(lock_is_held(&pools[class].lock));
+    return pool == COMMON_POOL ? &pools[class].available : &available_apart[pool];
+}
+
 /* A bit for each slot that is free and in no thread's cache. */
 static uint64_t *free_bits(size_t first)
 {
     return free_words + first * FREE_WORDS_PER_UNIT;
 }
 
-static void list_add(struct pool *pool, size_t first)
+static void list_add(unsigned class, size_t first)
 {
-    ASSERT(lock_is_held(&pool->lock) && pool->available != first);
+    uint32_t *head = list_of(class, heap.spans[first].pool);
+    ASSERT(*head != first);
     heap.spans[first].previous = 0;
-    heap.spans[first].next = pool->available;
-    if (pool->available)
-        heap.spans[pool->available].previous = (uint32_t)first;
-    pool->available = (uint32_t)first;
+    heap.spans[first].next = *head;
+    if (*head)
+        heap.spans[*head].previous = (uint32_t)first;
+    *head = (uint32_t)first;
 }
 
-static void list_remove(struct pool *pool, size_t first)
+static void list_remove(unsigned class, size_t first)
 {
-    ASSERT(lock_is_held(&pool->lock) && pool->available);
     const struct span *span = &heap.spans[first];
-    *(span->previous ? &heap.spans[span->previous].next : &pool->available) = span->next;
+    uint32_t *head = list_of(class, span->pool);
+    ASSERT(*head);
+    *(span->previous ? &heap.spans[span->previous].next : head) = span->next;
     if (span->next)
         heap.spans[span->next].previous = span->previous;
 }
@@ -57,7 +74,7 @@ static void set_all_free(const struct size_class *shape, size_t first)
             shape->slots - slot < WORD_BITS ? bit_in_word(shape->slots) - 1 : ~(uint64_t)0;
 }
 
-static bool make_span(unsigned class)
+static bool make_span(unsigned class, uint16_t pool)
 {
     ASSERT(lock_is_held(&pools[class].lock));
     const struct size_class *shape = &size_classes[class];
@@ -67,10 +84,11 @@ static bool make_span(unsigned class)
 
     struct span *span = &heap.spans[first];
     span->units = shape->units;
+    span->pool = pool;
     span->free_slots = shape->slots;
     span->swept_in = sweep_epoch();
     set_all_free(shape, first);
-    list_add(&pools[class], first);
+    list_add(class, first);
     heap_assign_units(first, shape->units, (struct unit){(uint32_t)first, class});
     marks_note_span(first, unit_range(first, shape->units));
     return true;
@@ -82,13 +100,12 @@ static void add_free_slots(unsigned class, size_t first, size_t count)
 {
     ASSERT(lock_is_held(&pools[class].lock));
     ASSERT(count && heap.spans[first].free_slots + count <= size_classes[class].slots);
-    struct pool *pool = &pools[class];
     struct span *span = &heap.spans[first];
     if (span->free_slots == 0)
-        list_add(pool, first);
+        list_add(class, first);
     span->free_slots += (uint32_t)count;
     if (span->free_slots == size_classes[class].slots && (span->previous || span->next)) {
-        list_remove(pool, first);
+        list_remove(class, first);
         heap_assign_units(first, span->units, (struct unit){.class = CLASS_FREE});
         units_release(first, span->units);
     }
@@ -163,19 +180,19 @@ static size_t take_from(unsigned class, size_t first, uintptr_t *end, size_t wan
     }
     span->free_slots -= (uint32_t)count;
     if (span->free_slots == 0)
-        list_remove(&pools[class], first);
+        list_remove(class, first);
     return count;
 }
 
-size_t small_take(unsigned class, uintptr_t *end, size_t wanted)
+size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
 {
     ASSERT(class >= FIRST_SMALL_CLASS && class < CLASS_LARGE && wanted);
-    struct pool *pool = &pools[class];
     struct range roomy = {0};
     size_t taken = 0;
-    lock_acquire(&pool->lock);
-    while (taken < wanted && (pool->available || (taken == 0 && make_span(class)))) {
-        size_t first = pool->available;
+    lock_acquire(&pools[class].lock);
+    const uint32_t *available = list_of(class, pool);
+    while (taken < wanted && (*available || (taken == 0 && make_span(class, pool)))) {
+        size_t first = *available;
         const struct span *span = &heap.spans[first];
         if (span->swept_in != sweep_epoch()) {
             sweep(class, first);
@@ -185,8 +202,10 @@ size_t small_take(unsigned class, uintptr_t *end, size_t wanted)
             roomy = unit_range(first, span->units);
         taken += take_from(class, first, end - taken, wanted - taken);
     }
-    lock_release(&pool->lock);
+    lock_release(&pools[class].lock);
 
+    for (size_t i = 1; marks.are_held && i <= taken; i++)
+        marks_blacken_slot(range_at(*(end - i), size_classes[class].slot_bytes));
     heap.in_use += taken * size_classes[class].slot_bytes;
     if (!range_is_empty(roomy))
         barrier_open(roomy);

@@ -9,9 +9,14 @@
 
 void small_init(void);
 
+/* Each class has a common pool of spans. Any further pool serves one class alone, and its slots
+ * pass through no thread's cache. This is for start-up, and returns false if there is no memory. */
+enum { COMMON_POOL = 0 };
+bool small_keep_pools(size_t count);
+
 /* Takes up to `wanted` free slots, and stores them downwards from `end`, the lowest address first.
  * Returns how many: 0 only when there is no memory. */
-size_t small_take(unsigned class, uintptr_t *end, size_t wanted);
+size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted);
 
 void small_return(unsigned class, const uintptr_t *slots, size_t count);
 

@@ -1,8 +1,52 @@
 #include "start/malloc.h"
 
-void *malloc_slowly(size_t size, size_t alignment, uintptr_t caller)
+#include "collector/tracked.h"
+#include "heap/marks.h"
+#include "policy/policy.h"
+#include "process/rounds.h"
+
+void *malloc_and_find_site(struct bin *bin, struct origin origin)
 {
-    return allocate_slowly(library_enter(), size, alignment, caller);
+    return site_adopt(bin_allocate(bin), origin);
+}
+
+/* Without sites these end in a jump, and so leave no copy of the address for a leak check to see.
+ */
+
+void *malloc_slowly(size_t size, size_t alignment, struct origin origin)
+{
+    struct thread *self = library_enter();
+    if (!sites.keys)
+        return allocate_slowly(self, size, alignment, origin);
+    if (UNLIKELY(policy == &policy_trial))
+        rounds_run_if_due(self);
+    return site_adopt(allocate_slowly(self, size, alignment, origin), origin);
+}
+
+void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin)
+{
+    struct thread *self = library_enter();
+    if (!sites.keys)
+        return allocate_of_kind(self, kind, size, origin);
+    return site_adopt(allocate_of_kind(self, kind, size, origin), origin);
+}
+
+/* A block that is resized in place counts as a new one, and so is no longer watched. */
+void *realloc_slowly(void *pointer, size_t size, struct origin origin)
+{
+    struct thread *self = library_enter();
+    if (!sites.keys)
+        return reallocate_slowly(self, pointer, size, origin);
+    void *block = reallocate_slowly(self, pointer, size, origin);
+    if (!block)
+        return NULL;
+    if (UNLIKELY(marks.are_held) &&
+        self) /* it may be white, and pass to a site that is not spared */
+        tracked_shade(self, (uintptr_t)block);
+    slot_set_state((uintptr_t)block, allocated_state((uintptr_t)block));
+    return site_try_adopting((uintptr_t)block, origin, unit_at((uintptr_t)block).class)
+               ? block
+               : site_adopt(block, origin);
 }
 
 void free_slowly(uintptr_t address, uintptr_t caller)

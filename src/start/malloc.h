@@ -4,28 +4,36 @@
 #define GLEANER_START_MALLOC_H
 
 #include "alloc/allocate.h"
+#include "sites/site.h"
 #include "start/startup.h"
 
 /* A function with this is inlined into the one that the program calls, so that CALLER there is the
  * program's return address. */
 #define ENTRY_POINT_PART static inline __attribute__((always_inline))
 #define CALLER ((uintptr_t)__builtin_return_address(0))
+#define ORIGIN ((struct origin){CALLER, (uintptr_t)__builtin_dwarf_cfa()})
 
-void *malloc_slowly(size_t size, size_t alignment, uintptr_t caller);
+void *malloc_slowly(size_t size, size_t alignment, struct origin origin);
+void *malloc_and_find_site(struct bin *bin, struct origin origin);
+void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin);
+void *realloc_slowly(void *pointer, size_t size, struct origin origin);
 void free_slowly(uintptr_t address, uintptr_t caller);
 
 /* `alignment` is a power of two. */
 ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
 {
-    return malloc_slowly(size, alignment, CALLER);
+    return malloc_slowly(size, alignment, ORIGIN);
 }
 
 ENTRY_POINT_PART void *allocate(size_t size)
 {
     if (LIKELY(size <= LARGEST_SMALL_BLOCK)) {
-        struct bin *bin = &current_bins->of[class_for(size)];
+        const unsigned class = class_for(size);
+        struct bin *bin = &current_bins->of[class];
         if (LIKELY(!bin_is_empty(bin)))
-            return bin_allocate(bin);
+            return LIKELY(!sites.keys || site_try_adopting(bin->top[-1], ORIGIN, class))
+                       ? bin_allocate(bin)
+                       : malloc_and_find_site(bin, ORIGIN);
     }
     return allocate_aligned(size, BLOCK_ALIGNMENT);
 }
@@ -40,7 +48,7 @@ ENTRY_POINT_PART void release(void *pointer)
 /* For a pointer that is not NULL, and a size that is not 0. Failure leaves the block whole. */
 ENTRY_POINT_PART void *reallocate(void *pointer, size_t size)
 {
-    return reallocate_slowly(library_enter(), pointer, size, CALLER);
+    return realloc_slowly(pointer, size, ORIGIN);
 }
 
 #endif

@@ -34,7 +34,7 @@ static void start(void)
     regions_init();
     witness_init();
     mappings_init();
-    scan_init(policy->shuns_stale_words ? READING_STRICT : READING_GENEROUS);
+    scan_init(policy->reading);
     binding_init();
     rival_displace();
     checks_init();

@@ -2,6 +2,7 @@
 #include <linux/sched.h>
 
 #include "barrier/barrier.h"
+#include "barrier/tripwire.h"
 #include "buffers/look.h"
 #include "process/fork.h"
 #include "syscalls/handlers.h"
@@ -64,6 +65,8 @@ long calls_clone(const struct request *request)
         (arguments.flags & thread_with_tls) != thread_with_tls) {
         fork_expect_sharer(request->self); /* for good, since we will not learn its id */
     } else if (is_libc_spawning(request, &arguments)) {
+        if (arguments.flags & CLONE_VFORK) /* the child reads the heap, and has no trap */
+            tripwire_lift();
         mask_forget_hidden(&request->self->masks);
         trap_lift(request->self);
         handshake_queue_own_signal();

@@ -52,7 +52,7 @@ static const struct call_rule rules[] = {
     [SYS_process_vm_readv] = {calls_make_among_peers, WRITES(DATA), CARRIES(DATA_VECTOR)},
     [SYS_getrandom] = {WRITES(DATA), .shape.layout = DATA_BUFFER, .wholeness = WHOLE_ALWAYS, WAITS},
     [SYS_pwrite64] = {WRITES(NONE)},
-    [SYS_pwritev] = {WRITES(NONE)},
+    [SYS_pwritev] = {WRITES(NONE), CARRIES(DATA_VECTOR)},
 
     /* Calls that leave a word with the kernel. */
     [SYS_epoll_ctl] = {calls_change_epoll, .is_for_sharers = true, WRITES(NONE)},

@@ -5,6 +5,7 @@ MODEL_TESTS = \
 	tests/model/holes.test \
 	tests/model/marking.test \
 	tests/model/search.test \
+	tests/model/sparing.test \
 	tests/model/tracked.test
 TESTS += $(MODEL_TESTS)
 EXTRA_DIST += $(MODEL_TESTS) \
@@ -19,4 +20,5 @@ EXTRA_DIST += $(MODEL_TESTS) \
 	tests/model/parts/hazards.pml \
 	tests/model/parts/heap.pml \
 	tests/model/search \
+	tests/model/sparing.pml \
 	tests/model/tracked.pml

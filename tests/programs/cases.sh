@@ -41,7 +41,7 @@ expected_barrier() {
 # more with the log on standard error, which outlasts all that. The first run does without, since
 # that log shortens the life of the marker.
 passes_silently() {
-    local options=reclaim=on:$1 barrier name=$3 used
+    local options=$1 barrier name=$3 used
     barrier=$(expected_barrier "$2" "$name")
     run_case observed "$options" "$programs/leaking" "$name"
     sed -i '/^gleaner: cannot write the statistics/d' stderr
@@ -52,7 +52,7 @@ passes_silently() {
     if [[ -z $used ]]; then
         run_case logged "$options" "$programs/leaking" "$name"
         used=$(barriers_in_log | tail -n 1)
-        sed -i '/^gleaner: cycle /d' stderr
+        sed -Ei '/^gleaner: (cycle|site) /d' stderr
         expect_empty stderr
     fi
     [[ -n $used ]] || fail "no cycle ran"

@@ -92,6 +92,7 @@ PROGRAM_TESTS = \
 	tests/programs/verify.test \
 	tests/programs/checking.test \
 	tests/programs/default.test \
+	tests/programs/proven.test \
 	tests/programs/uffd.test \
 	tests/programs/none.test \
 	tests/programs/memory.test \

@@ -7,6 +7,10 @@
 
 programs=$abs_top_builddir/tests/programs
 
+# These go in front of a test's own options. By default lost blocks are spared at first, which would
+# hide a missed root or a lost race. A test of what users get makes this empty.
+base_options=reclaim=on:
+
 # limited COMMAND...: ends a command that hangs, and all that it started.
 limited() {
     timeout -k 5 "${TEST_SECONDS:-120}" "$@"
@@ -14,7 +18,7 @@ limited() {
 
 # preloaded OPTIONS COMMAND...
 preloaded() {
-    local options=$1
+    local options=$base_options$1
     shift
     limited env LD_PRELOAD="$GLEANER_LIBRARY" GLEANER_OPTIONS="$options" "$@"
 }
@@ -22,7 +26,7 @@ preloaded() {
 # observed OPTIONS COMMAND...: the same, with the statistics of each process in stats/PID.json.
 # Those of the first are also stats.json.
 observed() {
-    local options="$1:stats='$PWD/stats/%p.json'"
+    local options="$base_options$1:stats='$PWD/stats/%p.json'"
     shift
     mkdir -p stats
     chmod a+w stats

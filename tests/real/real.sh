@@ -29,7 +29,7 @@ subject() {
 
 # subject_under_defaults COMMAND...
 subject_under_defaults() {
-    preloaded "${TEST_OPTIONS-}" "$@"
+    base_options='' preloaded "${TEST_OPTIONS-}" "$@"
 }
 
 # collecting COMMAND...: a subject that must itself complete cycles, and not step down needlessly.

@@ -24,6 +24,7 @@ UNIT_TESTS = \
 	tests/unit/leaks/causes \
 	tests/unit/leaks/records \
 	tests/unit/leaks/suspects \
+	tests/unit/mark/encoded \
 	tests/unit/mark/graphs \
 	tests/unit/mark/marking \
 	tests/unit/mark/noise \
@@ -56,6 +57,7 @@ tests_unit_heap_classes_LDADD = tests/unit/libunit.la
 tests_unit_leaks_causes_LDADD = tests/unit/libunit.la
 tests_unit_leaks_records_LDADD = tests/unit/libunit.la
 tests_unit_leaks_suspects_LDADD = tests/unit/libunit.la
+tests_unit_mark_encoded_LDADD = tests/unit/libunit.la
 tests_unit_mark_graphs_LDADD = tests/unit/libunit.la
 tests_unit_mark_marking_LDADD = tests/unit/libunit.la
 tests_unit_mark_noise_LDADD = tests/unit/libunit.la

@@ -4,6 +4,8 @@
 # shellcheck source=tests/programs/preload.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../programs/preload.sh"
 
+# The bounds are those that users get.
+base_options=
 workloads=$abs_top_srcdir/tests/workloads
 
 # Leaves the peak of the largest process, in KiB, in the files plain.peak and gleaned.peak.

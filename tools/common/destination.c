@@ -60,6 +60,61 @@ bool destination_close(FILE *stream)
     return fclose(stream) == 0 && !failed;
 }
 
+/* Returns whether the path is a pipe, a device or the like, which must be written in place. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return standard_descriptor(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static char *follow_links(const char *path)
+{
+    char resolved[PATH_MAX];
+    return g_strdup(realpath(path, resolved) ? resolved : path);
+}
+
+/* Returns false, and sets errno, on failure. */
+static bool replace_file(const char *path, const char *text)
+{
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    const int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0)
+        return false;
+    struct stat before;
+    if (stat(path, &before) == 0)
+        fchmod(descriptor, before.st_mode & ACCESSPERMS);
+    const bool is_whole = dprintf(descriptor, "%s", text) == (int)strlen(text) &&
+                          fsync(descriptor) == 0 && rename(draft, path) == 0;
+    const int error = errno;
+    close(descriptor);
+    if (!is_whole)
+        unlink(draft);
+    errno = error;
+    return is_whole;
+}
+
+const char *destination_replace(const char *path, const char *text)
+{
+    if (!is_stream(path)) {
+        g_autofree char *file = follow_links(path);
+        return replace_file(file, text) ? NULL : strerror(errno);
+    }
+    FILE *stream = destination_open(path);
+    if (stream)
+        fputs(text, stream);
+    return stream && destination_close(stream) ? NULL : strerror(errno);
+}
+
+int destination_replace_obstacle(const char *path)
+{
+    const int obstacle = standard_descriptor(path) < 0 ? find_obstacle(path) : 0;
+    if (obstacle || is_stream(path))
+        return obstacle;
+    g_autofree char *file = follow_links(path);
+    g_autofree char *directory = g_path_get_dirname(file);
+    return eaccess(directory, W_OK | X_OK) == 0 ? 0 : errno;
+}
+
 bool destination_wants_colour(FILE *stream)
 {
     const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");

@@ -15,6 +15,13 @@ FILE *destination_open(const char *path);
 /* Returns false, and sets errno, if anything was not written. */
 bool destination_close(FILE *stream);
 
+/* Writes the text so that a regular file has either all of it or what it had before, even after a
+ * crash. The file keeps its permissions, and a link to it stays. Returns NULL, or the problem. */
+const char *destination_replace(const char *path, const char *text);
+
+/* Returns the errno value that destination_replace would meet, or 0. Changes nothing. */
+int destination_replace_obstacle(const char *path);
+
 bool destination_wants_colour(FILE *stream);
 
 #endif

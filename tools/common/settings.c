@@ -97,7 +97,8 @@ static bool is_internal(const struct option_spec *spec)
 
 static bool is_output(const struct option_spec *spec)
 {
-    return !is_internal(spec) && spec->offset != offsetof(struct options, suppressions);
+    return !is_internal(spec) && spec->offset != offsetof(struct options, suppressions) &&
+           spec->offset != offsetof(struct options, plan);
 }
 
 void settings_inherit(struct settings *settings)

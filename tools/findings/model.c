@@ -4,7 +4,7 @@
 
 #include "common/words.h"
 
-static uint64_t limited_sum(uint64_t one, uint64_t other)
+uint64_t limited_sum(uint64_t one, uint64_t other)
 {
     return other > INT64_MAX - one ? INT64_MAX : one + other;
 }
@@ -55,12 +55,32 @@ bool leak_kind_parse(const char *name, enum leak_kind *kind)
     return strcmp(name, leak_kind_name(*kind)) == 0;
 }
 
+const char *touch_name(enum touch touch)
+{
+    static const char *const names[] = {[TOUCH_NONE] = "",
+                                        [TOUCH_READ] = "read",
+                                        [TOUCH_WRITTEN] = "written",
+                                        [TOUCH_FREED] = "freed",
+                                        [TOUCH_KERNEL] = "kernel"};
+    return names[touch];
+}
+
+void loss_add_use(struct loss *loss, enum touch touch, const struct stack *used_at)
+{
+    if (touch != TOUCH_NONE &&
+        (loss->touch == TOUCH_NONE || (!loss->used_at->count && used_at->count))) {
+        loss->touch = touch;
+        loss->used_at = used_at;
+    }
+}
+
 struct process *process_new(void)
 {
     struct process *process = g_new0(struct process, 1);
     process->command = words_keep("");
     process->notes = g_ptr_array_new();
     process->leaks = g_ptr_array_new_with_free_func(leak_free);
+    process->losses = g_array_new(false, false, sizeof(struct loss));
     return process;
 }
 
@@ -69,6 +89,7 @@ void process_free(void *process)
     struct process *dying = process;
     g_ptr_array_unref(dying->notes);
     g_ptr_array_unref(dying->leaks);
+    g_array_unref(dying->losses);
     g_free(dying);
 }
 

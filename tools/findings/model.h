@@ -31,6 +31,26 @@ struct leak {
     uint64_t origin, stack_id;
 };
 
+/* An allocation site, as the library tells one from another. The strings hold the program's own
+ * bytes, and come from words_intern. */
+struct site_key {
+    const char *path, *build; /* of the module; the path is "" for generated code */
+    uint64_t offset, height, slot;
+};
+
+/* How a block was used after it had been judged lost. */
+enum touch { TOUCH_NONE, TOUCH_READ, TOUCH_WRITTEN, TOUCH_FREED, TOUCH_KERNEL };
+
+/* The blocks from one site and one stack that a trial judged lost. */
+struct loss {
+    struct site_key site;
+    const struct stack *stack;
+    struct amount amount;
+    uint64_t watched; /* the bytes of those that were put to the test */
+    enum touch touch;
+    const struct stack *used_at; /* empty if it is unknown, or there was no use */
+};
+
 struct process {
     int pid, parent;
     uint64_t identity; /* what a leak's `origin` refers to */
@@ -41,6 +61,8 @@ struct process {
     const char *adopted_suppressions; /* the file that its LSAN_OPTIONS names, or NULL */
     GPtrArray *notes;                 /* of strings */
     GPtrArray *leaks;                 /* of struct leak, which it owns */
+    GArray *losses;                   /* of struct loss, in a trial */
+    uint64_t cycles;                  /* that ran, in a trial */
 };
 
 /* What one suppression has hidden. */
@@ -61,7 +83,8 @@ struct totals {
     size_t leaking, unchecked; /* processes */
 };
 
-/* Adds to `sum`, but never beyond the largest number that JSON readers accept. */
+/* These add, but never beyond the largest number that JSON readers accept. */
+uint64_t limited_sum(uint64_t one, uint64_t other);
 void amount_add(struct amount *sum, struct amount more);
 
 /* As in "400 bytes in 10 blocks". */
@@ -72,6 +95,12 @@ void leak_free(void *leak);
 struct amount leak_total(const struct leak *leak);
 const char *leak_kind_name(enum leak_kind kind);
 bool leak_kind_parse(const char *name, enum leak_kind *kind);
+
+/* The word that records and JSON have for a use. */
+const char *touch_name(enum touch touch);
+
+/* Gives `loss` this use, unless it has one already that tells as much. */
+void loss_add_use(struct loss *loss, enum touch touch, const struct stack *used_at);
 
 struct process *process_new(void);
 void process_free(void *process);

@@ -88,9 +88,9 @@ static void read_event(struct parser *parser)
         [EVENT_START] = "start", [EVENT_FORK] = "fork",
         [EVENT_EXEC] = "exec",   [EVENT_EXEC_FAILED] = "exec-failed",
         [EVENT_SPAWN] = "spawn", [EVENT_CHECK] = "check",
-        [EVENT_EXIT] = "exit"};
+        [EVENT_EXIT] = "exit",   [EVENT_TRIAL] = "trial"};
     const char *name = take_field(parser);
-    for (enum event event = EVENT_START; event <= EVENT_EXIT; event++)
+    for (enum event event = EVENT_START; event < G_N_ELEMENTS(names); event++)
         if (strcmp(name, names[event]) == 0) {
             parser->record->event = event;
             return;
@@ -209,6 +209,56 @@ static void read_ring(struct parser *parser)
         complain(parser, "a ring has more blocks than its length");
 }
 
+static void read_final(struct parser *parser)
+{
+    parser->record->is_final = true;
+}
+
+static void read_cycles(struct parser *parser)
+{
+    parser->record->process->cycles = take_number(parser, INT64_MAX);
+}
+
+static void read_site(struct parser *parser)
+{
+    struct loss loss = {.used_at = stack_empty()};
+    loss.stack = find_stack(parser, take_number(parser, UINT64_MAX));
+    loss.site.path = take_string(parser);
+    loss.site.build = take_string(parser);
+    loss.site.offset = take_number(parser, UINT64_MAX);
+    loss.site.height = take_number(parser, UINT64_MAX);
+    loss.site.slot = take_number(parser, UINT64_MAX);
+    loss.amount.bytes = take_number(parser, INT64_MAX);
+    loss.amount.blocks = take_number(parser, INT64_MAX);
+    loss.watched = take_number(parser, loss.amount.bytes);
+    /* The build becomes one word of a plan. */
+    for (const char *byte = loss.site.build; *byte; byte++)
+        if (!g_ascii_isgraph(*byte))
+            complain(parser, "a build is not one word");
+    g_array_append_val(parser->record->process->losses, loss);
+}
+
+static enum touch take_touch(struct parser *parser)
+{
+    const char *name = take_field(parser);
+    for (enum touch touch = TOUCH_READ; touch <= TOUCH_KERNEL; touch++)
+        if (strcmp(name, touch_name(touch)) == 0)
+            return touch;
+    complain(parser, "the kind of use is unknown");
+    return TOUCH_NONE;
+}
+
+static void read_used(struct parser *parser)
+{
+    GArray *losses = parser->record->process->losses;
+    const enum touch touch = take_touch(parser);
+    const struct stack *stack = find_stack(parser, take_number(parser, UINT64_MAX));
+    if (losses->len)
+        loss_add_use(&g_array_index(losses, struct loss, losses->len - 1), touch, stack);
+    else
+        complain(parser, "no site comes before it");
+}
+
 static void read_line(struct parser *parser)
 {
     static const struct {
@@ -220,6 +270,10 @@ static void read_line(struct parser *parser)
         {"leak", read_leak, false},
         {"holds", read_holds, true},
         {"ring", read_ring, true},
+        {"site", read_site, false},
+        {"used", read_used, false},
+        {"cycles", read_cycles, false},
+        {"final", read_final, false},
         {"module", read_module, false},
         {"token", read_token, false},
         {"event", read_event, false},

@@ -17,6 +17,7 @@ enum event {
     EVENT_SPAWN,
     EVENT_CHECK,
     EVENT_EXIT,
+    EVENT_TRIAL,
 };
 
 /* The strings hold the program's own bytes, and last until the command exits. */
@@ -32,6 +33,7 @@ struct record {
     struct process *process; /* the caller's to free */
     int child;
     const char *path;
+    bool is_final; /* whether a trial's record is the last word of its process */
 };
 
 /* Returns NULL, or what is wrong with the text. */

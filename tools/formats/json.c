@@ -1,5 +1,5 @@
 /* The report for scripts, and for `gleaner report`. docs/leaks.md lists the keys. */
-#include <jansson.h>
+#include "json.h"
 
 #include "findings/saved.h"
 #include "format.h"
@@ -27,8 +27,7 @@ static json_t *make_frame(const struct frame *frame)
                      frame->inlined ? json_true() : NULL);
 }
 
-/* `shared` caches the JSON value of each frame and stack, since most of them occur many times. */
-static void set_stack(GHashTable *shared, json_t *object, const char *key,
+void report_set_stack(GHashTable *shared, json_t *object, const char *key,
                       const struct stack *stack)
 {
     json_t *list = g_hash_table_lookup(shared, stack);
@@ -59,7 +58,7 @@ static void add_parts(GHashTable *shared, json_t *leak, const char *key, const G
         const struct part *part = &g_array_index(parts, struct part, i);
         json_t *object = json_object();
         set_amount(object, "", part->amount);
-        set_stack(shared, object, "stack", part->stack);
+        report_set_stack(shared, object, "stack", part->stack);
         json_array_append_new(list_in(leak, key), object);
     }
 }
@@ -69,8 +68,8 @@ static json_t *make_leak(GHashTable *shared, const struct leak *leak)
     json_t *object = json_pack("{ss}", "kind", leak_kind_name(leak->kind));
     set_amount(object, "", leak->own);
     set_amount(object, "indirect_", leak->indirect);
-    set_stack(shared, object, "stack", leak->stack);
-    set_stack(shared, object, "lost_at", leak->lost_at);
+    report_set_stack(shared, object, "stack", leak->stack);
+    report_set_stack(shared, object, "lost_at", leak->lost_at);
     add_parts(shared, object, "holds", leak->holds);
     if (leak->ring_length)
         set_count(object, "ring_length", leak->ring_length);
@@ -111,10 +110,15 @@ static void release(void *value)
     json_decref(value);
 }
 
+GHashTable *report_stack_cache(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, release);
+}
+
 void format_json(const struct page *page, const struct findings *findings)
 {
     const struct report *report = findings->report;
-    g_autoptr(GHashTable) shared = g_hash_table_new_full(NULL, NULL, NULL, release);
+    g_autoptr(GHashTable) shared = report_stack_cache();
     json_auto_t *root = json_pack("{si so s[] s[]}", "version", REPORT_VERSION, "summary",
                                   make_summary(report), "suppressions", "processes");
     for (guint i = 0; i < report->uses->len; i++) {

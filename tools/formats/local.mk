@@ -7,8 +7,8 @@ FORMATS_FILES = \
 	tools/formats/html_flame.c \
 	tools/formats/html_parts.c tools/formats/html_parts.h \
 	tools/formats/html_ring.c \
-	tools/formats/json.c \
+	tools/formats/json.c tools/formats/json.h \
 	tools/formats/suppressions.c \
 	tools/formats/tap.c \
-	tools/formats/text.c
+	tools/formats/text.c tools/formats/text.h
 tools_gleaner_SOURCES += $(FORMATS_FILES)

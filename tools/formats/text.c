@@ -1,8 +1,9 @@
 /* The report for a terminal or a log. */
+#include "text.h"
+
 #include <string.h>
 
 #include "common/words.h"
-#include "format.h"
 
 /* What is shown without --verbose. */
 enum {
@@ -14,14 +15,7 @@ enum {
 };
 enum { COMMAND_WIDTH = 120, NAME_WIDTH = 120, NAME_COLUMN = 32, OFFSETS_IN_LINE = 6 };
 
-#define RED "1;31"
-#define GREEN "1;32"
-#define YELLOW "33"
-#define CYAN "36"
-#define BOLD "1"
-#define FAINT "2"
-
-static const char *paint(const struct page *page, const char *style, const char *text)
+const char *page_paint(const struct page *page, const char *style, const char *text)
 {
     const char *line = words_shorten(text, G_MAXLONG);
     if (!page->colour || !*line)
@@ -50,7 +44,7 @@ static size_t print_unnamed(const struct page *page, const struct stack *stack, 
                             size_t count)
 {
     const struct frame *frame = stack->frames[first];
-    fprintf(page->stream, "    %s", paint(page, BOLD, frame_name(frame)));
+    fprintf(page->stream, "    %s", page_paint(page, BOLD, frame_name(frame)));
     size_t next = first + 1;
     for (; next < MIN(count, first + OFFSETS_IN_LINE); next++) {
         const struct frame *caller = stack->frames[next];
@@ -62,7 +56,7 @@ static size_t print_unnamed(const struct page *page, const struct stack *stack, 
     return next;
 }
 
-static void print_stack(const struct page *page, const char *title, const struct stack *stack)
+void page_print_stack(const struct page *page, const char *title, const struct stack *stack)
 {
     size_t count = page->verbose ? stack->count : stack->shown, next = 0;
     long column = 0;
@@ -80,9 +74,9 @@ static void print_stack(const struct page *page, const char *title, const struct
         }
         const char *name = clip(page, frame_name(frame), NAME_WIDTH);
         fprintf(page->stream, "    %s%*s  %s%s\n",
-                paint(page, frame_is_glibc(frame) ? FAINT : BOLD, name),
+                page_paint(page, frame_is_glibc(frame) ? FAINT : BOLD, name),
                 (int)MAX(0, column - g_utf8_strlen(name, -1)), "",
-                paint(page, CYAN, frame_location(frame)), frame->inlined ? " (inlined)" : "");
+                page_paint(page, CYAN, frame_location(frame)), frame->inlined ? " (inlined)" : "");
         next++;
     }
     print_rest(page, count - next, "more frame");
@@ -92,8 +86,9 @@ static void print_holds_in_full(const struct page *page, const GArray *holds)
 {
     for (guint i = 0; i < holds->len; i++) {
         const struct part *part = &g_array_index(holds, struct part, i);
-        print_stack(page, words_take(g_strdup_printf("holds %s from", amount_words(part->amount))),
-                    part->stack);
+        page_print_stack(page,
+                         words_take(g_strdup_printf("holds %s from", amount_words(part->amount))),
+                         part->stack);
     }
 }
 
@@ -158,8 +153,8 @@ static void print_sightings(const struct page *page, const struct merged_leak *l
 
 static const char *heading(const struct page *page, size_t number, const struct merged_leak *leak)
 {
-    return paint(page, RED,
-                 words_take(g_strdup_printf("Leak %zu: %s", number, amount_words(leak->total))));
+    return page_paint(
+        page, RED, words_take(g_strdup_printf("Leak %zu: %s", number, amount_words(leak->total))));
 }
 
 static void print_leaks(const struct page *page, const GPtrArray *leaks)
@@ -168,9 +163,9 @@ static void print_leaks(const struct page *page, const GPtrArray *leaks)
     for (size_t i = 0; i < count; i++) {
         const struct merged_leak *leak = leaks->pdata[i];
         fprintf(page->stream, "%s (%s)\n", heading(page, i + 1, leak), findings_cause(leak));
-        print_stack(page, "allocated at", leak->example->stack);
+        page_print_stack(page, "allocated at", leak->example->stack);
         if (leak->example->lost_at->count)
-            print_stack(page, "lost at the free in", leak->example->lost_at);
+            page_print_stack(page, "lost at the free in", leak->example->lost_at);
         print_ring(page, leak->example);
         (page->verbose ? print_holds_in_full : print_holds)(page, leak->holds);
         print_sightings(page, leak);
@@ -189,12 +184,12 @@ static void print_leaks(const struct page *page, const GPtrArray *leaks)
                 words_count(leaks->len, "leak"));
 }
 
-static void print_remarks(const struct page *page, const char *title, const GArray *remarks)
+void page_print_remarks(const struct page *page, const char *title, const GArray *remarks)
 {
     size_t count = how_many(page, remarks->len, MOST_REMARKS);
     if (!count)
         return;
-    fprintf(page->stream, "%s\n", paint(page, YELLOW, title));
+    fprintf(page->stream, "%s\n", page_paint(page, YELLOW, title));
     for (size_t i = 0; i < count; i++) {
         const struct remark *remark = &g_array_index(remarks, struct remark, i);
         fprintf(page->stream, "  %s  (%s)\n    %s\n",
@@ -210,7 +205,7 @@ static void print_uses(const struct page *page, const GArray *uses)
 {
     if (!uses->len)
         return;
-    fprintf(page->stream, "%s\n", paint(page, BOLD, "Suppressions used"));
+    fprintf(page->stream, "%s\n", page_paint(page, BOLD, "Suppressions used"));
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
         fprintf(page->stream, "  %s  (%s): %s, %s\n", clip(page, use->name, NAME_WIDTH),
@@ -223,10 +218,10 @@ static void print_uses(const struct page *page, const GArray *uses)
 void format_text(const struct page *page, const struct findings *findings)
 {
     print_leaks(page, findings->leaks);
-    print_remarks(page, "Not checked", findings->unchecked);
-    print_remarks(page, "Notes", findings->notes);
+    page_print_remarks(page, "Not checked", findings->unchecked);
+    page_print_remarks(page, "Notes", findings->notes);
     print_uses(page, findings->report->uses);
     const char *style = findings->unchecked->len ? YELLOW : GREEN;
     fprintf(page->stream, "gleaner: %s\n",
-            paint(page, findings->leaks->len ? RED : style, findings->summary));
+            page_paint(page, findings->leaks->len ? RED : style, findings->summary));
 }

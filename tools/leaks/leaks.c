@@ -13,10 +13,8 @@
 #include "launch/library.h"
 #include "launch/program.h"
 #include "review/review.h"
-#include "supervisor.h"
+#include "supervision/supervisor.h"
 #include "symbols/symbols.h"
-
-enum { MOST_WAIT_SECONDS = 86400 };
 
 static int wait_seconds = 2;
 

@@ -86,12 +86,16 @@ inline finish(slot, done)
     }
 }
 
-/* cycle_begin, converge and cycle_finish, with any number of precleanings and attempts. */
-inline mark(window, slot, done)
+inline cycle_begin(window)
 {
     d_step { marked = 0; black_pages = 0; armed = true; window = ALL_PAGES }
     protect(window);
-    window = 0;
+    window = 0
+}
+
+/* converge and cycle_finish, with any number of precleanings and attempts. */
+inline converge_and_finish(window, slot, done)
+{
     do
     :: shade(root[0]);
         shade(root[1]);
@@ -105,4 +109,10 @@ inline mark(window, slot, done)
         :: else
         fi
     od
+}
+
+inline mark(window, slot, done)
+{
+    cycle_begin(window);
+    converge_and_finish(window, slot, done)
 }

@@ -5,6 +5,11 @@
 #define only(slot) (1 << (slot))
 #define ALL_SLOTS (only(SLOTS + 1) - 2)
 
+/* An address that the program can use, and that the marker does not see. */
+#ifndef HIDDEN
+#define HIDDEN 0
+#endif
+
 byte word[1 + 3];
 byte root[THREADS]; /* a thread's stack and registers */
 byte allocated;
@@ -15,7 +20,7 @@ byte reachable;     /* addresses that the program can find, dangling ones too; a
 
 inline find_reachable()
 {
-    reachable = only(0) | only(root[0]) | only(root[1]);
+    reachable = only(0) | only(root[0]) | only(root[1]) | only(HIDDEN);
     reachable = reachable | beyond(1) | beyond(2) | beyond(3);
     reachable = reachable | beyond(1) | beyond(2) | beyond(3)
 }

@@ -91,7 +91,7 @@ static void endless_suspension_among_others(void)
 
 static void serving_marker(void)
 {
-    CHECK(setenv(OPTIONS_VARIABLE, "control=1", true) == 0);
+    CHECK(setenv(OPTIONS_VARIABLE, "reclaim=on:control=1", true) == 0);
     struct thread *self = library_enter();
     collector_suspend(self);
     collector_resume();

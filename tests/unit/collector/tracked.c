@@ -13,7 +13,7 @@ static bool precleans;
 
 static NOINLINE struct handle new_of_kind(enum block_kind kind, size_t size)
 {
-    return hide(allocate_of_kind(current_thread, kind, size, 0));
+    return hide(allocate_of_kind(current_thread, kind, size, (struct origin){0}));
 }
 
 static NOINLINE void by_dijkstra(void)

@@ -10,7 +10,7 @@ static size_t victim_bytes, offset;
 
 static NOINLINE void blacken_holder(enum block_kind kind, struct handle contents)
 {
-    holder = hide(allocate_of_kind(current_thread, kind, 24, 0));
+    holder = hide(allocate_of_kind(current_thread, kind, 24, (struct origin){0}));
     store(hide(&root), holder);
     store(holder, contents);
 }

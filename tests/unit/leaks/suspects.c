@@ -23,7 +23,7 @@ static void suspect_pair(void)
     (STEP(WHOLE_CYCLE), CHECK_EQUAL(is_allocated(parent), parent_lives), \
      CHECK_EQUAL(is_allocated(child), child_lives))
 
-static void lost_at_once_by_default(void)
+static void lost_at_once(void)
 {
     lose_pair("reclaim=on", 100);
     CHECK(!is_allocated(parent) && !is_allocated(child));
@@ -117,7 +117,7 @@ static void stored_in_a_black_block(void)
 
 int main(void)
 {
-    test_each_barrier(lost_at_once_by_default, "a hidden block is lost with reclaim=on");
+    test_each_barrier(lost_at_once, "a hidden block is lost with reclaim=on");
     test_each_barrier(survives_when_it_turns_up, "and survives with reclaim=cautious");
     test_each_barrier(confirmed_a_cycle_later, "suspects that pass both tests are reclaimed");
     test(suspicion_starts_afresh, "delta: a block that was reached gets two more cycles");

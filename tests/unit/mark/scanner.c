@@ -64,6 +64,7 @@ static uintptr_t tricky_word(void)
 static void set_up(void)
 {
     start_collector("");
+    scan_choose(READING_GENEROUS);
     new_block(1);
     source = random_seeded(1);
     char *pages =

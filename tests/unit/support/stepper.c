@@ -112,7 +112,7 @@ struct thread *start_collector(const char *settings)
         skip("the kernel has no asynchronous write protection");
 
     char all[128];
-    snprintf(all, sizeof all, "barrier=%s:%s", barrier_name(barrier), settings);
+    snprintf(all, sizeof all, "reclaim=on:barrier=%s:%s", barrier_name(barrier), settings);
     CHECK(setenv(OPTIONS_VARIABLE, all, true) == 0);
     struct thread *self = library_enter();
     CHECK(self);

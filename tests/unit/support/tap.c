@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "options/options.h"
+
 enum { HANG_SECONDS = 300, EXIT_SKIP = 77, NOTE_BYTES = 512 };
 
 static int tests, failures;
@@ -54,6 +56,9 @@ void test(void (*body)(void), const char *format, ...)
     if (note == MAP_FAILED)
         bail_out("mmap");
     *note = '\0';
+    /* For a test that enters the library. The default spares lost blocks, and would hide faults. */
+    if (setenv(OPTIONS_VARIABLE, "reclaim=on", true) != 0)
+        bail_out("setenv");
     const int status = run_in_child(body, STDERR_FILENO);
     const bool failed = status != 0 && !was_skipped(status);
     failures += failed;

@@ -1,6 +1,6 @@
 /* Receives the records of a process tree, on the sockets that docs/record.md describes. */
-#ifndef GLEANER_LEAKS_LISTENER_H
-#define GLEANER_LEAKS_LISTENER_H
+#ifndef GLEANER_SUPERVISION_LISTENER_H
+#define GLEANER_SUPERVISION_LISTENER_H
 
 #include <glib.h>
 #include <stdbool.h>

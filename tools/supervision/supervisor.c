@@ -77,9 +77,12 @@ static void pass_signals_on(struct watch *watch)
     while (read(watch->signals, &info, sizeof info) == sizeof info) {
         if (info.ssi_signo == SIGCHLD)
             continue;
-        if (!watch->program)
+        if (!watch->program) {
             watch->deadline = 0;
-        else if (!has_reached(&info, watch->program))
+            continue;
+        }
+        sigaddset(&watch->outcome.passed_on, (int)info.ssi_signo);
+        if (!has_reached(&info, watch->program))
             kill(watch->program, (int)info.ssi_signo);
     }
 }
@@ -102,6 +105,8 @@ struct outcome supervise(const struct supervision *supervision)
 {
     struct watch watch = {.supervision = supervision};
     start(&watch);
+    watch.outcome.pid = watch.program;
+    sigemptyset(&watch.outcome.passed_on);
     roster_expect(supervision->roster, watch.program, supervision->path,
                   words_command(supervision->arguments));
     for (;;) {
@@ -120,7 +125,6 @@ struct outcome supervise(const struct supervision *supervision)
 
 void supervisor_imitate(int signal_number)
 {
-    enum { SHELL_SIGNAL_BASE = 128 };
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal_number);

@@ -1,7 +1,7 @@
 /* The roster lists every process of a tree, from the records that they send, so that the report
  * shows each as checked or says why it was not. Pids are those of this namespace. */
-#ifndef GLEANER_LEAKS_ROSTER_H
-#define GLEANER_LEAKS_ROSTER_H
+#ifndef GLEANER_SUPERVISION_ROSTER_H
+#define GLEANER_SUPERVISION_ROSTER_H
 
 #include "findings/record.h"
 

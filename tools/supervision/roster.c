@@ -186,7 +186,7 @@ void roster_add(struct roster *roster, int sender, struct record *record)
         if (record->event == EVENT_START)
             entry->next.path = NULL;
         else if (record->event != EVENT_FORK)
-            take_check(entry, news, record->event == EVENT_EXIT);
+            take_check(entry, news, record->event == EVENT_EXIT || record->is_final);
     }
     for (guint i = 0; i < news->notes->len; i++)
         process_note(entry->process, news->notes->pdata[i]);

@@ -1,10 +1,17 @@
 /* Runs a program as a child, and stays until its whole tree has reported. Orphans become children
  * of this process, which is how it knows when the last has gone. */
-#ifndef GLEANER_LEAKS_SUPERVISOR_H
-#define GLEANER_LEAKS_SUPERVISOR_H
+#ifndef GLEANER_SUPERVISION_SUPERVISOR_H
+#define GLEANER_SUPERVISION_SUPERVISOR_H
+
+#include <signal.h>
 
 #include "listener.h"
 #include "roster.h"
+
+enum { MOST_WAIT_SECONDS = 86400 };
+
+/* A shell's status for a command that a signal ended is this plus the signal's number. */
+enum { SHELL_SIGNAL_BASE = 128 };
 
 struct supervision {
     const char *path;
@@ -15,7 +22,8 @@ struct supervision {
 };
 
 struct outcome {
-    int wait_status;
+    int pid, wait_status; /* the program's */
+    sigset_t passed_on;   /* the signals that came for the program while it ran */
     bool some_remain;
 };
 
