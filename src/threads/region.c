@@ -15,7 +15,7 @@ static const struct open_call no_call = {.call.number = SYS_pause, .shape.output
 
 static void become_safe(struct thread *self, uintptr_t stack_pointer)
 {
-    ASSERT(stack_pointer && lock_none_is_held());
+    ASSERT(stack_pointer && (lock_none_is_held() || self->handlers.over_our_locks));
     self->region.stack_pointer = stack_pointer;
     self->region.segment_base = cpu_segment_base();
     handshake_become_safe(self);
