@@ -117,13 +117,16 @@ static inline bool peek_line(uintptr_t address, bool looks_back, struct line_sea
     return ok;
 }
 
-/* Bit i is the top bit of byte i of the line at `address`, which must be readable. */
-static inline uint64_t top_bits_of_line(const void *address)
+/* Bit i says whether byte i of the line at `address`, which must be readable, has that one bit. */
+static inline uint64_t line_bytes_with(const void *address, uint8_t bit)
 {
+    const int to_top = __builtin_clz((unsigned)bit << 24);
     uint64_t bits = 0;
-    for (size_t i = 0; i < PEEK_LINE / sizeof(__m128i); i++)
-        bits |= (uint64_t)(unsigned)_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)address + i))
-                << (i * sizeof(__m128i));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PEEK_LINE / sizeof(__m128i); i++) {
+        const __m128i part = _mm_slli_epi16(_mm_loadu_si128((const __m128i *)address + i), to_top);
+        bits |= (uint64_t)(unsigned)_mm_movemask_epi8(part) << (i * sizeof part);
+    }
     return bits;
 }
 

@@ -21,6 +21,11 @@ static inline size_t lowest_bit(uint64_t word)
     return (size_t)__builtin_ctzll(word);
 }
 
+static inline size_t count_bits(uint64_t word)
+{
+    return (size_t)__builtin_popcountll(word);
+}
+
 static inline bool bitmap_get(const bitmap_word *bits, size_t index)
 {
     return bits[index / WORD_BITS] & bit_in_word(index);

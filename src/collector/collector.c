@@ -102,7 +102,7 @@ static long collect_without_marker(const struct system_call *call, void *begun)
     gate_unlock(NULL);
     if (has_turn) {
         gate_clear_queue(); /* so that a suspension can hurry the cycle */
-        facilities_note_marker(false);
+        facilities_note_marker(policy->runs_in_rounds); /* which never want one */
         aside_run(current_thread, run_in_one_pause, NULL);
         gate_end_turn();
     }
@@ -118,9 +118,7 @@ static bool start_cycle(struct thread *self)
     uint32_t begun = runner_count_begun();
     if (turn == TURN_TAKEN) {
         facilities_note_marker(true);
-        lacks_marker = policy->collects_in_place || !hand_turn_to_marker(true);
-        if (policy->collects_in_place)
-            gate_end_turn();
+        lacks_marker = !hand_turn_to_marker(true);
     }
     gate_unlock(self);
     if (lacks_marker)
@@ -189,10 +187,11 @@ void collector_pace(struct thread *self, size_t bytes)
         start_cycle_when_possible(self);
 }
 
-void collector_start_cycle(struct thread *self)
+void collector_run_cycle_here(struct thread *self)
 {
+    uint32_t begun = runner_count_begun();
     if (!self->busy && can_start())
-        start_cycle(self);
+        region_run_undisturbed(self, collect_without_marker, &begun);
 }
 
 bool collector_step(struct thread *self, size_t bytes)

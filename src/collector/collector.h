@@ -22,8 +22,8 @@ void collector_collect(struct thread *self);
 /* The same on the program's own request, for which the policy may spare less. */
 void collector_collect_all(struct thread *self);
 
-/* Starts one now, unless one is running or they are suspended. */
-void collector_start_cycle(struct thread *self);
+/* Runs one on this thread, unless one is running or they are suspended. */
+void collector_run_cycle_here(struct thread *self);
 
 /* Does now what comes before each cycle, such as trying calls under seccomp. Returns false if a
  * cycle would have to be put off. */

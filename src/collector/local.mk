@@ -8,8 +8,10 @@ COLLECTOR_FILES += \
 	src/collector/errand.c src/collector/errand.h \
 	src/collector/gate.c src/collector/gate.h \
 	src/collector/marker.c src/collector/marker.h \
+	src/collector/ongoing.c src/collector/ongoing.h \
 	src/collector/output.c src/collector/output.h \
 	src/collector/pacer.c src/collector/pacer.h \
+	src/collector/pause.c src/collector/pause.h \
 	src/collector/runner.c src/collector/runner.h \
 	src/collector/stats.c src/collector/stats.h \
 	src/collector/throttle.c src/collector/throttle.h \

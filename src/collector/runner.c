@@ -37,9 +37,9 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
     const int pagemap = task_has_own_descriptors() ? pagemap_open() : -1;
     os_use_pagemap(pagemap);
     throttle_begin_cycle();
-    const uint32_t number = ++begun;
-    if (number <= requested && its_policy->on_request)
-        its_policy = its_policy->on_request;
+    const bool counts = its_policy == policy; /* one for another purpose is not what was awaited */
+    if (counts && ++begun <= requested && policy->on_request)
+        its_policy = policy->on_request;
     const struct cycle_result result =
         run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
     os_use_pagemap(-1);
@@ -48,7 +48,7 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
 
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
     output_log(&result.record);
-    ended++;
+    ended += counts;
     os_wake_all(&ended);
     return result.record;
 }

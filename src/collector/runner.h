@@ -11,7 +11,7 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
 /* The same if collection is on. Returns NULL, or why the cycle did not run or was given up. */
 const char *runner_try(enum barrier_kind barrier, const struct policy *its_policy);
 
-/* For any thread: the cycles so far. */
+/* For any thread: the cycles so far, under the process's own policy. */
 uint32_t runner_count_begun(void);
 uint32_t runner_count_ended(void);
 

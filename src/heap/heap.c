@@ -1,8 +1,5 @@
 #include "heap/heap.h"
 
-#include <string.h>
-
-#include "arch/peek.h"
 #include "heap/ceded.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
@@ -22,54 +19,36 @@ void heap_init(void)
     ceded_init();
 }
 
-static bool change_flags(uintptr_t slot, uint8_t needed, uint8_t cleared, uint8_t set)
-{
-    uint8_t state = slot_state(slot);
-    while ((state & (needed | STATE_DEFERRED)) == needed)
-        if (atomic_compare_exchange_weak(&heap.states[granule_index(slot)], &state,
-                                         (uint8_t)((state & ~cleared) | set)))
-            return true;
-    return false;
-}
-
-bool slot_change_flags(uintptr_t slot, uint8_t cleared, uint8_t set)
-{
-    return change_flags(slot, STATE_ALLOCATED | (cleared ? STATE_WATCHED : 0), cleared, set);
-}
-
 void slot_explain(uintptr_t slot)
 {
     if (!(slot_state(slot) & STATE_EXPLAINED))
-        change_flags(slot, STATE_WATCHED, 0, STATE_EXPLAINED);
+        slot_change_flags(slot, STATE_WATCHED, 0, STATE_EXPLAINED);
 }
 
-/* Whether any of a word's worth of granules, from that one on, has any of these bits. */
-static bool any_state_has(size_t granule, uint8_t bits)
+struct block_visitor {
+    uint8_t bit;
+    void (*visit)(uintptr_t block, void *data);
+    void *data;
+};
+
+/* The slot may have changed hands since its row was read. */
+static inline void visit_if_still_flagged(uintptr_t block, void *data)
 {
-    uint64_t words[WORD_BITS / sizeof(uint64_t)], all = 0;
-    memcpy(words, (const void *)&heap.states[granule], sizeof words);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        all |= words[i];
-    return all & UINT64_MAX / UINT8_MAX * bits;
+    const struct block_visitor *visitor = data;
+    if (slot_state(block) & visitor->bit)
+        visitor->visit(block, visitor->data);
 }
 
-void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data)
+static inline void visit_row(struct row row, void *data)
 {
-    ASSERT(state);
-    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
-        const struct run granules = granules_with_blocks(index);
-        for (size_t line = granules.first; line < granules.end; line += WORD_BITS) {
-            if (!any_state_has(line, state))
-                continue;
-            for (uint64_t blocks = top_bits_of_line((const void *)&heap.states[line]); blocks;
-                 blocks &= blocks - 1) {
-                const size_t granule = line + lowest_bit(blocks);
-                const uint8_t found = heap.states[granule];
-                if ((found & state) == state)
-                    visit(block_in_granule(granule, found), data);
-            }
-        }
-    }
+    const struct block_visitor *visitor = data;
+    row_visit_blocks(row, states_with(row.first, visitor->bit), visit_if_still_flagged, data);
+}
+
+void heap_visit_blocks(uint8_t bit, void (*visit)(uintptr_t block, void *data), void *data)
+{
+    ASSERT(count_bits(bit) == 1);
+    heap_visit_rows(visit_row, &(struct block_visitor){bit, visit, data});
 }
 
 void heap_assign_units(size_t first, size_t count, struct unit owner)

@@ -10,6 +10,7 @@
 #ifndef GLEANER_HEAP_HEAP_H
 #define GLEANER_HEAP_HEAP_H
 
+#include "arch/peek.h"
 #include "base/bitmap.h"
 #include "containers/arena.h"
 #include "heap/classes.h"
@@ -171,17 +172,35 @@ static inline void slot_set_state(uintptr_t slot, uint8_t state)
     atomic_store_explicit(&heap.states[granule_index(slot)], state, memory_order_relaxed);
 }
 
-/* Returns false, having changed nothing, if the program has freed the block. */
-bool slot_change_flags(uintptr_t slot, uint8_t cleared, uint8_t set);
+/* Returns false, having changed nothing, if the block lacks a `needed` bit or has been freed. */
+static inline bool slot_change_flags(uintptr_t slot, uint8_t needed, uint8_t cleared, uint8_t set)
+{
+    uint8_t state = slot_state(slot);
+    while ((state & (needed | STATE_DEFERRED)) == needed)
+        if (atomic_compare_exchange_weak(&heap.states[granule_index(slot)], &state,
+                                         (uint8_t)((state & ~cleared) | set)))
+            return true;
+    return false;
+}
+
+static inline bool slot_add_flags(uintptr_t slot, uint8_t flags)
+{
+    return slot_change_flags(slot, STATE_ALLOCATED, 0, flags);
+}
+
+/* Fails unless the block has the flags. */
+static inline bool slot_remove_flags(uintptr_t slot, uint8_t flags)
+{
+    return slot_change_flags(slot, flags, flags, 0);
+}
+
+static inline void slot_unwatch(uintptr_t slot)
+{
+    slot_change_flags(slot, STATE_WATCHED, STATE_WATCH, 0);
+}
 
 /* Flags a block as explained, if it is watched. */
 void slot_explain(uintptr_t slot);
-
-/* The block that starts in a granule which has that state. */
-static inline uintptr_t block_in_granule(size_t granule, uint8_t state)
-{
-    return heap.base + (granule << GRANULE_SHIFT) + (state & BLOCK_ALIGNMENT);
-}
 
 /* For an address in a unit that is not free. */
 static inline bool span_has_block_at(uintptr_t address)
@@ -225,19 +244,49 @@ static inline size_t block_number(uintptr_t block)
     return granule_index(span) + class_slot_at(&size_classes[unit.class], block - span);
 }
 
-/* The granules of a unit in which a block may start, rounded up to a word of a bitmap. */
-static inline struct run granules_with_blocks(size_t index)
+/* Which of a word's worth of granules, from that one on, have this one bit in their state. */
+static inline uint64_t states_with(size_t granule, uint8_t bit)
 {
-    const struct unit unit = heap.units[index];
-    const size_t first = index << (UNIT_SHIFT - GRANULE_SHIFT);
-    if (unit.class == CLASS_FREE || (unit.class == CLASS_LARGE && unit.first != index))
-        return (struct run){first, first};
-    return (struct run){
-        first, first + (unit.class == CLASS_LARGE ? WORD_BITS : UNIT_BYTES / GRANULE_BYTES)};
+    return line_bytes_with((const void *)&heap.states[granule], bit);
 }
 
-/* Visits the blocks that have all these bits in their state, in the order of their addresses. */
-void heap_visit_blocks(uint8_t state, void (*visit)(uintptr_t block, void *data), void *data);
+/* The granules that one word of a bitmap stands for. A set of its blocks is such a word. */
+struct row {
+    size_t first;
+    size_t slot_bytes;
+};
+
+/* For a reader. Visits the rows in which a block may start, in the order of their addresses. */
+static inline __attribute__((always_inline)) void
+heap_visit_rows(void (*visit)(struct row row, void *data), void *data)
+{
+    enum { UNIT_GRANULES = UNIT_BYTES / GRANULE_BYTES };
+    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
+        const struct unit unit = heap.units[index];
+        if (unit.class == CLASS_FREE || (unit.class == CLASS_LARGE && unit.first != index))
+            continue;
+        const size_t bytes = range_size(slot_around(unit_range(index, 0).start));
+        const size_t granules = unit.class == CLASS_LARGE ? WORD_BITS : UNIT_GRANULES;
+        for (size_t done = 0; done < granules; done += WORD_BITS)
+            visit((struct row){index * UNIT_GRANULES + done, bytes}, data);
+    }
+}
+
+/* Visits those of the blocks that the program has not freed meanwhile. */
+static inline __attribute__((always_inline)) void
+row_visit_blocks(struct row row, uint64_t blocks, void (*visit)(uintptr_t block, void *data),
+                 void *data)
+{
+    for (; blocks; blocks &= blocks - 1) {
+        const size_t granule = row.first + lowest_bit(blocks);
+        const uint8_t state = atomic_load_explicit(&heap.states[granule], memory_order_relaxed);
+        if (state)
+            visit(heap.base + (granule << GRANULE_SHIFT) + (state & BLOCK_ALIGNMENT), data);
+    }
+}
+
+/* For a reader. Visits the blocks that have this one bit in their state. */
+void heap_visit_blocks(uint8_t bit, void (*visit)(uintptr_t block, void *data), void *data);
 
 /* For the checking build, with the world stopped. */
 void heap_check(void);

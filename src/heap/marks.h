@@ -10,7 +10,6 @@
 #ifndef GLEANER_HEAP_MARKS_H
 #define GLEANER_HEAP_MARKS_H
 
-#include "arch/peek.h"
 #include "heap/heap.h"
 
 struct marks {
@@ -55,27 +54,25 @@ static inline void marks_blacken_slot(struct range slot)
     marks_blacken_pages(slot);
 }
 
+static inline bitmap_word *marks_of_row(struct row row)
+{
+    return &marks.bits[row.first / WORD_BITS];
+}
+
 /* For the marker, while the marks are held. A state is read before its mark, which was set first.
  */
-static inline __attribute__((always_inline)) void
-marks_visit_white(void (*visit)(uintptr_t block, size_t bytes, void *data), void *data)
+static inline uint64_t marks_white_blocks(struct row row)
 {
-    for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
-        const struct run granules = granules_with_blocks(index);
-        if (granules.first == granules.end)
-            continue;
-        const size_t bytes = range_size(slot_around(unit_range(index, 0).start));
-        for (size_t line = granules.first; line < granules.end; line += WORD_BITS) {
-            uint64_t blocks = top_bits_of_line((const void *)&heap.states[line]);
-            atomic_thread_fence(memory_order_acquire);
-            for (blocks &= ~marks.bits[line / WORD_BITS]; blocks; blocks &= blocks - 1) {
-                const size_t granule = line + lowest_bit(blocks);
-                const uint8_t state = heap.states[granule];
-                if (state)
-                    visit(block_in_granule(granule, state), bytes, data);
-            }
-        }
-    }
+    const uint64_t blocks = states_with(row.first, STATE_ALLOCATED);
+    atomic_thread_fence(memory_order_acquire);
+    return blocks & ~*marks_of_row(row);
+}
+
+/* Those of them that the program has not freed. */
+static inline uint64_t marks_lost_blocks(struct row row)
+{
+    const uint64_t white = marks_white_blocks(row);
+    return white ? white & ~states_with(row.first, STATE_DEFERRED) : 0;
 }
 
 /* The bytes of large blocks that were both made and marked in this round. A program that loses one

@@ -6,20 +6,28 @@
 #include "os/memory.h"
 #include "roots/served.h"
 
-/* Zeros do not count, so neither does whether a page has been touched. */
-static void add_words(struct range range, void *total)
+/* Zero gives zero, so it makes no difference whether a page has been touched. */
+static inline uint64_t fold(uint64_t word, uint64_t factor)
+{
+    const __uint128_t product = (__uint128_t)word * factor;
+    return (uint64_t)product ^ (uint64_t)(product >> WORD_BITS);
+}
+
+/* Each word has a factor of its own, so that to move one is a change too. */
+static inline void add_words(struct range range, void *total)
 {
     uint64_t checksum = 0;
-    uintptr_t word;
-    for (uintptr_t place = range.start; place < range.end; place += sizeof word)
-        if (UNLIKELY(!peek_word(place, &word)))
-            place = align_up(place + 1, PAGE_BYTES) - sizeof word;
+    for (uintptr_t place = range.start, low, high; place < range.end; place += BLOCK_ALIGNMENT) {
+        const uint64_t factor = (place + 1) * HASH_MULTIPLIER;
+        if (LIKELY(peek_word(place, &low) & peek_word(place + sizeof low, &high)))
+            checksum += fold(low, factor) + fold(high, factor + sizeof low * HASH_MULTIPLIER);
         else
-            checksum += word ? hash_word(place, word) : 0;
+            place = align_up(place + 1, PAGE_BYTES) - BLOCK_ALIGNMENT;
+    }
     *(uint64_t *)total += checksum;
 }
 
-static void add_touched(struct range range, void *total)
+static inline void add_touched(struct range range, void *total)
 {
     const bool may_have_missing_pages = range_size(range) >= PAGE_BYTES && served_is_expected();
     if (range_size(range) >= SPARSE_BYTES || may_have_missing_pages)

@@ -253,7 +253,7 @@ static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintp
     return range_size(part);
 }
 
-static inline size_t blacken(struct tracer *tracer, uintptr_t entry)
+static inline __attribute__((always_inline)) size_t blacken(struct tracer *tracer, uintptr_t entry)
 {
     const struct size_class *class = &size_classes[unit_at(entry).class];
     const size_t size = class->slot_bytes;
@@ -309,6 +309,16 @@ bool tracer_step(struct tracer *tracer, size_t budget)
         done += blacken_batch(tracer, budget - done);
     share_oldest(tracer, tracer->depth);
     return done >= budget;
+}
+
+void tracer_trace_from(struct tracer *tracer, uintptr_t block)
+{
+    ASSERT(slot_is_marked(block) && !tracer->depth);
+    blacken(tracer, block);
+    if (tracer->candidate_count)
+        shade_candidates(tracer);
+    if (tracer->depth)
+        tracer_step(tracer, SIZE_MAX);
 }
 
 /* Neighbours that are all marked are scanned as one. */

@@ -35,6 +35,9 @@ void tracer_scan_root(struct tracer *tracer, struct range range);
 
 void tracer_shade(struct tracer *tracer, uintptr_t block);
 
+/* Blackens a block that the caller has marked, and all that it leads to. */
+void tracer_trace_from(struct tracer *tracer, uintptr_t block);
+
 /* Scans those parts of marked blocks that lie in a range of whole heap pages. */
 void tracer_rescan(struct tracer *tracer, struct range pages);
 

@@ -201,20 +201,29 @@ static bool find_resident_pages(uintptr_t start, size_t count, uint8_t *touched)
     return true;
 }
 
-void os_visit_touched(struct range range, range_visitor visit, void *data)
+enum search { RESIDENT, RESIDENT_OR_SWAPPED, COPIED };
+
+static bool find_pages(enum search search, uintptr_t start, size_t count, uint8_t *found)
+{
+    if (search == COPIED)
+        return pagemap_find(pagemap.descriptor, start, count, PAGE_IS_ANONYMOUS | PAGE_IS_SWAPPED,
+                            found);
+    return find_resident_pages(start, count, found) &&
+           (search == RESIDENT || (pagemap.open && add_swapped_pages(start, count, found)));
+}
+
+static void visit_pages(enum search search, struct range range, range_visitor visit, void *data)
 {
     /* A thread with no pagemap is likely to be the program's, and may be on a small stack. */
     const size_t batch = pagemap.open ? 1024 : 128;
     uint8_t *touched = __builtin_alloca(batch);
-    bool may_swap = machine_may_swap();
     struct range pages = range_pages(range);
     uintptr_t run = pages.start; /* all pages from here to the current one are touched */
 
     for (uintptr_t start = pages.start; start < pages.end; start += batch * PAGE_BYTES) {
         __builtin_memset(touched, 0, batch);
         size_t count = min_size(batch, (pages.end - start) >> PAGE_SHIFT);
-        if (!find_resident_pages(start, count, touched) ||
-            (may_swap && !(pagemap.open && add_swapped_pages(start, count, touched))))
+        if (!find_pages(search, start, count, touched))
             continue;
         for (size_t i = 0; i < count; i++) {
             uintptr_t page = start + i * PAGE_BYTES;
@@ -227,6 +236,19 @@ void os_visit_touched(struct range range, range_visitor visit, void *data)
     }
     if (run < pages.end)
         visit(range_intersect(range, (struct range){run, pages.end}), data);
+}
+
+void os_visit_touched(struct range range, range_visitor visit, void *data)
+{
+    visit_pages(machine_may_swap() ? RESIDENT_OR_SWAPPED : RESIDENT, range, visit, data);
+}
+
+void os_visit_copied(struct range range, range_visitor visit, void *data)
+{
+    if (pagemap.open)
+        visit_pages(COPIED, range, visit, data);
+    else
+        os_visit_touched(range, visit, data);
 }
 
 bool os_probe_mappings(range_visitor visit, void *data)

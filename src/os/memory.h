@@ -65,6 +65,9 @@ size_t os_count_absent_pages(struct range range);
 /* Visits the parts of `range` that may hold anything but zeros or a file's own contents. */
 void os_visit_touched(struct range range, range_visitor visit, void *data);
 
+/* The same for a private mapping of a file, of which it can leave out what has only been read. */
+void os_visit_copied(struct range range, range_visitor visit, void *data);
+
 /* Lets the calling thread's os_visit_touched skip pages on a machine with swap, too, given an
  * open /proc/self/pagemap; -1 ends that. */
 void os_use_pagemap(int descriptor);

@@ -11,9 +11,16 @@ int pagemap_open(void)
     return (int)os_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
 }
 
+static unsigned uses_of(uint64_t entry)
+{
+    enum { FILE_SHIFT = 61, USE_SHIFT = 62 };
+    const unsigned uses = (unsigned)(entry >> USE_SHIFT);
+    return (uses & PAGE_IS_PRESENT) && !(entry >> FILE_SHIFT & 1) ? uses | PAGE_IS_ANONYMOUS : uses;
+}
+
 bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uint8_t *found)
 {
-    enum { BATCH = 256, USE_SHIFT = 62 };
+    enum { BATCH = 256 };
     for (size_t done = 0; done < count; done += BATCH) {
         uint64_t entries[BATCH] = {0};
         const size_t batch = min_size(BATCH, count - done), size = batch * sizeof *entries;
@@ -21,7 +28,7 @@ bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uin
         if (os_syscall(SYS_pread64, pagemap, entries, size, offset) != (long)size)
             return false;
         for (size_t i = 0; i < batch; i++)
-            found[done + i] |= (entries[i] >> USE_SHIFT & uses) != 0;
+            found[done + i] |= (uses_of(entries[i]) & uses) != 0;
     }
     return true;
 }

@@ -9,7 +9,11 @@
 /* Returns a descriptor, or a negative number. */
 int pagemap_open(void);
 
-enum page_use { PAGE_IS_SWAPPED = 1, PAGE_IS_PRESENT = 2 };
+enum page_use {
+    PAGE_IS_SWAPPED = 1,
+    PAGE_IS_PRESENT = 2,
+    PAGE_IS_ANONYMOUS = 4, /* present, and neither a file's nor shared */
+};
 
 /* Sets `found[i]` to 1 if page i from `start` has any of these uses, and otherwise leaves it. */
 bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uint8_t *found);

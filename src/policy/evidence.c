@@ -24,11 +24,9 @@ static void explain_target(struct candidate candidate, void *holder)
 }
 
 /* What a reached block leads to is no further evidence. */
-static void explain_targets(uintptr_t block, void *any_is_reached)
+static void explain_targets(uintptr_t block, void *unused)
 {
-    if (!slot_is_marked(block))
-        return;
-    *(bool *)any_is_reached = true;
+    (void)unused;
     if (kind_at(block) != KIND_LEAF)
         scan_block(slot_around(block), explain_target, &block);
 }
@@ -58,14 +56,9 @@ static size_t shown_to_convince(const struct dossier *dossier, size_t threads)
     return SHOWN_PER_THREAD * threads + for_noise;
 }
 
-void evidence_look_for_shown(void)
+/* Once the targets of all that was reached are explained. */
+static void look_for_shown(void)
 {
-    are_void |= are_open;
-    are_open = true;
-    bool any_is_reached = false;
-    heap_visit_blocks(STATE_WATCHED, explain_targets, &any_is_reached);
-    if (!any_is_reached)
-        return;
     heap_visit_blocks(STATE_WATCHED, count_if_shown, NULL);
     const size_t threads = count_threads();
     FOR_EACH_DOSSIER (dossier)
@@ -73,75 +66,124 @@ void evidence_look_for_shown(void)
             verdicts_find_hiding(dossier, "reached");
 }
 
-static void add_to(struct tally *tally, uint64_t checksum)
+static inline void add_to(struct tallies *tallies, struct range block, bool is_witness)
 {
+    struct tally *tally = is_witness ? &tallies->witnesses : &tallies->others;
     tally->blocks++;
-    tally->checksum += checksum;
+    tally->checksum += checksum_of(block);
 }
 
-static void take_from(struct tally *tally, uint64_t checksum)
+static inline void audit(uintptr_t block, void *row)
 {
+    struct dossier *dossier = dossier_of(block);
+    atomic_thread_fence(memory_order_acquire);
+    const uint8_t state = slot_state(block);
+    if (!(state & STATE_WATCHED)) /* the key may be that of the slot's next block */
+        return;
+    if (dossier->verdict == SITE_HIDING)
+        slot_unwatch(block);
+    else if (dossier->verdict == SITE_UNDECIDED || (state & STATE_WITNESS))
+        add_to(&dossier->found, range_at(block, ((const struct row *)row)->slot_bytes),
+               state & STATE_WITNESS);
+}
+
+static inline void examine_row(struct row row, void *any_is_reached)
+{
+    const uint64_t watched = states_with(row.first, STATE_WATCHED);
+    const uint64_t reached = watched ? watched & *marks_of_row(row) : 0;
+    *(bool *)any_is_reached |= reached != 0;
+    row_visit_blocks(row, reached, explain_targets, NULL);
+    row_visit_blocks(row, watched, audit, &row);
+}
+
+static void compare(struct dossier *dossier, struct tally found, struct tally expected)
+{
+    if (found.blocks != expected.blocks)
+        verdicts_find_hiding(dossier, "freed");
+    else if (found.checksum != expected.checksum)
+        verdicts_find_hiding(dossier, "written");
+}
+
+void evidence_examine(void)
+{
+    are_void |= are_open;
+    are_open = true;
+    bool any_is_reached = false;
+    heap_visit_rows(examine_row, &any_is_reached);
+    if (any_is_reached)
+        look_for_shown();
+    FOR_EACH_DOSSIER (dossier) {
+        if (are_void)
+            dossier->expected = dossier->found;
+        compare(dossier, dossier->found.witnesses, dossier->expected.witnesses);
+        if (dossier->verdict == SITE_UNDECIDED)
+            compare(dossier, dossier->found.others, dossier->expected.others);
+    }
+    are_void = false;
+}
+
+struct watch {
+    bool of_proven_sites;
+    size_t slot_bytes;
+};
+
+/* The program may free the block meanwhile, and another site take its slot. But then it is black.
+ */
+static inline void watch(uintptr_t block, void *data)
+{
+    const struct watch *watch = data;
+    struct dossier *dossier = dossier_of(block);
+    if (dossier->verdict != SITE_UNDECIDED) {
+        if (watch->of_proven_sites)
+            evidence_watch_held(block);
+        return;
+    }
+    const bool is_witness = dossier->enlisted < MOST_WITNESS_BYTES;
+    if (!slot_add_flags(block, STATE_WATCHED | (is_witness ? STATE_WITNESS : 0)))
+        return;
+    if (slot_is_marked(block)) {
+        slot_unwatch(block);
+        return;
+    }
+    dossier->enlisted += is_witness ? watch->slot_bytes : 0;
+    add_to(&dossier->expected, range_at(block, watch->slot_bytes), is_witness);
+}
+
+static inline void watch_row(struct row row, void *of_proven_sites)
+{
+    const uint64_t lost = marks_lost_blocks(row);
+    if (lost)
+        row_visit_blocks(row, lost & ~states_with(row.first, STATE_WATCHED), watch,
+                         &(struct watch){*(const bool *)of_proven_sites, row.slot_bytes});
+}
+
+void evidence_watch_lost(bool of_proven_sites)
+{
+    ASSERT(are_open && marks.are_held);
+    heap_visit_rows(watch_row, &of_proven_sites);
+}
+
+/* It is no evidence itself, but a stale word may lead through it to blocks that would be. */
+void evidence_watch_held(uintptr_t block)
+{
+    if (!(slot_state(block) & STATE_WATCHED) && dossier_of(block)->verdict == SITE_PROVEN)
+        slot_add_flags(block, STATE_WATCHED | STATE_EXPLAINED);
+}
+
+/* It is taken from the tally as it is now, so that a change still shows. */
+void evidence_dismiss(uintptr_t witness)
+{
+    ASSERT(are_open);
+    struct tally *tally = &dossier_of(witness)->expected.witnesses;
+    const uint64_t checksum = checksum_of(slot_around(witness));
+    if (!slot_remove_flags(witness, STATE_WITNESS))
+        return;
     tally->blocks--;
     tally->checksum -= checksum;
 }
 
-/* The program may free it meanwhile, and another site take the slot. That changes the key. */
-void evidence_watch(uintptr_t block)
+void evidence_close(void)
 {
-    ASSERT(are_open);
-    const uint16_t key = block_key(block);
-    if (!(key & KEY_CONDEMNED) || (slot_state(block) & STATE_WATCHED))
-        return;
-    struct dossier *dossier = &dossiers[key % MOST_SITES];
-    const bool is_witness =
-        dossier->verdict == SITE_UNDECIDED && dossier->enlisted < MOST_WITNESS_BYTES;
-    if (dossier->verdict == SITE_HIDING ||
-        !slot_change_flags(block, 0, STATE_WATCHED | (is_witness ? STATE_WITNESS : 0)))
-        return;
-    const struct range memory = slot_around(block);
-    if (block_key(block) != key) {
-        slot_change_flags(block, STATE_WATCH, 0);
-        return;
-    }
-    dossier->enlisted += is_witness ? range_size(memory) : 0;
-    add_to(&dossier->expected, checksum_of(memory));
-}
-
-/* One that leaves the watch is taken from the expected tally as it is now, so that a change still
- * shows. */
-static void audit(uintptr_t block, void *unused)
-{
-    (void)unused;
-    struct dossier *dossier = dossier_of(block);
-    atomic_thread_fence(memory_order_acquire);
-    if (!(slot_state(block) & STATE_WATCHED)) /* the key may be that of the slot's next block */
-        return;
-    if (dossier->verdict == SITE_HIDING) {
-        slot_change_flags(block, STATE_WATCH, 0);
-        return;
-    }
-    const uint64_t checksum = checksum_of(slot_around(block));
-    if (slot_is_marked(block)) {
-        add_to(&dossier->found, checksum);
-    } else if (slot_change_flags(block, STATE_WATCH, 0)) {
-        take_from(&dossier->expected, checksum);
-        block_condemn(block);
-    }
-}
-
-void evidence_audit(void)
-{
-    ASSERT(are_open);
-    heap_visit_blocks(STATE_WATCHED, audit, NULL);
-    FOR_EACH_DOSSIER (dossier) {
-        if (are_void)
-            dossier->expected = dossier->found;
-        if (dossier->found.blocks != dossier->expected.blocks)
-            verdicts_find_hiding(dossier, "freed");
-        else if (dossier->found.checksum != dossier->expected.checksum)
-            verdicts_find_hiding(dossier, "written");
-    }
-    are_void = false;
     are_open = false;
 }
 

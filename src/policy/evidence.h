@@ -1,25 +1,34 @@
 /* Evidence that a site hides pointers: a block of it that was lost has been used again.
  *
- * Spared blocks are *watched*. Each site keeps the count of its watched blocks and the sum of their
- * checksums, and nothing for each block. free and realloc wipe the flag from a block's state, and
- * so the count falls short; a write changes the sum. A read leaves no trace.
+ * Spared blocks are *watched*. Those of an undecided site are *tallied* too, and so are witnesses:
+ * the site keeps their count and the sum of their checksums, and nothing for each block. free and
+ * realloc wipe the flags from a block's state, and so the count falls short; a write changes the
+ * sum. A read leaves no trace.
  *
- * For the marker, between verdicts_open_cycle and the sweep, while the program may be running. */
+ * For the marker, in this order, after verdicts_open_cycle and while the program may be running. */
 #ifndef GLEANER_POLICY_EVIDENCE_H
 #define GLEANER_POLICY_EVIDENCE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Before anything is spared: looks for watched blocks that the cycle has reached. */
-void evidence_look_for_shown(void);
+/* Before anything is spared: looks for watched blocks that were freed, written or reached. */
+void evidence_examine(void);
 
-/* For a block that is being spared. The first of each site become its witnesses. */
-void evidence_watch(uintptr_t block);
+/* Watches the white blocks of undecided sites, or of proven ones as well. The first of a site that
+ * is undecided become its witnesses. */
+void evidence_watch_lost(bool of_proven_sites);
 
-/* Once all is spared: looks for those that were freed or written, and stops watching the white. */
-void evidence_audit(void);
+/* For a block that is spared because a spared one holds it. */
+void evidence_watch_held(uintptr_t block);
 
-/* At any time. Watched blocks are about to be reclaimed, so the next audit shows nothing. */
+/* For a witness that need no longer be spared. */
+void evidence_dismiss(uintptr_t witness);
+
+/* The tallies are right again. */
+void evidence_close(void);
+
+/* At any time. The tallies no longer fit the blocks, so the next examination makes them afresh. */
 void evidence_void_tallies(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "barrier/facilities.h"
 #include "options/current.h"
 #include "os/report.h"
+#include "policy/evidence.h"
 #include "policy/plan.h"
 #include "policy/proven.h"
 #include "policy/verdicts.h"
@@ -129,54 +130,43 @@ static void init(void)
     static struct table table;
     plan = plan_load(options.plan);
     table.capacity = MOST_SITES * sizeof *seals;
-    if (!table_grow(&table, table.capacity) || !sites_init()) {
-        facilities_lose(FACILITY_COLLECTION, "there was no memory for the sites");
-        return;
+    if (!table_grow(&table, table.capacity)) {
+        facilities_lose(FACILITY_COLLECTION, "there was no memory for the plan");
+    } else if (proven_init()) {
+        seals = table.base;
+        sites.is_listed = is_listed;
     }
-    seals = table.base;
-    sites.is_listed = is_listed;
 }
 
-static void check_seal(struct seal *seal)
+static bool seal_is_whole(const struct dossier *dossier)
 {
+    struct seal *seal = &seals[dossier - dossiers];
     uint64_t hash;
     if (!seal->is_broken)
         seal->is_broken = !hash_if_mapped(seal->bytes, &hash) || hash != seal->hash;
+    return !seal->is_broken;
 }
 
 /* A site that has lost nothing may still be being made. Evidence of hiding overrules the plan. */
 static bool review(void)
 {
-    FOR_EACH_DOSSIER (dossier) {
-        const ptrdiff_t number = dossier - dossiers;
-        const bool was_proven = dossier->verdict == SITE_PROVEN;
-        if (dossier->verdict == SITE_HIDING || !(dossier->lost || was_proven) ||
-            !sites.all[number].is_listed)
-            continue;
-        check_seal(&seals[number]);
-        if (was_proven != seals[number].is_broken)
-            continue;
-        if (was_proven) {
-            dossier->verdict = dossier->announced = SITE_UNDECIDED;
-            verdict_totals.proven_sites--;
-        } else {
-            dossier->verdict = SITE_PROVEN;
-            verdict_totals.proven_sites++;
-        }
-    }
+    FOR_EACH_DOSSIER (dossier)
+        if (dossier->verdict == SITE_UNDECIDED && dossier->lost &&
+            sites.all[dossier - dossiers].is_listed && seal_is_whole(dossier))
+            verdicts_prove(dossier);
     return false;
 }
 
 static struct sparing spare(struct tracer *tracer)
 {
-    struct sparing sparing = proven_spare(tracer, review);
-    sparing.doubtful_bytes = 0; /* no later cycle will think otherwise */
-    return sparing;
-}
-
-static void condemn(void)
-{
-    sweep_begin(SWEEP_WHITE);
+    FOR_EACH_DOSSIER (dossier) {
+        if (dossier->verdict == SITE_PROVEN && !seal_is_whole(dossier)) {
+            verdicts_retract(dossier);
+            evidence_void_tallies();
+        }
+    }
+    const struct sparing sparing = proven_spare(tracer, review);
+    return (struct sparing){.leaves_any = sparing.leaves_any}; /* no later cycle will differ */
 }
 
 const struct policy policy_planned = {.init = init,
@@ -184,4 +174,4 @@ const struct policy policy_planned = {.init = init,
                                       .on_request = &proven_on_request,
                                       .reclaims = true,
                                       .spare = spare,
-                                      .condemn = condemn};
+                                      .condemn = sweep_begin_white};

@@ -36,8 +36,8 @@ struct policy {
     /* For the process. */
     void (*init)(void);
     const struct observer *observer;
-    bool reports_leaks;     /* as it ends */
-    bool collects_in_place; /* with no marker, on the thread that starts the cycle */
+    bool reports_leaks;  /* as it ends */
+    bool runs_in_rounds; /* on a thread that allocates, with no marker (process/rounds.h) */
     enum reading reading;
     /* To keep a block in doubt would hide a leak. So no pointer is taken for entrusted on a guess,
      * and we leave no copies of addresses on the stack. */

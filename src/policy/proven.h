@@ -4,7 +4,10 @@
 
 #include "policy/policy.h"
 
-/* A policy's `spare`. `review` stands in for verdicts_review, and says which sites are proven. */
+/* For a policy's `init`. Returns false if collection has been turned off for lack of memory. */
+bool proven_init(void);
+
+/* A policy's `spare`. `review` stands in for verdicts_review, and may only prove sites. */
 struct sparing proven_spare(struct tracer *tracer, bool (*review)(void));
 
 extern const struct policy proven_on_request;

@@ -2,9 +2,4 @@
 #include "policy/policy.h"
 #include "spans/sweep.h"
 
-static void condemn(void)
-{
-    sweep_begin(SWEEP_WHITE);
-}
-
-const struct policy policy_reclaim = {.reclaims = true, .condemn = condemn};
+const struct policy policy_reclaim = {.reclaims = true, .condemn = sweep_begin_white};

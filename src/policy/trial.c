@@ -91,7 +91,7 @@ static void note_release(struct thread *self, uintptr_t block, uintptr_t caller)
         return;
     note_use(block, USE_FREED, caller);
     thread_begin_busy(self);
-    slot_change_flags(block, STATE_WATCH, 0);
+    slot_unwatch(block);
     tripwire_open(slot_around(block));
     thread_end_busy(self);
 }
@@ -139,7 +139,7 @@ static void judge(uintptr_t block, void *unused)
     if (was_lost)
         return;
     if (losses_add(block))
-        slot_change_flags(block, 0, STATE_LOST);
+        slot_add_flags(block, STATE_LOST);
     else
         trial.gap = "there was no memory to note the lost blocks";
 }
@@ -166,7 +166,7 @@ static void count_if_tested(uintptr_t block, void *unused)
 {
     (void)unused;
     if (!(slot_state(block) & STATE_TESTED) && tripwire_covers(block) &&
-        tripwire_covers(slot_around(block).end - 1) && slot_change_flags(block, 0, STATE_TESTED))
+        tripwire_covers(slot_around(block).end - 1) && slot_add_flags(block, STATE_TESTED))
         losses_add_watched(block);
 }
 
@@ -248,5 +248,5 @@ const struct policy policy_trial = {.init = init,
                                     .observer = &watcher,
                                     .reports_leaks = true,
                                     .reading = READING_THOROUGH,
-                                    .collects_in_place = true,
+                                    .runs_in_rounds = true,
                                     .condemn = condemn};

@@ -22,7 +22,7 @@ enum {
 };
 
 struct dossier *dossiers;
-size_t dossier_count;
+site_number dossier_count;
 struct verdict_totals verdict_totals;
 
 static unsigned reviews_past_cap;
@@ -34,10 +34,10 @@ bool verdicts_open_cycle(void)
     if (!table_reserve(&table, count * sizeof *dossiers, MOST_SITES * sizeof *dossiers))
         return false;
     dossiers = table.base;
-    dossier_count = count;
+    dossier_count = (site_number)count;
     FOR_EACH_DOSSIER (dossier) {
         dossier->lost = dossier->shown = 0;
-        dossier->found = (struct tally){0};
+        dossier->found = (struct tallies){0};
         if (sites.all[dossier - dossiers].was_missed)
             verdicts_find_hiding(dossier, "freed");
     }
@@ -54,11 +54,18 @@ void verdicts_find_hiding(struct dossier *dossier, const char *evidence)
     dossier->verdict = SITE_HIDING;
 }
 
-static void prove(struct dossier *dossier)
+void verdicts_prove(struct dossier *dossier)
 {
     ASSERT(dossier->verdict == SITE_UNDECIDED);
     dossier->verdict = SITE_PROVEN;
     verdict_totals.proven_sites++;
+}
+
+void verdicts_retract(struct dossier *dossier)
+{
+    ASSERT(dossier->verdict == SITE_PROVEN);
+    dossier->verdict = dossier->announced = SITE_UNDECIDED;
+    verdict_totals.proven_sites--;
 }
 
 static size_t weight_of(const struct dossier *dossier)
@@ -95,7 +102,7 @@ static void count_gain(struct dossier *dossier)
         return;
     dossier->stepped = weight;
     if (++dossier->steps == STEPS_TO_PROVE || is_steady_holder(dossier))
-        prove(dossier);
+        verdicts_prove(dossier);
 }
 
 /* No site counts for more than its allowance, or one large hidden structure would expose the rest.
@@ -132,7 +139,7 @@ static void prove_the_worst(void)
         dossier->has_gained_past_cap |= is_among_worst;
         if ((is_among_worst && dossier->gains >= GAINS_TO_PROVE) ||
             (reviews_past_cap > PATIENCE && dossier->has_gained_past_cap && weight_of(dossier)))
-            prove(dossier);
+            verdicts_prove(dossier);
     }
 }
 
@@ -143,9 +150,14 @@ static void forget_cap(void)
         dossier->has_gained_past_cap = false;
 }
 
+bool verdicts_are_losing_fast(void)
+{
+    return total_gain() >= REVIEW_BYTES;
+}
+
 bool verdicts_review(void)
 {
-    if (total_gain() < REVIEW_BYTES)
+    if (!verdicts_are_losing_fast())
         return false;
     FOR_EACH_DOSSIER (dossier)
         if (gain_of(dossier))
@@ -155,7 +167,7 @@ bool verdicts_review(void)
     else
         forget_cap();
 
-    const bool are_losing_fast = total_gain() >= REVIEW_BYTES;
+    const bool are_losing_fast = verdicts_are_losing_fast();
     FOR_EACH_DOSSIER (dossier)
         dossier->reviewed += gain_of(dossier);
     return are_losing_fast;

@@ -20,12 +20,16 @@ struct tally {
     uint64_t checksum;
 };
 
+struct tallies {
+    struct tally witnesses, others;
+};
+
 struct dossier {
     enum verdict_kind verdict, announced;
     const char *evidence; /* what became of a lost block, if it hides */
 
     /* In this cycle: */
-    size_t lost; /* the bytes of its white blocks */
+    size_t lost; /* the bytes of its white blocks, unless it was proven before */
     size_t held; /* of all that was spared for their sake; the last cycle's until that is done */
     size_t held_blocks;
     size_t shown;
@@ -37,12 +41,12 @@ struct dossier {
     bool has_gained_past_cap;
 
     size_t enlisted; /* the bytes of the blocks that were made witnesses */
-    struct tally expected, found;
+    struct tallies expected, found;
 };
 
 /* One for each site that had been made when verdicts_open_cycle was last called. */
 extern struct dossier *dossiers;
-extern size_t dossier_count;
+extern site_number dossier_count;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define FOR_EACH_DOSSIER(name) \
@@ -50,17 +54,29 @@ extern size_t dossier_count;
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A block that changes hands meanwhile may have a newer site. It is black, so any dossier does. */
+static inline struct dossier *dossier_in_granule(size_t granule)
+{
+    const site_number number = site_in_granule(granule);
+    return &dossiers[number < dossier_count ? number : 0];
+}
+
 static inline struct dossier *dossier_of(uintptr_t block)
 {
-    const site_number number = site_of(block);
-    return &dossiers[number < dossier_count ? number : 0];
+    return dossier_in_granule(granule_index(block));
 }
 
 /* Returns false when there is no memory. */
 bool verdicts_open_cycle(void);
 
-/* Once `lost` is known. Returns whether undecided sites are losing fast. */
+/* Whether the undecided sites have gained enough for a review. */
+bool verdicts_are_losing_fast(void);
+
+/* Once `lost` is known. Returns whether those that it leaves undecided were losing fast. */
 bool verdicts_review(void);
+
+/* The first is for an undecided site, and the second takes it back. */
+void verdicts_prove(struct dossier *dossier);
+void verdicts_retract(struct dossier *dossier);
 
 void verdicts_find_hiding(struct dossier *dossier, const char *evidence);
 

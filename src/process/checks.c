@@ -168,7 +168,7 @@ void checks_note_fork(bool threads_stayed_behind)
         return;
     checks.has_finished = false;
     ledger_begin_generation(threads_stayed_behind);
-    if (policy == &policy_trial)
+    if (policy->runs_in_rounds)
         rounds_reset();
     checks_announce("fork", NULL, NULL, 0);
 }
@@ -284,7 +284,7 @@ static void run_check(void *data)
     if (checks.has_finished)
         return;
     checks.has_finished = check->is_last;
-    if (policy == &policy_trial) {
+    if (policy->runs_in_rounds) {
         if (check->is_last)
             rounds_finish(check->may_run_cycles, check->signal);
         return;

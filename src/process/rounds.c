@@ -80,10 +80,10 @@ void rounds_note_command(struct thread *self, const char *path, char *const *arg
 /* Only a cycle finds the writes to open pages. */
 void rounds_prepare_for_exec(struct thread *self)
 {
-    if (policy != &policy_trial || !can_speak(self))
+    if (!policy->runs_in_rounds || !can_speak(self))
         return;
     if (losses_exist())
-        collector_start_cycle(self);
+        collector_run_cycle_here(self);
     checks_run_aside(send_snapshot, NULL);
 }
 
@@ -107,7 +107,7 @@ void rounds_run_if_due(struct thread *self)
     const uint64_t start = os_now();
     rounds.in_use = heap.in_use;
     rounds.rest_ends = start + SECOND;
-    collector_start_cycle(self);
+    collector_run_cycle_here(self);
     const uint64_t end = os_now();
     rounds.rest_ends = end + max_size((end - start) * REST_RATIO, LEAST_REST);
     if (end < rounds.next_snapshot && losses_count_uses() == rounds.uses_sent)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "arch/peek.h"
 #include "glibc/descriptors.h"
 #include "os/memory.h"
 #include "os/pagemap.h"
@@ -18,6 +19,9 @@
  * mapping that cannot be read, only the pages that the survey finds populated become roots. */
 #define LARGEST_SEALED_MAPPING (64 * MIB)
 
+/* A smaller mapping of a file is scanned faster than its written pages are found. */
+#define LEAST_SIFTED_FILE (256 * KIB)
+
 struct lock mappings_lock = LOCK_OF(RANK_MAPPINGS);
 
 static struct ranges roots;    /* the last survey, and the notes since */
@@ -25,7 +29,8 @@ static struct ranges declared; /* roots by their notes alone, whatever their pro
 static struct ranges inert;    /* what a survey without /proc can leave out */
 static struct ranges mapped;   /* roots or not, as far as we know */
 static struct ranges leaving;  /* in a call that may unmap them, and not mapped anew since */
-static bool lost_a_note;
+static struct ranges of_files; /* large and private, by the last survey */
+static bool lost_a_note, has_note_since_survey;
 static uintptr_t first_break;
 
 static uintptr_t current_break(void)
@@ -75,6 +80,8 @@ void mappings_note(struct range range, enum mapping_kind kind)
 {
     ASSERT(thread_is_shielded());
     watch_forget(range);
+    put_or_empty(&of_files, range, false);
+    has_note_since_survey = true;
     put(&roots, range, kind == MAPPING_ROOT || kind == MAPPING_PASSING);
     if (kind != MAPPING_PASSING)
         put(&declared, range, kind == MAPPING_ROOT);
@@ -193,6 +200,9 @@ static void add_mapping(const struct mapping *mapping, void *data)
     put(&mapped, mapping->range, true);
     if (is_root && !is_reservation)
         put(&roots, mapping->range, true);
+    if (is_file && !mapping->shared && range_size(mapping->range) >= LEAST_SIFTED_FILE &&
+        !has_note_since_survey) /* or it might be another mapping by now */
+        put_or_empty(&of_files, mapping->range, true);
     if (is_root && !mapping->shared && (mapping->protection & PROT_WRITE))
         watch_note_private(mapping->range);
     lock_release(&mappings_lock);
@@ -215,7 +225,8 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede)
     lock_acquire(&mappings_lock);
     ranges_clear(&roots);
     ranges_clear(&mapped);
-    lost_a_note = false;
+    ranges_clear(&of_files);
+    lost_a_note = has_note_since_survey = false;
     for (struct range range = {0}; !range_is_empty(range = ranges_next(&declared, range.end));)
         put(&roots, range, true);
     lock_release(&mappings_lock);
@@ -228,6 +239,18 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede)
         os_syscall(SYS_close, surveyor.pagemap);
     served_survey(cede);
     return is_complete;
+}
+
+void mappings_visit_touched(struct range range, range_visitor visit, void *data)
+{
+    for (struct range part = range; !range_is_empty(part);
+         part = (struct range){part.end, range.end}) {
+        lock_acquire(&mappings_lock);
+        const bool is_of_file = mappings_cut_at_edge(&part, &of_files);
+        lock_release(&mappings_lock);
+        (is_of_file ? os_visit_copied : os_visit_touched)(
+            range_intersect(range, peek_with_overlap(part)), visit, data);
+    }
 }
 
 struct range mappings_widen_to_main_stack(struct range range)

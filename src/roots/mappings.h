@@ -26,6 +26,9 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede);
 /* For the marker. Returns false if a note since the survey was lost for want of memory. */
 bool mappings_visit_roots(bool world_is_stopped, range_visitor visit, void *data);
 
+/* For the marker. Visits the parts of a root to which the program may have written. */
+void mappings_visit_touched(struct range range, range_visitor visit, void *data);
+
 /* The rest is for this folder, with this lock. It is never held across a call of the program's,
  * which may wait for another thread that serves a userfaultfd or a file system. */
 extern struct lock mappings_lock;

@@ -1,6 +1,5 @@
 #include "roots/roots.h"
 
-#include "os/memory.h"
 #include "roots/entrusted.h"
 #include "roots/evictable.h"
 #include "roots/mappings.h"
@@ -32,7 +31,7 @@ static void visit_touched_pages(struct range range, void *data)
         watch_visit(range, visitor->flags & ROOTS_STOPPED ? WATCH_STOPPED : WATCH_ALL,
                     visitor->visit, visitor->data);
     else
-        os_visit_touched(range, visitor->visit, visitor->data);
+        mappings_visit_touched(range, visitor->visit, visitor->data);
 }
 
 static void visit_root(struct range range, struct visitor *visitor)

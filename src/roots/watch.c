@@ -1,7 +1,6 @@
 #include "roots/watch.h"
 
 #include "arch/peek.h"
-#include "os/memory.h"
 #include "os/userfault.h"
 #include "roots/mappings.h"
 #include "threads/handshake.h"
@@ -77,8 +76,8 @@ static void ignore(struct range pages, void *unused)
 static void visit_unwatched(struct range part, struct visitor *visitor)
 {
     if (!range_is_empty(part))
-        os_visit_touched(range_intersect(peek_with_overlap(part), visitor->root), visit_pages,
-                         visitor);
+        mappings_visit_touched(range_intersect(peek_with_overlap(part), visitor->root), visit_pages,
+                               visitor);
 }
 
 /* To register a part of a mapping cuts it in two. glibc finds the size of the main stack from the

@@ -87,6 +87,18 @@ void *site_adopt(void *block, struct origin origin)
     return block;
 }
 
+/* The program has no pointer to them, and so leaves their keys alone. */
+void sites_condemn(struct row row, uint64_t blocks)
+{
+    uint16_t *keys = (uint16_t *)&sites.keys[row.first];
+    if (blocks == UINT64_MAX)
+        for (size_t i = 0; i < WORD_BITS; i++)
+            keys[i] |= KEY_CONDEMNED;
+    else
+        for (; blocks; blocks &= blocks - 1)
+            keys[lowest_bit(blocks)] |= KEY_CONDEMNED;
+}
+
 bool site_note_missing(uintptr_t slot)
 {
     if (!sites.keys || !(block_key(slot) & KEY_CONDEMNED))

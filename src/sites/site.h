@@ -88,23 +88,18 @@ static inline void block_set_key(uintptr_t block, uint16_t key)
     atomic_store_explicit(&sites.keys[granule_index(block)], key, memory_order_relaxed);
 }
 
+static inline site_number site_in_granule(size_t granule)
+{
+    return atomic_load_explicit(&sites.keys[granule], memory_order_relaxed) % MOST_SITES;
+}
+
 static inline site_number site_of(uintptr_t block)
 {
-    return block_key(block) % MOST_SITES;
+    return site_in_granule(granule_index(block));
 }
 
-static inline void block_condemn(uintptr_t block)
-{
-    block_set_key(block, block_key(block) | KEY_CONDEMNED);
-}
-
-/* Returns false, and changes nothing, unless it is a condemned block of that site. */
-static inline bool block_pardon(uintptr_t block, site_number site)
-{
-    uint16_t key = site | KEY_CONDEMNED;
-    return block_key(block) == key &&
-           atomic_compare_exchange_strong(&sites.keys[granule_index(block)], &key, site);
-}
+/* For the marker: notes that these blocks are about to be reclaimed. */
+void sites_condemn(struct row row, uint64_t blocks);
 
 /* Gives a new block its site, and returns it; or NULL for NULL. The caller has it in hand
  * meanwhile, so no pause finds it white with the key of the slot's last block. */

@@ -120,8 +120,7 @@ static size_t sweep_if_all_white(const struct size_class *shape, size_t first)
         return 0;
     size_t blocks = 0;
     for (size_t granule = start; granule < end; granule += WORD_BITS)
-        blocks +=
-            (size_t)__builtin_popcountll(top_bits_of_line((const void *)&heap.states[granule]));
+        blocks += count_bits(states_with(granule, STATE_ALLOCATED));
     if (blocks + heap.spans[first].free_slots != shape->slots)
         return 0;
     memset((void *)&heap.states[start], 0, end - start);
@@ -142,7 +141,7 @@ static void sweep(unsigned class, size_t first)
     uint64_t *const bits = free_bits(first);
     size_t reclaimed = is_plain ? sweep_if_all_white(shape, first) : 0;
     for (size_t granule = reclaimed ? end : start; granule < end; granule += WORD_BITS) {
-        uint64_t blocks = top_bits_of_line((const void *)&heap.states[granule]);
+        uint64_t blocks = states_with(granule, STATE_ALLOCATED);
         if (is_plain)
             blocks &= ~marks.bits[granule / WORD_BITS];
         for (; blocks; blocks &= blocks - 1) {

@@ -25,6 +25,11 @@ void sweep_begin(enum sweep_kind kind)
     sweep.pending = true;
 }
 
+void sweep_begin_white(void)
+{
+    sweep_begin(SWEEP_WHITE);
+}
+
 bool sweep_is_pending(void)
 {
     return sweep.pending;

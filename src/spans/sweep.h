@@ -20,6 +20,7 @@ enum sweep_kind {
 /* In the pause, once the slots in thread caches are marked. The last kind needs no pause, since no
  * new block is a suspect. */
 void sweep_begin(enum sweep_kind kind);
+void sweep_begin_white(void);
 
 bool sweep_is_pending(void);
 

@@ -10,22 +10,28 @@ void *malloc_and_find_site(struct bin *bin, struct origin origin)
     return site_adopt(bin_allocate(bin), origin);
 }
 
+static inline struct thread *enter_to_allocate(void)
+{
+    struct thread *self = library_enter();
+    if (UNLIKELY(policy->runs_in_rounds))
+        rounds_run_if_due(self);
+    return self;
+}
+
 /* Without sites these end in a jump, and so leave no copy of the address for a leak check to see.
  */
 
 void *malloc_slowly(size_t size, size_t alignment, struct origin origin)
 {
-    struct thread *self = library_enter();
+    struct thread *self = enter_to_allocate();
     if (!sites.keys)
         return allocate_slowly(self, size, alignment, origin);
-    if (UNLIKELY(policy == &policy_trial))
-        rounds_run_if_due(self);
     return site_adopt(allocate_slowly(self, size, alignment, origin), origin);
 }
 
 void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin)
 {
-    struct thread *self = library_enter();
+    struct thread *self = enter_to_allocate();
     if (!sites.keys)
         return allocate_of_kind(self, kind, size, origin);
     return site_adopt(allocate_of_kind(self, kind, size, origin), origin);
@@ -34,14 +40,14 @@ void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin)
 /* A block that is resized in place counts as a new one, and so is no longer watched. */
 void *realloc_slowly(void *pointer, size_t size, struct origin origin)
 {
-    struct thread *self = library_enter();
+    struct thread *self = enter_to_allocate();
     if (!sites.keys)
         return reallocate_slowly(self, pointer, size, origin);
     void *block = reallocate_slowly(self, pointer, size, origin);
     if (!block)
         return NULL;
-    if (UNLIKELY(marks.are_held) &&
-        self) /* it may be white, and pass to a site that is not spared */
+    /* It may be white, and pass to a site that is not spared. */
+    if (UNLIKELY(marks.are_held) && self)
         tracked_shade(self, (uintptr_t)block);
     slot_set_state((uintptr_t)block, allocated_state((uintptr_t)block));
     return site_try_adopting((uintptr_t)block, origin, unit_at((uintptr_t)block).class)

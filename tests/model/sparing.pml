@@ -1,5 +1,5 @@
 /* One thread rewires three blocks while the marker runs a cycle under reclaim=proven:
- * src/collector/cycle.c and src/policy/proven.c. The thread hides, uses, frees and makes again the
+ * src/collector/pause.c and src/policy/proven.c. The thread hides, uses, frees and makes again the
  * block in slot SHY, whose site is always spared. One of the other two may be spared too.
  * malloc and free are one step each, which allocation.pml takes apart. */
 #define SLOTS 3

@@ -19,7 +19,5 @@ for _ in range(12):
             sys.exit("damaged")
 print("intact")
 
-# Each handle maps a database that is a root. Those are resident, and earn the heap as much again.
-ROOTS_MIB = 56
 peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-sys.exit(3 if peak_mib > 100 + 2 * ROOTS_MIB else 0)
+sys.exit(3 if peak_mib > 100 else 0)

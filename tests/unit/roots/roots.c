@@ -95,6 +95,29 @@ static void in_sealed_mapping(struct handle value)
     in_mapping(value, MAP_PRIVATE, PROT_NONE);
 }
 
+/* Of a large private one, only the pages that were written are read. */
+static void in_file(struct handle value, int flags)
+{
+    static char *pages;
+    if (!pages) {
+        const int file = memfd_create("root", 0);
+        CHECK(file >= 0 && ftruncate(file, MIB) == 0);
+        pages = mmap(NULL, MIB, PROT_READ | PROT_WRITE, flags, file, 0);
+    }
+    CHECK(pages != MAP_FAILED);
+    store(hide(pages + MIB / 2), value);
+}
+
+static void in_private_file(struct handle value)
+{
+    in_file(value, MAP_PRIVATE);
+}
+
+static void in_shared_file(struct handle value)
+{
+    in_file(value, MAP_SHARED);
+}
+
 static NOINLINE void in_epoll_data(struct handle value)
 {
     entrusted_to_epoll(3, 4, false, (uintptr_t)reveal(value));
@@ -183,6 +206,8 @@ static const struct kind {
         {"a shared mapping", in_shared_mapping},
         {"a mapping that was made read-only", in_read_only_mapping},
         {"a mapping that was made inaccessible", in_sealed_mapping},
+        {"a private mapping of a file", in_private_file},
+        {"a shared mapping of a file", in_shared_file},
         {"a word that the kernel keeps", in_epoll_data},
         {"a message on its way", in_message},
         {"another thread's register", in_register},

@@ -1,0 +1,45 @@
+/* The cycle that is under way: what its concurrent phases (cycle.c) and its pauses (pause.c) share.
+ * For the marker, and for those two files alone. */
+#ifndef GLEANER_COLLECTOR_ONGOING_H
+#define GLEANER_COLLECTOR_ONGOING_H
+
+#include "collector/cycle.h"
+#include "os/clock.h"
+
+#define HANDSHAKE_TIMEOUT (2 * SECOND)
+#define FIRST_STOP_TIMEOUT (10 * MILLISECOND)
+
+#define REASON_UNANSWERED "a thread did not answer"
+#define REASON_UNKNOWN_ROOTS "the roots could not be listed"
+
+struct ongoing {
+    struct cycle_settings settings;
+    struct tracer *tracer; /* the marker's */
+
+    struct cycle_plan plan;
+    struct cycle_record record;
+    uint64_t began_at;
+    size_t faults_before, reclaimed_before, in_use_when_marked;
+    size_t scanned_root_bytes; /* in the last pass */
+    _Atomic unsigned brake;
+    size_t in_use_when_held, born_black;
+    struct sparing sparing;
+};
+
+extern struct ongoing ongoing;
+
+/* While this holds, the cycle cares more for ending soon than for a short pause. */
+bool ongoing_must_hurry(void);
+
+/* Returns false. */
+bool ongoing_give_up(const char *reason);
+
+/* Returns how many more mappings the kernel would allow, or 0 on failure. */
+size_t ongoing_survey(void);
+
+bool ongoing_barrier_is_allowed(void);
+
+/* With the flags of roots_visit. Returns false if the cycle was given up. */
+bool ongoing_scan_roots(unsigned flags);
+
+#endif

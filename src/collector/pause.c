@@ -1,0 +1,202 @@
+#include "collector/pause.h"
+
+#include "barrier/facilities.h"
+#include "collector/crew.h"
+#include "collector/dirty.h"
+#include "collector/ongoing.h"
+#include "collector/tracked.h"
+#include "collector/verify.h"
+#include "heap/marks.h"
+#include "mark/grey.h"
+#include "roots/roots.h"
+#include "spans/spans.h"
+#include "spans/sweep.h"
+#include "threads/faults.h"
+#include "threads/handshake.h"
+
+enum { VERIFY_ATTEMPTS = 8 };
+#define PAUSED_STEP_BYTES (32 * KIB)
+
+/* Unless the trap has seen every call, the mappings may have changed since they were surveyed. */
+static bool scan_roots_in_pause(void)
+{
+    if (!barrier_has_seen_every_call() && !ongoing_survey())
+        return ongoing_give_up(REASON_UNKNOWN_ROOTS);
+    return ongoing_scan_roots(ROOTS_STOPPED);
+}
+
+static enum finish drain_in_pause(uint64_t deadline)
+{
+    for (;;) {
+        while (crew_mark(PAUSED_STEP_BYTES))
+            if (os_now() > deadline)
+                return FINISH_OVER_BUDGET;
+        if (!grey_take_overflow())
+            return FINISH_DONE;
+        marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
+        tracer_rescan(ongoing.tracer, heap_range());
+    }
+}
+
+/* With the world stopped. The roots must be scanned however long they take, so what comes after
+ * them always gets a part of the budget. */
+static enum finish complete_marking(uint64_t deadline)
+{
+    ASSERT(threads_are_stopped());
+    if (!scan_roots_in_pause())
+        return FINISH_GIVEN_UP;
+    barrier_find_writes();
+    if (threads_stopped_mid_stride())
+        tracked_touch_all();
+    deadline = max_size(deadline, os_now() + ongoing.settings.pause_budget / 2);
+    return dirty_rescan(ongoing.tracer, deadline) ? drain_in_pause(deadline) : FINISH_OVER_BUDGET;
+}
+
+/* Threads in safe regions go on receiving data and signal frames, so a stale address can turn up
+ * after the scan. Marking again finds that one, and does not find one that the barrier missed. It
+ * might by chance find one in a tracked block, which therefore gets no second try. */
+static enum finish verify(void)
+{
+    ASSERT(threads_are_stopped());
+    size_t lost_before = 0;
+    for (int attempt = 0; attempt < VERIFY_ATTEMPTS; attempt++) {
+        const struct verdict verdict = verify_marks(ongoing.tracer);
+        if (!verdict.lost)
+            return FINISH_DONE;
+        if (verdict.tracked_holder || verdict.lost == lost_before)
+            verify_fail(verdict);
+        lost_before = verdict.lost;
+        if (complete_marking(FOREVER) != FINISH_DONE)
+            return FINISH_GIVEN_UP;
+    }
+    ongoing_give_up("memory went on changing while it was verified");
+    return FINISH_GIVEN_UP;
+}
+
+/* One thread that is slow to answer does not keep the others waiting for long. */
+static bool stop_world(uint64_t *stopped_at)
+{
+    for (uint64_t timeout = FIRST_STOP_TIMEOUT; timeout < HANDSHAKE_TIMEOUT; timeout *= 2) {
+        const bool stopped = threads_stop(timeout, ongoing_must_hurry());
+        *stopped_at = threads_stopped_at();
+        if (stopped)
+            return true;
+        stats_add_pause(&ongoing.record, os_now() - *stopped_at);
+        if (!threads_handshake(HANDSHAKE_TIMEOUT))
+            break;
+    }
+    return ongoing_give_up(REASON_UNANSWERED);
+}
+
+static bool marks_can_be_trusted(void)
+{
+    if (ongoing.tracer->missed_a_page)
+        return ongoing_give_up("a page that the program has sealed could not be opened");
+    return (ongoing_barrier_is_allowed() && facilities_have(FACILITY_COLLECTION)) ||
+           ongoing_give_up(facilities_reason());
+}
+
+/* For the checking build. With the world stopped no thread is inside any of these structures. */
+static void check_structures(void)
+{
+    FOR_EACH_THREAD (thread)
+        thread_check(thread);
+    spans_check();
+    tracer_check(ongoing.tracer);
+    ASSERT(!ongoing.tracer->depth && !ongoing.tracer->candidate_count && grey_is_empty());
+}
+
+static void mark_caches(void)
+{
+    ASSERT(threads_are_stopped());
+    FOR_EACH_THREAD (thread)
+        cache_mark(&thread->cache);
+}
+
+static void end_marking(void)
+{
+    crew_accept_help(false);
+    ongoing.brake = 0;
+    ongoing.in_use_when_marked = heap.in_use;
+    ongoing.reclaimed_before = sweep_reclaimed().bytes;
+    if (atomic_exchange(&marks.are_held, false))
+        ongoing.born_black = ongoing.in_use_when_marked -
+                             min_size(ongoing.in_use_when_marked, ongoing.in_use_when_held);
+}
+
+static void condemn_white_blocks(void)
+{
+    if (CHECKING)
+        check_structures();
+    end_marking();
+    mark_caches();
+    ongoing.plan.policy->condemn();
+    ASSERT(sweep_is_pending());
+}
+
+bool pause_spare(void)
+{
+    ASSERT(marks.are_held);
+    ongoing.sparing = ongoing.plan.policy->spare(ongoing.tracer);
+    crew_work_alone(false);
+    if (!ongoing.sparing.leaves_any)
+        end_marking();
+    return ongoing.sparing.leaves_any;
+}
+
+/* Without a barrier a second pause would scan everything again, so the sparing is done in this. */
+static enum finish hold_marks(void)
+{
+    marks.are_held = true;
+    crew_work_alone(true); /* the policy must see all that it spares */
+    ongoing.in_use_when_held = heap.in_use;
+    mark_caches();
+    if (ongoing.record.barrier != BARRIER_NONE)
+        return FINISH_HELD;
+    return pause_spare() ? drain_in_pause(FOREVER) : FINISH_ALL_SPARED;
+}
+
+static enum finish confirm(enum finish result)
+{
+    if (result == FINISH_DONE && ongoing.settings.verify && ongoing.plan.policy->reclaims)
+        result = verify();
+    return result == FINISH_DONE && !marks_can_be_trusted() ? FINISH_GIVEN_UP : result;
+}
+
+/* Leaves the sweep to a second pause if this one is the first, and may have met a torn pointer. */
+static enum finish take_pause(bool whatever_it_takes, bool is_first)
+{
+    uint64_t stopped_at;
+    if (!stop_world(&stopped_at))
+        return FINISH_GIVEN_UP;
+    const size_t marked_before = crew_marked_bytes();
+    const os_sigset admitted = faults_admit();
+    ongoing.tracer->reads_sealed = true;
+
+    enum finish result = complete_marking(
+        whatever_it_takes ? FOREVER : stopped_at + ongoing.settings.pause_budget / 4 * 3);
+    if (result == FINISH_DONE && is_first && threads_stopped_mid_stride())
+        result = FINISH_UNCONFIRMED;
+    result = confirm(result);
+    if (result == FINISH_DONE && ongoing.plan.policy->spare && !marks.are_held)
+        result = confirm(hold_marks());
+    if (result == FINISH_DONE)
+        condemn_white_blocks();
+
+    ongoing.tracer->reads_sealed = false;
+    faults_shut_out(admitted);
+    ongoing.record.marked_paused += crew_marked_bytes() - marked_before;
+    threads_resume();
+    stats_add_pause(&ongoing.record, os_now() - stopped_at);
+    return result;
+}
+
+enum finish cycle_finish(bool whatever_it_takes)
+{
+    ASSERT(crew_accepts_help() && !ongoing.record.given_up);
+    enum finish result = take_pause(whatever_it_takes, true);
+    if (result != FINISH_UNCONFIRMED)
+        return result;
+    threads_let_run();
+    return take_pause(whatever_it_takes, false);
+}
