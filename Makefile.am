@@ -26,8 +26,10 @@ include tools/launch/local.mk
 include tools/findings/local.mk
 include tools/symbols/local.mk
 include tools/formats/local.mk
+include tools/profiles/local.mk
 include tools/review/local.mk
 include tools/supervision/local.mk
+include tools/remote/local.mk
 include tools/run/local.mk
 include tools/doctor/local.mk
 include tools/leaks/local.mk
@@ -50,6 +52,7 @@ include tests/model/local.mk
 include tests/packages/local.mk
 include tests/real/local.mk
 include tests/reports/local.mk
+include tests/running/local.mk
 include tests/trial/local.mk
 include tests/fuzz/local.mk
 include tests/soak/local.mk

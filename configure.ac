@@ -39,10 +39,14 @@ for need in libdw:libdw-dev 'jansson >= 2.11:libjansson-dev' 'glib-2.0 >= 2.68:l
     $PKG_CONFIG --exists "${need%:*}" ||
         AC_MSG_ERROR([leak reports need ${need%:*} (package ${need@%:@*:})])
 done
+AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+AS_IF([test "x$PROTOC_C" = x], [AC_MSG_ERROR([heap profiles need protoc-c (package protobuf-c-compiler)])])
+$PKG_CONFIG --exists libprotobuf-c || AC_MSG_ERROR([heap profiles need libprotobuf-c (package libprotobuf-c-dev)])
+AC_SUBST([PROTOBUF_LIBS], ["$($PKG_CONFIG --libs libprotobuf-c)"])
 AC_CHECK_LIB([supc++], [__cxa_demangle], [:],
              [AC_MSG_ERROR([leak reports need the C++ runtime's demangler (package g++)])])
 dnl As system headers, so that our warnings stay out of them.
-AC_SUBST([LEAKS_CPPFLAGS], [$($PKG_CONFIG --cflags libdw jansson glib-2.0 | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')])
+AC_SUBST([LEAKS_CPPFLAGS], [$($PKG_CONFIG --cflags libdw jansson glib-2.0 libprotobuf-c | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')])
 AC_SUBST([LEAKS_LIBS], ["$($PKG_CONFIG --libs libdw jansson glib-2.0) -lsupc++"])
 
 AC_ARG_WITH([boehm],

@@ -85,6 +85,8 @@ FORWARD(setgroups, setgroups, 2);
 FORWARD(capset, capset, 2);
 FORWARD(unshare, unshare, 1);
 FORWARD(setns, setns, 2);
+FORWARD(chroot, chroot, 1);
+FORWARD(pivot_root, pivot_root, 2);
 FORWARD(prctl, prctl, 5);
 FORWARD(process_vm_readv, process_vm_readv, 6);
 FORWARD(process_vm_writev, process_vm_writev, 6);

@@ -7,9 +7,9 @@
 #include "process.h"
 
 #include "collector/collector.h"
-#include "collector/output.h"
 #include "glibc/descriptors.h"
 #include "process/checks.h"
+#include "process/ending.h"
 #include "roots/stacks.h"
 #include "start/startup.h"
 
@@ -44,6 +44,7 @@ static __attribute__((constructor)) void start_library(void)
     next_look_up_all();
     process_watch_forks();
     descriptors_init(find_in_libc, checks_are_possible());
+    ending_prepare();
     if (self && checks_are_possible()) {
         stacks_init(self);
         checks_start(self, find_in_libc);
@@ -58,9 +59,7 @@ static __attribute__((constructor)) void start_library(void)
 
 static __attribute__((destructor)) void end_library(void)
 {
-    const struct thread *self = library_enter();
-    if (!self || !self->lent)
-        output_statistics();
+    ending_write(library_enter());
 }
 
 int process_end_abruptly(int status)

@@ -4,6 +4,7 @@
 
 #include "arch/exports/passing.h"
 #include "binding/binding.h"
+#include "profile/sampler.h"
 #include "start/startup.h"
 
 extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -86,4 +87,12 @@ void *before_dlvsym(uintptr_t caller, const char *name)
 {
     prepare_to_look_up(caller, name);
     return find(&next_dlvsym);
+}
+
+/* Another module may take its addresses. */
+EXPORT int dlclose(void *handle)
+{
+    const int result = NEXT(dlclose)(handle);
+    sampler_forget_addresses();
+    return result;
 }

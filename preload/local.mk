@@ -11,6 +11,7 @@ PRELOAD_FILES = \
 	preload/api.c \
 	preload/calls.c \
 	preload/cancellation.c \
+	preload/descriptors.c \
 	preload/exec.c \
 	preload/fortified.c \
 	preload/forward.c \

@@ -35,8 +35,10 @@ include src/leaks/local.mk
 include src/mark/local.mk
 include src/options/local.mk
 include src/os/local.mk
+include src/output/local.mk
 include src/policy/local.mk
 include src/process/local.mk
+include src/profile/local.mk
 include src/roots/local.mk
 include src/signals/local.mk
 include src/sites/local.mk
@@ -54,5 +56,5 @@ src_libcollector_la_LIBADD = src/liboptions.la
 
 # What a tool needs in order to make calls and read /proc as the library does. The linker drops the
 # functions that it does not use, and with them their need for the rest of the library.
-KERNEL_ACCESS_FILES = src/arch/entry.S src/arch/spill.c src/os/bpf.c src/os/pagemap.c \
-	src/os/proc.c src/os/sandbox.c src/os/syscall.c src/os/trials.c
+KERNEL_ACCESS_FILES = src/arch/entry.S src/arch/spill.c src/os/bpf.c src/os/lines.c \
+	src/os/pagemap.c src/os/proc.c src/os/sandbox.c src/os/syscall.c src/os/trials.c

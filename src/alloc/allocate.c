@@ -25,7 +25,9 @@ static enum cache_use use_of_caches(void)
 {
     if (policy->observer)
         return CACHE_FOR_SLOW_PATHS;
-    return defers_frees() ? CACHE_FOR_MALLOC : CACHE_FOR_ALL;
+    const bool may_defer =
+        options.free == OPTION_FREE_DEFER && (policy->reclaims || options.control);
+    return may_defer ? CACHE_FOR_MALLOC : CACHE_FOR_ALL;
 }
 
 /* The fast paths are shut in a new thread, inside a safe region, and to bring a thread here for a

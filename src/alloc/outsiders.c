@@ -4,6 +4,7 @@
 #include "buffers/look.h"
 #include "glibc/chunks.h"
 #include "os/report.h"
+#include "policy/policy.h"
 #include "roots/mappings.h"
 #include "sites/site.h"
 #include "spans/sweep.h"
@@ -63,7 +64,7 @@ static void report_misuse(uintptr_t address, const char *caller)
     text_add_address(&message, address);
     text_add(&message, "): ");
     text_add(&message, descriptions[kind]);
-    if (kind == MISUSE_DOUBLE && !sites.keys && sweep_reclaimed().blocks)
+    if (kind == MISUSE_DOUBLE && !policy->spare && sweep_reclaimed().blocks)
         text_add(&message, ", or Gleaner has reclaimed it");
     text_add(&message, "; ignored, as any more of this kind will be");
     report(message.bytes);

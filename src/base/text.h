@@ -21,4 +21,10 @@ void text_add_decimal(struct text *text, uint64_t number);
 void text_add_hexadecimal(struct text *text, uint64_t number);
 void text_add_address(struct text *text, uintptr_t address);
 
+/* As in 2001-09-09T01:46:40.000Z, for so many milliseconds since 1970. */
+void text_add_time(struct text *text, uint64_t milliseconds);
+
+/* In quotes, and with U+FFFD for each byte that is not part of valid UTF-8. */
+void text_add_json_string(struct text *text, const char *string);
+
 #endif

@@ -1,11 +1,17 @@
-/* The log's line for a site that has had a verdict. */
+/* The lines of the log: for each cycle, for each verdict on a site, and for a limit that pinches.
+ */
 #ifndef GLEANER_COLLECTOR_ANNOUNCE_H
 #define GLEANER_COLLECTOR_ANNOUNCE_H
 
-#include "base/text.h"
-#include "policy/verdicts.h"
+#include "collector/stats.h"
 
-/* For the marker. */
-void announce_site(const struct site *site, const struct dossier *dossier, struct text *line);
+/* For whoever has run the cycle. */
+void announce_cycle(const struct cycle_record *record);
+
+/* Whether a marker may have to write to one of the program's descriptors. */
+bool announce_needs_scribe(void);
+
+/* In the child of a fork. */
+void announce_reset(void);
 
 #endif

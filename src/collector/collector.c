@@ -2,7 +2,9 @@
 
 #include "barrier/facilities.h"
 #include "barrier/tripwire.h"
+#include "collector/announce.h"
 #include "collector/confinement.h"
+#include "collector/cost.h"
 #include "collector/cycle.h"
 #include "collector/errand.h"
 #include "collector/gate.h"
@@ -21,17 +23,24 @@ _Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
                    (int)OPTION_BARRIER_NONE == BARRIER_NONE,
                "the option lists the barriers in their order");
 
+void collector_follow_options(void)
+{
+    cycle_set_pause_budget(options.pause * MICROSECOND);
+    throttle_configure(&(struct throttle_settings){.growth = options.growth,
+                                                   .limit = options.limit,
+                                                   .stress = options.stress,
+                                                   .reclaims = policy->reclaims});
+}
+
 void collector_init(const struct service *service)
 {
     facilities_init((enum barrier_kind)options.barrier,
                     policy->reclaims || policy->reports_leaks || service);
-    const struct cycle_settings settings = {.pause_budget = options.pause * MICROSECOND,
-                                            .markers = (unsigned)options.markers,
+    const struct cycle_settings settings = {.markers = (unsigned)options.markers,
                                             .verify = options.verify};
     if (!cycle_init(&settings))
         facilities_lose(FACILITY_COLLECTION, "there was no memory for the marker");
-    throttle_init(&(struct pacer_settings){.growth = options.growth, .limit = options.limit},
-                  options.stress, policy->reclaims);
+    collector_follow_options();
     marker_init(service);
 }
 
@@ -275,4 +284,6 @@ void collector_at_fork(enum fork_stage stage)
     runner_reset();
     cycle_reset();
     stats_reset();
+    cost_reset();
+    announce_reset();
 }

@@ -9,6 +9,9 @@
 /* For start-up, once the options are loaded and the policy is chosen. `service` may be NULL. */
 void collector_init(const struct service *service);
 
+/* For the marker, between cycles, once the adjustable options and the policy have changed. */
+void collector_follow_options(void);
+
 /* Comes before a slow allocation of about `bytes`: starts a cycle, or marks, sweeps or waits in
  * proportion. */
 void collector_pace(struct thread *self, size_t bytes);

@@ -39,6 +39,12 @@ void confinement_step_down(void)
         "a seccomp filter forbids a system call that it takes");
 }
 
+static bool has_outputs(void)
+{
+    return policy->reports_leaks || options.control || *options.log || *options.stats ||
+           *options.profile;
+}
+
 /* markers=0 is how a user says that clone may be fatal. A leak check is no use without its sockets,
  * though, and a parent that made this process under the same filters has shown that clone is safe.
  */
@@ -48,15 +54,14 @@ static void try_calls(void)
         return;
     has_tried_calls = true;
     if (options.markers > 0 || (policy->reports_leaks && proc_parent_has_same_filters()))
-        scout_try_calls(policy->reports_leaks || options.control);
+        scout_try_calls(has_outputs());
     if (!is_met(NEED_SIGNALS))
         actions_stop_deferring();
 }
 
 void confinement_provide_for_options(void)
 {
-    if (sandbox_suspects_filter() &&
-        (policy->reports_leaks || options.control || *options.log || *options.stats))
+    if (sandbox_suspects_filter() && has_outputs())
         try_calls();
 }
 

@@ -1,5 +1,6 @@
 #include "collector/crew.h"
 
+#include "collector/cost.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
 #include "mark/grey.h"
@@ -124,9 +125,11 @@ bool crew_assist(size_t budget)
     tables_begin_reading();
     const unsigned own = take_tracer();
     if (own) {
+        const uint64_t start = os_thread_cpu_time();
         aside_run(current_thread, take_step,
                   &(struct assist){tracers + 1 + lowest_bit(own), budget});
         crew.helping &= ~own;
+        cost_add(os_thread_cpu_time() - start);
     }
     tables_end_reading();
     return own;

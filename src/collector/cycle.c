@@ -33,6 +33,7 @@
 #include "mark/noise.h"
 #include "os/clock.h"
 #include "os/task.h"
+#include "profile/samples.h"
 #include "roots/entrusted.h"
 #include "roots/roots.h"
 #include "roots/served.h"
@@ -64,6 +65,11 @@ bool cycle_init(const struct cycle_settings *given)
     const bool has_tracers = crew_init(ongoing.settings.markers);
     ongoing.tracer = crew_own_tracer();
     return has_tracers && has_verifier;
+}
+
+void cycle_set_pause_budget(uint64_t nanoseconds)
+{
+    ongoing.settings.pause_budget = nanoseconds;
 }
 
 struct tracer *cycle_tracer(void)
@@ -195,6 +201,7 @@ struct cycle_result cycle_end(void)
     if (record->given_up) {
         ongoing.in_use_when_marked = heap.in_use;
     } else {
+        samples_judge();
         spared = sweep();
         record->reclaimed_bytes = sweep_reclaimed().bytes - ongoing.reclaimed_before;
     }

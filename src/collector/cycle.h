@@ -19,6 +19,9 @@ struct cycle_settings {
 /* Returns false when there is no memory for the tracers or the verifier. */
 bool cycle_init(const struct cycle_settings *settings);
 
+/* Between cycles. */
+void cycle_set_pause_budget(uint64_t nanoseconds);
+
 struct cycle_plan {
     enum barrier_kind barrier;
     const struct policy *policy;

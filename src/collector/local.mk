@@ -2,14 +2,15 @@ COLLECTOR_FILES += \
 	src/collector/announce.c src/collector/announce.h \
 	src/collector/collector.c src/collector/collector.h \
 	src/collector/confinement.c src/collector/confinement.h \
+	src/collector/cost.c src/collector/cost.h \
 	src/collector/crew.c src/collector/crew.h \
 	src/collector/cycle.c src/collector/cycle.h \
 	src/collector/dirty.c src/collector/dirty.h \
 	src/collector/errand.c src/collector/errand.h \
 	src/collector/gate.c src/collector/gate.h \
+	src/collector/limit.c src/collector/limit.h \
 	src/collector/marker.c src/collector/marker.h \
 	src/collector/ongoing.c src/collector/ongoing.h \
-	src/collector/output.c src/collector/output.h \
 	src/collector/pacer.c src/collector/pacer.h \
 	src/collector/pause.c src/collector/pause.h \
 	src/collector/runner.c src/collector/runner.h \

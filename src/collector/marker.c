@@ -1,21 +1,18 @@
 #include "collector/marker.h"
 
-#include <unistd.h>
-
 #include "barrier/facilities.h"
+#include "collector/announce.h"
 #include "collector/gate.h"
-#include "collector/output.h"
 #include "collector/runner.h"
+#include "collector/throttle.h"
 #include "options/current.h"
 #include "os/clock.h"
 #include "os/proc.h"
+#include "threads/scribe.h"
 #include "threads/worker.h"
 
 #define LONGEST_IDLE (10 * SECOND)
 #define IDLE_LOOK (100 * MILLISECOND)
-
-/* A copy of standard error must not outlive the program's for long. */
-#define LIFE_WITH_STANDARD_ERROR (SECOND / 10)
 
 enum state { ABSENT, WORKING, IDLE };
 
@@ -55,19 +52,21 @@ static bool has_caller(void)
     return marker.service && marker.service->has_caller();
 }
 
-static void work(uint64_t end)
+static void work(void)
 {
     ASSERT(gate_turn_is_taken() && marker.state == WORKING);
     do {
-        if (has_caller())
+        if (has_caller()) {
             marker.service->serve();
+            if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION))
+                marker.cycle_is_due = true; /* under new options, though nothing allocates */
+        }
         if (!marker.cycle_is_due && !cycles_run_back_to_back())
             break;
         const uint64_t pause = runner_run(facilities_barrier(), policy).longest_pause;
         if (options.stress) /* the program gets as long to run as it was stopped */
             gate_rest(pause);
-    } while (cycles_run_back_to_back() && !gate_is_suspended() && os_now() < end &&
-             threads_find_living());
+    } while (cycles_run_back_to_back() && !gate_is_suspended() && threads_find_living());
 }
 
 static void wake_for_caller(void)
@@ -86,11 +85,11 @@ static bool stays(void)
 }
 
 /* Returns false when the marker is to end. */
-static bool await_work(uint64_t end)
+static bool await_work(void)
 {
     marker.state = IDLE;
     gate_end_turn();
-    end = min_size(end, os_now() + LONGEST_IDLE);
+    const uint64_t end = os_now() + LONGEST_IDLE;
     while (marker.state == IDLE) {
         if (gate_is_suspended() || (os_now() >= end && !stays()) || !threads_find_living())
             change_state(IDLE, ABSENT);
@@ -106,11 +105,10 @@ static void marker_main(void)
 {
     if (!task_has_own_descriptors())
         facilities_lose(FACILITY_UFFD, "the program could close the descriptor of userfaultfd");
-    const uint64_t end =
-        output_logs_to_standard_error() ? os_now() + LIFE_WITH_STANDARD_ERROR : FOREVER;
     do
-        work(end);
-    while (await_work(end));
+        work();
+    while (await_work());
+    scribe_dismiss();
     if (!threads_find_living())
         task_end_process(proc_status_of_main_thread());
 }
@@ -125,11 +123,17 @@ bool marker_is_leaving(void)
     return marker.state == ABSENT && worker_is_running(&marker.worker);
 }
 
-static int descriptors_wanted(void)
+/* If there is room for only one more task, the marker has it. */
+static bool start(void)
 {
     if (marker.shares_descriptors)
-        return WORKER_SHARES_DESCRIPTORS;
-    return output_logs_to_standard_error() ? STDERR_FILENO : WORKER_WITHOUT_DESCRIPTORS;
+        return worker_start(&marker.worker, marker_main, WORKER_SHARES_DESCRIPTORS);
+    if ((marker.service || announce_needs_scribe()) && scribe_start()) {
+        if (worker_start(&marker.worker, marker_main, WORKER_WITHOUT_DESCRIPTORS))
+            return true;
+        scribe_dismiss();
+    }
+    return worker_start(&marker.worker, marker_main, WORKER_WITHOUT_DESCRIPTORS);
 }
 
 bool marker_set_to_work(bool cycle_is_due)
@@ -140,8 +144,7 @@ bool marker_set_to_work(bool cycle_is_due)
         return true;
     worker_wait(&marker.worker);
     marker.state = WORKING;
-    const bool has_started =
-        options.markers && worker_start(&marker.worker, marker_main, descriptors_wanted());
+    const bool has_started = options.markers && start();
     if (!has_started)
         marker.state = ABSENT;
     return has_started;
@@ -167,6 +170,7 @@ void marker_wait_until_gone(void)
 void marker_forget(void)
 {
     worker_forget(&marker.worker);
+    scribe_forget();
     marker.state = ABSENT;
     marker.shares_descriptors = false;
 }

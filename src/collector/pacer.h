@@ -6,8 +6,9 @@
 #include <stddef.h>
 
 struct pacer_settings {
-    size_t growth; /* percent; or 0 to suit the heap's size */
-    size_t limit;  /* 0 for none */
+    size_t growth;      /* percent; or 0 to suit the heap's size */
+    size_t limit;       /* 0 for none */
+    bool limit_is_hard; /* the process is killed past it, so no cost is too high */
 };
 
 /* What a cycle found; all zero before the first. */
@@ -18,15 +19,17 @@ struct cycle_outcome {
     size_t reclaimed;
     size_t root_bytes;
     size_t growth_while_marking;
-    bool spares; /* so that a new leak takes several cycles to stop */
+    size_t affordable; /* the headroom at which cycles would take half of the time */
+    bool spares;       /* so that a new leak takes several cycles to stop */
     bool wants_cycle_soon;
 };
 
 struct pace {
-    size_t trigger; /* the next cycle starts here, */
-    size_t goal;    /* should have finished marking by here, */
-    size_t ceiling; /* and from here on makes allocating threads wait */
-    size_t work;    /* the marking that it is expected to take */
+    size_t trigger;  /* the next cycle starts here, */
+    size_t goal;     /* should have finished marking by here, */
+    size_t ceiling;  /* and from here on makes allocating threads wait */
+    size_t work;     /* the marking that it is expected to take */
+    bool is_cramped; /* the limit leaves less headroom than is affordable */
 };
 
 struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last);

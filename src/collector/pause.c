@@ -8,6 +8,7 @@
 #include "collector/verify.h"
 #include "heap/marks.h"
 #include "mark/grey.h"
+#include "profile/samples.h"
 #include "roots/roots.h"
 #include "spans/spans.h"
 #include "spans/sweep.h"
@@ -137,6 +138,7 @@ static void condemn_white_blocks(void)
 bool pause_spare(void)
 {
     ASSERT(marks.are_held);
+    samples_judge();
     ongoing.sparing = ongoing.plan.policy->spare(ongoing.tracer);
     crew_work_alone(false);
     if (!ongoing.sparing.leaves_any)

@@ -1,9 +1,10 @@
 #include "collector/runner.h"
 
 #include "barrier/facilities.h"
+#include "collector/announce.h"
+#include "collector/cost.h"
 #include "collector/cycle.h"
 #include "collector/gate.h"
-#include "collector/output.h"
 #include "collector/throttle.h"
 #include "os/clock.h"
 #include "os/memory.h"
@@ -37,17 +38,21 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
     const int pagemap = task_has_own_descriptors() ? pagemap_open() : -1;
     os_use_pagemap(pagemap);
     throttle_begin_cycle();
+    cost_begin_cycle();
     const bool counts = its_policy == policy; /* one for another purpose is not what was awaited */
     if (counts && ++begun <= requested && policy->on_request)
         its_policy = policy->on_request;
-    const struct cycle_result result =
+    struct cycle_result result =
         run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
     os_use_pagemap(-1);
     if (pagemap >= 0)
         os_syscall(SYS_close, pagemap);
 
+    const size_t peak = result.outcome.survived + result.outcome.reclaimed;
+    const size_t growth = peak - min_size(peak, throttle_last_survived());
+    result.outcome.affordable = cost_end_cycle(result.record.faults, growth);
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
-    output_log(&result.record);
+    announce_cycle(&result.record);
     ended += counts;
     os_wake_all(&ended);
     return result.record;

@@ -1,17 +1,18 @@
 #include "collector/stats.h"
 
 #include "barrier/facilities.h"
-#include "binding/binding.h"
 #include "os/clock.h"
-#include "os/syscall.h"
 #include "policy/verdicts.h"
 #include "spans/sweep.h"
 
 /* Pauses are counted in buckets of microseconds, sixteen to each doubling. */
 enum { BUCKET_BITS = 4, BUCKETS = (32 - BUCKET_BITS + 1) << BUCKET_BITS };
 
+enum { LOSS_SCALE = 1024 };
+
 static struct {
     _Atomic uint64_t cycles, cycles_given_up, live_bytes, marked_concurrent, marked_paused;
+    _Atomic size_t heap_after, dead_after, loss_rate; /* by the last cycle */
     _Atomic uint64_t pauses, pause_total, pause_longest;
     const char *_Atomic given_up, *_Atomic postponed;
     _Atomic uint32_t buckets[BUCKETS];
@@ -51,6 +52,19 @@ void stats_add_pause(struct cycle_record *record, uint64_t nanoseconds)
     totals.pause_longest = max_size(totals.pause_longest, nanoseconds);
 }
 
+static void note_survivors(const struct cycle_record *record, size_t live)
+{
+    const size_t dead = record->heap_after - min_size(record->heap_after, live);
+    const size_t gained = live - min_size(live, totals.live_bytes);
+    const size_t all_lost = dead + record->reclaimed_bytes;
+    const size_t lost = all_lost - min_size(all_lost, totals.dead_after);
+    const bool leaks = record->reclaimed_bytes + verdict_totals.spared_bytes > dead / 2;
+    totals.loss_rate = leaks ? lost * LOSS_SCALE / max_size(lost + gained, 1) : 0;
+    totals.dead_after = leaks ? dead : 0;
+    totals.heap_after = record->heap_after;
+    totals.live_bytes = live;
+}
+
 void stats_add_cycle(const struct cycle_record *record)
 {
     totals.marked_concurrent += record->marked_concurrent;
@@ -60,7 +74,7 @@ void stats_add_cycle(const struct cycle_record *record)
         totals.given_up = record->given_up;
     } else {
         totals.cycles++;
-        totals.live_bytes = record->marked_concurrent + record->marked_paused;
+        note_survivors(record, record->marked_concurrent + record->marked_paused);
     }
 }
 
@@ -69,75 +83,9 @@ void stats_add_postponement(const char *reason)
     totals.postponed = reason;
 }
 
-struct figure {
-    const char *name;
-    uint64_t value;
-};
-
-void stats_describe_cycle(const struct cycle_record *record, struct text *line)
+uint64_t stats_count_cycles(void)
 {
-    const struct figure figures[] = {
-        {"heap_before_kib", record->heap_before / KIB},
-        {"heap_after_kib", record->heap_after / KIB},
-        {"reclaimed_kib", record->reclaimed_bytes / KIB},
-        {"live_kib", (record->marked_concurrent + record->marked_paused) / KIB},
-        {"roots_kib", record->root_bytes / KIB},
-        {"faults", record->faults},
-        {"precleanings", record->precleanings},
-        {"pauses", record->pauses},
-        {"pause_max_us", record->longest_pause / MICROSECOND},
-        {"took_us", record->nanoseconds / MICROSECOND},
-        {"spared_kib", verdict_totals.spared_bytes / KIB},
-    };
-    text_add(line, "gleaner: cycle ");
-    text_add_decimal(line, totals.cycles + totals.cycles_given_up);
-    text_add(line, " pid=");
-    text_add_decimal(line, (uint64_t)os_syscall(SYS_getpid));
-    text_add(line, " barrier=");
-    text_add(line, barrier_name(record->barrier));
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        text_add(line, " ");
-        text_add(line, figures[i].name);
-        text_add(line, "=");
-        text_add_decimal(line, figures[i].value);
-    }
-    if (record->given_up) {
-        text_add(line, " given up: ");
-        text_add(line, record->given_up);
-    }
-    text_add(line, "\n");
-}
-
-/* The strings are our own constants, and need no escapes. */
-static void add_member(struct text *json, const char *name, const char *string)
-{
-    text_add(json, json->length ? ",\n  \"" : "{\n  \"");
-    text_add(json, name);
-    text_add(json, "\": ");
-    if (string) {
-        text_add(json, "\"");
-        text_add(json, string);
-        text_add(json, "\"");
-    }
-}
-
-static void add_pause_histogram(struct text *json)
-{
-    add_member(json, "pause_histogram_us", NULL);
-    text_add(json, "[");
-    const char *opening = "[";
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
-        uint32_t count = totals.buckets[bucket];
-        if (!count)
-            continue;
-        text_add(json, opening);
-        text_add_decimal(json, bucket_ceiling(bucket));
-        text_add(json, ", ");
-        text_add_decimal(json, count);
-        text_add(json, "]");
-        opening = ", [";
-    }
-    text_add(json, "]");
+    return totals.cycles + totals.cycles_given_up;
 }
 
 void stats_read(struct gleaner_stats *stats)
@@ -162,49 +110,28 @@ void stats_read(struct gleaner_stats *stats)
     };
 }
 
-#define FIGURE(name)      \
-    {                     \
-#name, stats.name \
-    }
-
-void stats_describe_as_json(struct text *json)
+struct stats_reasons stats_reasons(void)
 {
-    struct gleaner_stats stats;
-    stats_read(&stats);
-    const struct figure figures[] = {
-        {"version", 1},
-        FIGURE(cycles),
-        FIGURE(cycles_given_up),
-        FIGURE(reclaimed_bytes),
-        FIGURE(reclaimed_blocks),
-        FIGURE(live_bytes),
-        FIGURE(heap_bytes),
-        FIGURE(barrier_faults),
-        FIGURE(pauses),
-        FIGURE(pause_total_us),
-        FIGURE(pause_max_us),
-        FIGURE(pause_p50_us),
-        FIGURE(pause_p99_us),
-        FIGURE(marked_bytes_concurrent),
-        FIGURE(marked_bytes_paused),
-        {"spared_bytes", verdict_totals.spared_bytes},
-        {"proven_sites", verdict_totals.proven_sites},
-        {"hiding_sites", verdict_totals.hiding_sites},
-    };
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        add_member(json, figures[i].name, NULL);
-        text_add_decimal(json, figures[i].value);
-    }
-    add_pause_histogram(json);
     const char *given_up = totals.given_up, *postponed = totals.postponed;
-    add_member(json, "given_up_reason", given_up ? given_up : "");
-    add_member(json, "postponed_reason", postponed ? postponed : "");
-    add_member(json, "barrier", stats.barrier);
-    add_member(json, "barrier_reason", facilities_reason());
-    const char *allocator = binding_own_allocator();
-    add_member(json, "own_allocator", allocator ? allocator : "");
-    add_member(json, "collecting", NULL);
-    text_add(json, facilities_have(FACILITY_COLLECTION) && !allocator ? "true\n}\n" : "false\n}\n");
+    return (struct stats_reasons){given_up ? given_up : "", postponed ? postponed : ""};
+}
+
+void stats_visit_pauses(void (*visit)(uint64_t longest, uint64_t count, void *data), void *data)
+{
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        const uint32_t count = totals.buckets[bucket];
+        if (count)
+            visit(bucket_ceiling(bucket), count, data);
+    }
+}
+
+/* New blocks are taken to be lost at the rate that the last cycle found. */
+size_t stats_estimate_live_bytes(void)
+{
+    const size_t in_use = heap.in_use, after = totals.heap_after;
+    const size_t lost =
+        totals.dead_after + (in_use - min_size(in_use, after)) / LOSS_SCALE * totals.loss_rate;
+    return in_use - min_size(in_use, lost);
 }
 
 void stats_reset(void)

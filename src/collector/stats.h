@@ -1,9 +1,8 @@
-/* What the collector has done: totals for the statistics file, and a log line for each cycle. */
+/* What the collector has done: the figures of each cycle, and their totals. */
 #ifndef GLEANER_COLLECTOR_STATS_H
 #define GLEANER_COLLECTOR_STATS_H
 
 #include "barrier/barrier.h"
-#include "base/text.h"
 #include "gleaner.h"
 
 struct cycle_record {
@@ -18,16 +17,23 @@ struct cycle_record {
 /* For the marker. */
 void stats_add_pause(struct cycle_record *record, uint64_t nanoseconds);
 void stats_add_cycle(const struct cycle_record *record);
-void stats_describe_cycle(const struct cycle_record *record, struct text *line);
 
 /* For any thread: a cycle was due, and could not start. */
 void stats_add_postponement(const char *reason);
 
-enum { STATS_JSON_BYTES = 16 * KIB };
-
 /* For any thread. While a cycle ends, some figures may include it and others not yet. */
 void stats_read(struct gleaner_stats *stats);
-void stats_describe_as_json(struct text *json);
+uint64_t stats_count_cycles(void); /* with those that were given up */
+size_t stats_estimate_live_bytes(void);
+
+/* In rising order, the buckets that have pauses. Each has those of up to `longest` microseconds. */
+void stats_visit_pauses(void (*visit)(uint64_t longest, uint64_t count, void *data), void *data);
+
+/* Why the last cycle was given up, and why one was last put off; or "". */
+struct stats_reasons {
+    const char *given_up, *postponed;
+};
+struct stats_reasons stats_reasons(void);
 
 /* In the child of a fork, which counts for itself. */
 void stats_reset(void);

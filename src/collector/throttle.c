@@ -2,7 +2,9 @@
 
 #include "collector/crew.h"
 #include "collector/cycle.h"
+#include "collector/limit.h"
 #include "heap/tables.h"
+#include "options/options.h"
 #include "os/clock.h"
 #include "spans/large.h"
 #include "spans/sweep.h"
@@ -37,8 +39,11 @@ struct level {
 };
 
 static struct {
-    struct pacer_settings pacer;
-    bool stress, reclaims;
+    struct throttle_settings settings;
+    atomic_bool reclaims;
+    struct cycle_outcome last;
+    _Atomic size_t limit; /* in force */
+    atomic_bool is_cramped;
     size_t failures; /* the marker's: cycles given up in a row */
 
     /* The marker writes these between cycles. A reader that mixes old and new misjudges one step.
@@ -66,14 +71,25 @@ static size_t in_use_at(const struct level *level)
     return min_size(level->in_use, resident + min_size(heap.untouched, SIZE_MAX - resident));
 }
 
+/* A cgroup counts only what is resident. A process that never has a cycle does not look at it. */
 static void plan(const struct cycle_outcome *outcome)
 {
-    struct pace pace = {SIZE_MAX, SIZE_MAX, SIZE_MAX, 0}, resident = pace;
+    struct pace pace = {.trigger = SIZE_MAX, .goal = SIZE_MAX, .ceiling = SIZE_MAX},
+                resident = pace;
+    const bool follows_cgroups = throttle.settings.limit == OPTION_AUTO;
+    struct pacer_settings pacer = {.growth = throttle.settings.growth,
+                                   .limit = follows_cgroups ? 0 : throttle.settings.limit};
     if (throttle.reclaims) {
-        pace = pacer_plan(&throttle.pacer, outcome);
-        resident = pacer_plan_resident(&throttle.pacer, outcome);
+        pace = pacer_plan(&pacer, outcome);
+        pacer.limit_is_hard = follows_cgroups;
+        if (follows_cgroups && outcome->root_bytes)
+            pacer.limit = limit_from_cgroups();
+        resident = pacer_plan_resident(&pacer, outcome);
     }
-    set_level(&throttle.trigger, throttle.stress && throttle.reclaims ? 0 : pace.trigger,
+    throttle.last = *outcome;
+    throttle.limit = pacer.limit;
+    throttle.is_cramped = pace.is_cramped || resident.is_cramped;
+    set_level(&throttle.trigger, throttle.settings.stress && throttle.reclaims ? 0 : pace.trigger,
               resident.trigger);
     set_level(&throttle.goal, pace.goal, resident.goal);
     set_level(&throttle.ceiling, pace.ceiling, resident.ceiling);
@@ -89,12 +105,21 @@ static void plan(const struct cycle_outcome *outcome)
         units_expect_demand(headroom);
 }
 
-void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim)
+void throttle_configure(const struct throttle_settings *settings)
 {
-    throttle.pacer = *pacer;
-    throttle.stress = stress;
-    throttle.reclaims = reclaim;
-    plan(&(struct cycle_outcome){0});
+    throttle.settings = *settings;
+    throttle.reclaims = settings->reclaims;
+    plan(&throttle.last);
+}
+
+struct limit_in_force throttle_limit(void)
+{
+    return (struct limit_in_force){throttle.limit, throttle.is_cramped};
+}
+
+size_t throttle_last_survived(void)
+{
+    return throttle.survived;
 }
 
 void throttle_begin_cycle(void)

@@ -6,8 +6,22 @@
 #include "collector/pacer.h"
 #include "threads/thread.h"
 
-/* Under `stress` a cycle is always due. Unless cycles `reclaim`, none ever is. */
-void throttle_init(const struct pacer_settings *pacer, bool stress, bool reclaim);
+struct throttle_settings {
+    size_t growth, limit; /* as the options */
+    bool stress;          /* a cycle is always due, */
+    bool reclaims;        /* unless this is false: then none ever is */
+};
+
+/* For start-up, or for the marker between cycles. */
+void throttle_configure(const struct throttle_settings *settings);
+
+/* For any thread. */
+struct limit_in_force {
+    size_t bytes; /* or 0 */
+    bool is_too_near;
+};
+struct limit_in_force throttle_limit(void);
+size_t throttle_last_survived(void);
 
 /* For the marker. With no outcome, the plan stands. */
 void throttle_begin_cycle(void);

@@ -5,6 +5,7 @@
 #include "os/memory.h"
 #include "os/task.h"
 #include "process/checks.h"
+#include "process/ending.h"
 #include "roots/entrusted.h"
 #include "signals/actions.h"
 #include "signals/alternate.h"
@@ -168,6 +169,8 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
         if (signal_is_fault(info) && (mask & SIGNAL_BIT(number)))
             action.disposition = SIG_DFL;
         const bool ends_process = is_fatal(&action, info);
+        if (ends_process)
+            ending_write(self);
         if (ends_process && !self->busy)
             checks_finish_by_signal(self, number);
         if (!needs_handler(&action, info)) {

@@ -13,7 +13,8 @@ struct tls_entry {
 };
 
 static const unsigned *thread_count;
-static size_t flags_place; /* of cancelhandling, or 0 */
+static size_t flags_place;      /* of cancelhandling, or 0 */
+static size_t tls_number_place; /* in a link map, or 0 */
 static _Alignas(64) char decoy[2 * PAGE_BYTES];
 
 /* libc describes each field to debuggers by its width, its count and its offset. */
@@ -21,6 +22,8 @@ void descriptors_init(void *(*find)(const char *name), bool will_be_examined)
 {
     const uint32_t *field = will_be_examined ? find("_thread_db_pthread_cancelhandling") : NULL;
     flags_place = field ? field[2] : 0;
+    field = will_be_examined ? find("_thread_db_link_map_l_tls_modid") : NULL;
+    tls_number_place = field ? field[2] : 0;
     thread_count = find("__nptl_nthreads");
 }
 
@@ -56,6 +59,24 @@ void descriptor_visit_tls(uintptr_t descriptor, void (*visit)(uintptr_t block))
     const struct tls_entry *entries = (const struct tls_entry *)vector;
     for (size_t i = 1; i <= count && peek_word((uintptr_t)&entries[i].allocated_block, &block); i++)
         visit(block);
+}
+
+uintptr_t descriptor_find_tls(uintptr_t descriptor, size_t number)
+{
+    const uintptr_t unallocated = UINTPTR_MAX;
+    uintptr_t vector, count, start;
+    if (!number || !peek_word(descriptor + TLS_VECTOR, &vector) ||
+        !peek_word(vector - sizeof(struct tls_entry), &count) || number > count ||
+        !peek_word(vector + number * sizeof(struct tls_entry), &start))
+        return 0;
+    return start == unallocated ? 0 : start;
+}
+
+size_t descriptors_tls_number(const void *link_map)
+{
+    uintptr_t number;
+    return tls_number_place && peek_word((uintptr_t)link_map + tls_number_place, &number) ? number
+                                                                                          : 0;
 }
 
 pthread_t descriptor_make_decoy(void *(*find)(const char *name))

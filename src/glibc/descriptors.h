@@ -26,6 +26,11 @@ bool descriptor_is_taken_back(uintptr_t descriptor);
 /* Visits the blocks that the loader has allocated for that thread's TLS. */
 void descriptor_visit_tls(uintptr_t descriptor, void (*visit)(uintptr_t block));
 
+/* The number that the module with this entry in the loader's list has for its TLS; and where that
+ * thread's copy begins. Each gives 0 if there is none. */
+size_t descriptors_tls_number(const void *link_map);
+uintptr_t descriptor_find_tls(uintptr_t descriptor, size_t number);
+
 /* A copy of the caller's descriptor that belongs to no thread, or 0. It is good until the second
  * call, which wipes it. For one thread at a time. */
 pthread_t descriptor_make_decoy(void *(*find)(const char *name));

@@ -1,12 +1,14 @@
 #include "glibc/module.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "arch/peek.h"
+#include "glibc/descriptors.h"
 #include "os/syscall.h"
 
 extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -83,29 +85,47 @@ static struct segments find_segments(const struct module *module)
         align_down((uintptr_t)(hash ? hash : dynamic_table(module, DT_HASH)), PAGE_BYTES));
 }
 
-static bool describe(const struct link_map *entry, uintptr_t address, struct module *module)
+static bool take_segment(struct segments *rest, Elf64_Phdr *segment)
 {
+    return rest->first < rest->end && peek_copy(segment, rest->first++, sizeof *segment);
+}
+
+static struct range joined(struct range one, struct range other)
+{
+    return one.end ? (struct range){min_size(one.start, other.start), max_size(one.end, other.end)}
+                   : other;
+}
+
+/* The range is empty if the entry is not a module's. */
+static struct module read_entry(const struct link_map *entry, struct module_storage *storage)
+{
+    struct module found = {
+        .bias = entry->l_addr, .dynamic = (uintptr_t)entry->l_ld, .name = entry->l_name};
+    *storage = (struct module_storage){0};
     if (!entry->l_ld)
-        return false;
-    struct module found = {.range.start = UINTPTR_MAX,
-                           .bias = entry->l_addr,
-                           .dynamic = (uintptr_t)entry->l_ld,
-                           .name = entry->l_name};
+        return found;
     struct segments rest = entry->l_prev ? find_segments(&found) : segments_of_executable();
-    for (Elf64_Phdr segment; rest.first < rest.end; rest.first++) {
-        if (!peek_copy(&segment, rest.first, sizeof segment))
-            return false;
+    for (Elf64_Phdr segment; take_segment(&rest, &segment);) {
         const struct range memory = range_at(found.bias + segment.p_vaddr, segment.p_memsz);
         if (segment.p_type == PT_GNU_EH_FRAME)
             found.unwind_table = memory.start;
+        if (segment.p_type == PT_TLS)
+            storage->tls_bytes = segment.p_memsz;
         if (segment.p_type == PT_LOAD)
-            found.range = (struct range){min_size(found.range.start, range_pages(memory).start),
-                                         max_size(found.range.end, memory.end)};
+            found.range =
+                joined(found.range, (struct range){range_pages(memory).start, memory.end});
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W))
+            storage->data = joined(storage->data, memory);
     }
-    if (!range_contains(found.range, address))
-        return false;
-    *module = found;
-    return true;
+    return found;
+}
+
+static bool describe(const struct link_map *entry, uintptr_t address, struct module *module)
+{
+    const struct module found = read_entry(entry, &(struct module_storage){0});
+    if (range_contains(found.range, address))
+        *module = found;
+    return range_contains(found.range, address);
 }
 
 /* Reads the list that the loader keeps for debuggers. It has no ranges, but modules do not overlap,
@@ -124,6 +144,28 @@ static bool search_list(uintptr_t address, struct module *module)
             below = entry;
     }
     return describe(&above, address, module) || describe(&below, address, module);
+}
+
+void module_visit_all(void (*visit)(const struct module *module,
+                                    const struct module_storage *storage, void *data),
+                      void *data)
+{
+    struct link_map entry = {.l_next = _r_debug.r_map};
+    for (size_t count = 0; count < MOST_MODULES; count++) {
+        const struct link_map *original = entry.l_next;
+        if (!original || !peek_copy(&entry, original, sizeof entry))
+            return;
+        char name[PATH_MAX] = "";
+        for (size_t i = 0;
+             i < sizeof name - 1 && peek_copy(&name[i], entry.l_name + i, 1) && name[i];)
+            i++;
+        struct module_storage storage;
+        struct module module = read_entry(&entry, &storage);
+        module.name = name;
+        storage.tls_number = storage.tls_bytes ? descriptors_tls_number(original) : 0;
+        if (!range_is_empty(module.range))
+            visit(&module, &storage, data);
+    }
 }
 
 void module_use_finder(void *function)
@@ -150,13 +192,16 @@ bool module_find(uintptr_t address, struct module *module)
 struct range module_build_id_in(struct range notes, size_t alignment)
 {
     alignment = alignment == 8 ? 8 : 4;
-    while (notes.start + sizeof(Elf64_Nhdr) <= notes.end) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)notes.start;
+    for (Elf64_Nhdr note; notes.start + sizeof note <= notes.end &&
+                          peek_copy(&note, (const void *)notes.start, sizeof note);) {
+        const uintptr_t owner_place = notes.start + sizeof note;
         const struct range contents =
-            range_at(align_up((uintptr_t)(note + 1) + note->n_namesz, alignment), note->n_descsz);
-        if (contents.end <= notes.end && note->n_type == NT_GNU_BUILD_ID &&
-            note->n_namesz == sizeof ELF_NOTE_GNU &&
-            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            range_at(align_up(owner_place + note.n_namesz, alignment), note.n_descsz);
+        char owner[sizeof ELF_NOTE_GNU];
+        if (contents.end <= notes.end && note.n_type == NT_GNU_BUILD_ID &&
+            note.n_namesz == sizeof owner &&
+            peek_copy(owner, (const void *)owner_place, sizeof owner) &&
+            memcmp(owner, ELF_NOTE_GNU, sizeof owner) == 0)
             return contents;
         notes.start = align_up(contents.end, alignment);
     }
@@ -166,12 +211,11 @@ struct range module_build_id_in(struct range notes, size_t alignment)
 struct range module_build_id(const struct module *module)
 {
     struct range id = {0};
-    for (struct segments rest = segments_of(module); rest.first < rest.end && !id.start;
-         rest.first++)
-        if (rest.first->p_type == PT_NOTE)
-            id = module_build_id_in(
-                range_at(module->bias + rest.first->p_vaddr, rest.first->p_filesz),
-                rest.first->p_align);
+    struct segments rest = segments_of(module);
+    for (Elf64_Phdr segment; !id.start && take_segment(&rest, &segment);)
+        if (segment.p_type == PT_NOTE)
+            id = module_build_id_in(range_at(module->bias + segment.p_vaddr, segment.p_filesz),
+                                    segment.p_align);
     return id;
 }
 
@@ -199,10 +243,10 @@ static bool read_mapped_path(struct range mapping, struct text *path)
 
 void module_path(const struct module *module, struct text *path)
 {
-    for (struct segments rest = segments_of(module); rest.first < rest.end; rest.first++) {
-        const struct range memory =
-            range_at(module->bias + rest.first->p_vaddr, rest.first->p_filesz);
-        if (rest.first->p_type == PT_LOAD && read_mapped_path(range_pages(memory), path))
+    struct segments rest = segments_of(module);
+    for (Elf64_Phdr segment; take_segment(&rest, &segment);) {
+        const struct range memory = range_at(module->bias + segment.p_vaddr, segment.p_filesz);
+        if (segment.p_type == PT_LOAD && read_mapped_path(range_pages(memory), path))
             return;
     }
     text_add(path, *module->name ? module->name : (const char *)getauxval(AT_EXECFN));

@@ -21,6 +21,18 @@ bool module_find(uintptr_t address, struct module *module);
  * and would not load a library that was linked to it. */
 void module_use_finder(void *function);
 
+/* Where a module's variables are. */
+struct module_storage {
+    struct range data;
+    size_t tls_number, tls_bytes; /* or 0 */
+};
+
+/* Visits them in the order of loading, under the rules of peek.h. Each may be unloaded meanwhile,
+ * which module_build_id and module_path survive too. */
+void module_visit_all(void (*visit)(const struct module *module,
+                                    const struct module_storage *storage, void *data),
+                      void *data);
+
 /* These are empty if there is none. The second looks in some notes of a file. */
 struct range module_build_id(const struct module *module);
 struct range module_build_id_in(struct range notes, size_t alignment);

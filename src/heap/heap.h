@@ -53,9 +53,13 @@ struct span {
     /* Of a large block: */
     uint32_t untouched_pages; /* when it was last weighed */
     uint8_t kind;             /* an enum block_kind */
-    bool is_weighed;
+    union {
+        bool is_weighed;
 
-    uint16_t pool; /* of a span of slots (spans/small.h) */
+        /* Of a span of slots: */
+        atomic_bool is_followed; /* spans/sweep.h */
+    };
+    uint16_t pool; /* spans/small.h */
 };
 _Static_assert(UNIT_BYTES % sizeof(struct span) == 0, "a chunk's spans fill whole pages");
 

@@ -17,7 +17,7 @@ static bool is_first_use(struct record *record, uint64_t key)
     return uses && ++*uses == 1;
 }
 
-static void define_module(struct record *record, module_id id)
+void definitions_add_module(struct record *record, module_id id)
 {
     if (!id || !is_first_use(record, (uint64_t)id << STACK_ID_BITS))
         return;
@@ -35,7 +35,7 @@ void definitions_add_stack(struct record *record, stack_id id)
         return;
     const struct depot_stack stack = depot_stack(id);
     for (size_t i = 0; i < stack.count; i++)
-        define_module(record, stack.frames[i].module);
+        definitions_add_module(record, stack.frames[i].module);
     record_line(record, "stack");
     record_number(record, id);
     for (size_t i = 0; i < stack.count; i++)

@@ -7,6 +7,7 @@
 #include "sites/depot.h"
 
 void definitions_begin(void);
+void definitions_add_module(struct record *record, module_id id);
 void definitions_add_stack(struct record *record, stack_id id);
 
 #endif

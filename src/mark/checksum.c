@@ -19,7 +19,7 @@ static inline void add_words(struct range range, void *total)
     uint64_t checksum = 0;
     for (uintptr_t place = range.start, low, high; place < range.end; place += BLOCK_ALIGNMENT) {
         const uint64_t factor = (place + 1) * HASH_MULTIPLIER;
-        if (LIKELY(peek_word(place, &low) & peek_word(place + sizeof low, &high)))
+        if (LIKELY(peek_word(place, &low) && peek_word(place + sizeof low, &high)))
             checksum += fold(low, factor) + fold(high, factor + sizeof low * HASH_MULTIPLIER);
         else
             place = align_up(place + 1, PAGE_BYTES) - BLOCK_ALIGNMENT;

@@ -4,7 +4,8 @@
 
 #include "options/options.h"
 
-/* Written by options_load alone, and so constant once a thread has entered the library. */
+/* Constant once a thread has entered the library, but for those that are adjustable. The marker
+ * changes them between cycles, under the gate's lock (process/control.c). */
 extern struct options options;
 
 /* Reads them from the environment, with relative paths tied to the current directory, and ends the

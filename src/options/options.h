@@ -21,13 +21,16 @@ enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
 enum { OPTION_RECLAIM_PROVEN, OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
 enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
 
+#define OPTION_AUTO UINT64_MAX
+
 struct options {
     uint64_t barrier;
     uint64_t reclaim;
     uint64_t free;
-    uint64_t growth; /* percent */
-    uint64_t limit;  /* bytes, or 0 */
+    uint64_t growth; /* percent, or 0 */
+    uint64_t limit;  /* bytes, 0 or OPTION_AUTO */
     uint64_t pause;  /* microseconds */
+    uint64_t sample; /* bytes, or 0 */
     uint64_t markers;
     uint64_t stress;
     uint64_t verify;
@@ -39,6 +42,7 @@ struct options {
     char plan[PATH_MAX]; /* every process looks at it, so it shares a page with the numbers */
     char stats[PATH_MAX];
     char log[PATH_MAX];
+    char profile[PATH_MAX];
     char suppressions[PATH_MAX];
     char reporter[PATH_MAX];
 };
@@ -47,7 +51,7 @@ enum option_type {
     OPTION_CHOICE,
     OPTION_FLAG, /* 0 or 1; the bare name means 1 */
     OPTION_NUMBER,
-    OPTION_SIZE, /* a number that may end in K, M or G */
+    OPTION_SIZE, /* a number that may have a fraction and a unit */
     OPTION_PATH,
 };
 
@@ -58,6 +62,7 @@ struct option_spec {
     const char *values;  /* "a|b" for a choice or a flag, otherwise a placeholder such as "SIZE" */
     const char *initial; /* the default, as a user would write it; NULL when it is unset */
     uint64_t minimum, maximum;
+    bool is_adjustable; /* by gleaner ctl, while the process runs */
     const char *help;
 };
 
@@ -71,5 +76,14 @@ void options_set_defaults(struct options *options);
  * Single or double quotes around any part of a value keep separators in it. Returns false at the
  * first bad setting, with a message that names it in `error`. */
 bool options_parse(struct options *options, const char *settings, struct text *error);
+
+/* The same, for those that can change in a running process. */
+bool options_adjust(struct options *options, const char *settings, struct text *error);
+
+/* Says that the option of that name is not one of those. */
+void options_describe_adjustable(const char *refused, struct text *error);
+
+/* For an option that is not a path: adds the word that stands for this value, if there is one. */
+bool options_find_word(const struct option_spec *spec, uint64_t value, struct text *word);
 
 #endif

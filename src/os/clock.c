@@ -8,11 +8,31 @@
 #include "os/syscall.h"
 
 /* Not through the vDSO, which on some machines makes the call itself and would be trapped. */
-uint64_t os_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
-    os_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    os_syscall(SYS_clock_gettime, clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t os_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t os_time_of_day(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t os_thread_cpu_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t os_process_cpu_time(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds)

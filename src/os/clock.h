@@ -11,8 +11,11 @@
 #define SECOND UINT64_C(1000000000)
 #define FOREVER UINT64_MAX
 
-/* Monotonic nanoseconds. */
+/* In nanoseconds. The first is monotonic, and the second counts from 1970. */
 uint64_t os_now(void);
+uint64_t os_time_of_day(void);
+uint64_t os_thread_cpu_time(void);
+uint64_t os_process_cpu_time(void);
 
 /* Sleeps while `*word` is `expected`, for at most `nanoseconds`. It may return early. */
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds);

@@ -1,7 +1,9 @@
 COLLECTOR_FILES += \
 	src/os/assert.c src/os/assert.h \
 	src/os/bpf.c src/os/bpf.h \
+	src/os/cgroup.c src/os/cgroup.h \
 	src/os/clock.c src/os/clock.h \
+	src/os/lines.c src/os/lines.h \
 	src/os/lock.c src/os/lock.h \
 	src/os/memory.c src/os/memory.h \
 	src/os/pagemap.c src/os/pagemap.h \

@@ -6,82 +6,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "os/lines.h"
 #include "os/syscall.h"
 #include "os/task.h"
 
 /* /proc/self is the main thread's folder, and is empty once that thread has exited. */
 #define OWN_FOLDER "/proc/thread-self/"
 
-static int open_to_read(const char *path)
-{
-    return (int)os_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-}
-
-static bool read_small_file(const char *path, char *buffer, size_t size)
-{
-    int descriptor = open_to_read(path);
-    if (descriptor < 0)
-        return false;
-    long length = os_syscall(SYS_read, descriptor, buffer, size - 1);
-    os_syscall(SYS_close, descriptor);
-    buffer[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
-
-static uint64_t take_number(const char **cursor, unsigned radix)
-{
-    static const char digits[] = "0123456789abcdef";
-    uint64_t number = 0;
-    for (const char *digit; (digit = memchr(digits, **cursor, radix)); ++*cursor)
-        number = number * radix + (uint64_t)(digit - digits);
-    return number;
-}
-
-static const char *skip_fields(const char *cursor, int count)
-{
-    while (count--) {
-        cursor += strcspn(cursor, " ");
-        cursor += strspn(cursor, " ");
-    }
-    return cursor;
-}
-
 /* start-end rwxp offset device inode path */
 static struct mapping parse_mapping(const char *line)
 {
-    struct mapping mapping = {.path = skip_fields(line, 5)};
-    mapping.range.start = take_number(&line, 16);
+    struct mapping mapping = {.path = line_skip_fields(line, 5)};
+    mapping.range.start = line_take_number(&line, 16);
     line++;
-    mapping.range.end = take_number(&line, 16);
+    mapping.range.end = line_take_number(&line, 16);
     mapping.protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
                          (line[3] == 'x' ? PROT_EXEC : 0);
     mapping.shared = line[4] == 's';
     return mapping;
-}
-
-/* Long lines are cut short. Returns whether it read the whole file, and that had any. */
-static bool visit_lines(const char *path, void (*visit)(const char *line, void *data), void *data)
-{
-    int descriptor = open_to_read(path);
-    if (descriptor < 0)
-        return false;
-    char buffer[2048] = {0}, line[160] = {0};
-    size_t length = 0, lines = 0;
-    long count;
-    while ((count = os_syscall(SYS_read, descriptor, buffer, sizeof buffer)) > 0) {
-        for (long i = 0; i < count; i++) {
-            if (buffer[i] == '\n') {
-                line[length] = '\0';
-                visit(line, data);
-                length = 0;
-                lines++;
-            } else if (length < sizeof line - 1) {
-                line[length++] = buffer[i];
-            }
-        }
-    }
-    os_syscall(SYS_close, descriptor);
-    return count == 0 && lines > 0;
 }
 
 /* Writes a number over the end of a run of slashes, which a path may have as many of as it likes.
@@ -107,7 +49,8 @@ static void visit_mapping(const char *line, void *data)
 
 bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data)
 {
-    return visit_lines(OWN_FOLDER "maps", visit_mapping, &(struct mapping_visitor){visit, data});
+    return file_visit_lines(OWN_FOLDER "maps", visit_mapping,
+                            &(struct mapping_visitor){visit, data});
 }
 
 struct registration_visitor {
@@ -132,8 +75,8 @@ static void visit_registration(const char *line, void *data)
 bool proc_visit_registrations(void (*visit)(struct range range, bool is_registered, void *data),
                               void *data)
 {
-    return visit_lines(OWN_FOLDER "smaps", visit_registration,
-                       &(struct registration_visitor){.visit = visit, .data = data});
+    return file_visit_lines(OWN_FOLDER "smaps", visit_registration,
+                            &(struct registration_visitor){.visit = visit, .data = data});
 }
 
 struct epoll_visitor {
@@ -149,8 +92,8 @@ static void visit_epoll_entry(const char *line, void *data)
     const struct epoll_visitor *visitor = data;
     if (strncmp(line, "tfd:", 4) != 0)
         return;
-    line = skip_fields(line, 5);
-    visitor->visit(take_number(&line, 16), visitor->data);
+    line = line_skip_fields(line, 5);
+    visitor->visit(line_take_number(&line, 16), visitor->data);
 }
 
 static void find_seccomp_mode(const char *line, void *unconfined)
@@ -161,7 +104,7 @@ static void find_seccomp_mode(const char *line, void *unconfined)
 bool proc_rules_out_seccomp(void)
 {
     bool unconfined = false;
-    visit_lines("/proc/self/status", find_seccomp_mode, &unconfined);
+    file_visit_lines("/proc/self/status", find_seccomp_mode, &unconfined);
     return unconfined;
 }
 
@@ -174,18 +117,18 @@ static void find_lineage(const char *line, void *data)
     struct lineage *lineage = data;
     const char *value = line + strcspn(line, "\t") + 1;
     if (strncmp(line, "PPid:\t", 6) == 0)
-        lineage->parent = take_number(&value, 10);
+        lineage->parent = line_take_number(&value, 10);
     else if (strncmp(line, "Seccomp_filters:\t", 17) == 0)
-        lineage->filters = take_number(&value, 10);
+        lineage->filters = line_take_number(&value, 10);
 }
 
 bool proc_parent_has_same_filters(void)
 {
     struct lineage own = {0}, parents = {0};
     char path[] = "/proc////////////status";
-    visit_lines("/proc/self/status", find_lineage, &own);
+    file_visit_lines("/proc/self/status", find_lineage, &own);
     put_number(strrchr(path, '/'), (unsigned)own.parent);
-    visit_lines(path, find_lineage, &parents);
+    file_visit_lines(path, find_lineage, &parents);
     return own.filters && own.filters == parents.filters;
 }
 
@@ -195,7 +138,7 @@ static bool numbers_agree(void)
     char link[16] = {0};
     const char *cursor = link;
     os_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", link, sizeof link - 1);
-    return take_number(&cursor, 10) == (uint64_t)os_pid();
+    return line_take_number(&cursor, 10) == (uint64_t)os_pid();
 }
 
 /* Visits the entries of a folder whose names are numbers. Returns whether it got to the end, which
@@ -203,7 +146,7 @@ static bool numbers_agree(void)
 static bool visit_numbers(const char *folder, size_t enough, void (*visit)(int number, void *data),
                           void *data)
 {
-    int descriptor = numbers_agree() ? open_to_read(folder) : -1;
+    int descriptor = numbers_agree() ? file_open_to_read(folder) : -1;
     if (descriptor < 0)
         return false;
     _Alignas(struct dirent64) char buffer[2048] = {0};
@@ -214,7 +157,7 @@ static bool visit_numbers(const char *folder, size_t enough, void (*visit)(int n
             const struct dirent64 *entry = (const void *)(buffer + offset);
             const char *name = entry->d_name;
             if (*name != '.') {
-                visit((int)take_number(&name, 10), data);
+                visit((int)line_take_number(&name, 10), data);
                 visited++;
             }
             offset += entry->d_reclen;
@@ -235,7 +178,7 @@ static void visit_descriptor(int descriptor, void *data)
     char path[sizeof visitor->folder];
     memcpy(path, visitor->folder, sizeof path);
     put_number(strchr(path, '\0'), (unsigned)descriptor);
-    if (!visit_lines(path, visit_epoll_entry, visitor) &&
+    if (!file_visit_lines(path, visit_epoll_entry, visitor) &&
         os_syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT)
         visitor->missed_one = true;
 }
@@ -278,11 +221,11 @@ int proc_status_of_main_thread(void)
     enum { FIELDS_FROM_NAME_TO_EXIT_CODE = 50 };
     char status[1280];
     const char *cursor =
-        read_small_file("/proc/self/stat", status, sizeof status) ? strrchr(status, ')') : NULL;
+        file_read_small("/proc/self/stat", status, sizeof status) ? strrchr(status, ')') : NULL;
     if (!cursor)
         return 0;
-    cursor = skip_fields(cursor, FIELDS_FROM_NAME_TO_EXIT_CODE);
-    return (int)take_number(&cursor, 10);
+    cursor = line_skip_fields(cursor, FIELDS_FROM_NAME_TO_EXIT_CODE);
+    return (int)line_take_number(&cursor, 10);
 }
 
 /* pid (name) state parent group session terminal foreground flags ... */
@@ -291,23 +234,36 @@ bool proc_task_is_inert(pid_t tid)
     enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_USER_WORKER = 0x4000 };
     char path[] = "/proc/self/task////////////stat", status[256];
     put_number(strrchr(path, '/'), (unsigned)tid);
-    const char *cursor = read_small_file(path, status, sizeof status) ? strrchr(status, ')') : NULL;
+    const char *cursor = file_read_small(path, status, sizeof status) ? strrchr(status, ')') : NULL;
     if (!cursor)
         return false;
-    cursor = skip_fields(cursor, 7);
-    return take_number(&cursor, 10) & (PF_EXITING | PF_IO_WORKER | PF_USER_WORKER);
+    cursor = line_skip_fields(cursor, 7);
+    return line_take_number(&cursor, 10) & (PF_EXITING | PF_IO_WORKER | PF_USER_WORKER);
 }
 
 int proc_open_memory(void)
 {
-    return open_to_read(OWN_FOLDER "mem");
+    return file_open_to_read(OWN_FOLDER "mem");
 }
 
 size_t proc_mapping_limit(void)
 {
     char number[24];
     const char *cursor = number;
-    return read_small_file("/proc/sys/vm/max_map_count", number, sizeof number)
-               ? take_number(&cursor, 10)
+    return file_read_small("/proc/sys/vm/max_map_count", number, sizeof number)
+               ? line_take_number(&cursor, 10)
                : 65530;
+}
+
+/* size resident shared ..., in pages */
+struct residence proc_residence(void)
+{
+    char figures[128];
+    if (!file_read_small(OWN_FOLDER "statm", figures, sizeof figures))
+        return (struct residence){0};
+    const char *cursor = line_skip_fields(figures, 1);
+    const size_t all = line_take_number(&cursor, 10);
+    cursor++;
+    const size_t shared = line_take_number(&cursor, 10);
+    return (struct residence){all * PAGE_BYTES, (all - min_size(all, shared)) * PAGE_BYTES};
 }

@@ -44,4 +44,10 @@ int proc_open_memory(void);
 /* Returns the kernel's default if it cannot be read. */
 size_t proc_mapping_limit(void);
 
+/* In bytes; zeros on failure. */
+struct residence {
+    size_t all, anonymous;
+};
+struct residence proc_residence(void);
+
 #endif

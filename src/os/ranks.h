@@ -17,6 +17,7 @@ enum rank {
     RANK_ENTRUSTED,
     RANK_SIZE_CLASS, /* only a fork takes more than one */
     RANK_UNITS,
+    RANK_SAMPLES,
     RANK_GREY,
     RANK_ACTIONS, /* a signal takes it, whatever the thread holds */
     RANK_BARRIER, /* and so does a write fault, even in a holder of that one */

@@ -11,7 +11,7 @@
 int socket_connect(const char *name, int seconds);
 int socket_accept(int listener, int seconds);
 
-/* The same. Accepting from it never waits. */
+/* The same, or -EADDRINUSE if the name is taken. Accepting from it never waits. */
 int socket_listen(const char *name);
 
 bool socket_pair(int ends[2], int seconds);

@@ -103,6 +103,12 @@ const struct trial trials[] = {
     {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_TYPE}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_dup2, {BAD}}, NEED_NOTHING, TRUST_NONE},
 
+    /* Keeping an output open */
+    {{SYS_geteuid, {0}}, NEED_REPORTS, TRUST_NONE},
+    {{SYS_fcntl, {BAD, F_DUPFD_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
+    {{SYS_fchown, {BAD}}, NEED_REPORTS, TRUST_NONE},
+    {{SYS_ftruncate, {BAD}}, NEED_REPORTS, TRUST_NONE},
+
     /* Completing a transfer that a handshake has cut short */
     {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_SNDTIMEO}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_RCVTIMEO}}, NEED_NOTHING, TRUST_NONE},
@@ -123,9 +129,7 @@ const struct trial trials[] = {
     {{SYS_listen, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_accept4, {BAD, 0, 0, SOCK_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_shutdown, {BAD, SHUT_WR}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_geteuid, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_getppid, {0}}, NEED_REPORTS, TRUST_NONE},
-    {{SYS_fcntl, {BAD, F_DUPFD_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_fcntl, {BAD, F_SETFD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_clone, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_clone, {SIGCHLD}}, NEED_REPORTS, TRUST_NONE},

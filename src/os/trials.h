@@ -19,7 +19,7 @@ enum trust {
 /* What cannot work without a call. */
 enum need {
     NEED_NOTHING, /* the caller copes when it fails */
-    NEED_REPORTS, /* likewise, and only leak reports and `gleaner ctl` make it */
+    NEED_REPORTS, /* likewise, and only reports, `gleaner ctl` and the outputs make it */
     NEED_BARRIER,
     NEED_CYCLES,
     NEED_SIGNALS, /* neither cycles nor the routing of the program's signals */

@@ -1,8 +1,9 @@
 /* A policy says what becomes of the blocks that a cycle leaves white, and what must be known for
  * that. Each is one file of this folder, and one row of POLICY_TABLE.
  *
- * The process has one for all its life. A single cycle may run under another, as when gleaner ctl
- * asks for leaks; only the parts for a cycle count then. Any function may be NULL. */
+ * The process has one, which only `gleaner ctl set` changes. A single cycle may run under another,
+ * as when gleaner ctl asks for leaks; only the parts for a cycle count then. Any function may be
+ * NULL. */
 #ifndef GLEANER_POLICY_POLICY_H
 #define GLEANER_POLICY_POLICY_H
 
@@ -73,10 +74,15 @@ struct policy {
 #define DECLARE_POLICY(name, is_asked_for) extern const struct policy name;
 POLICY_TABLE(DECLARE_POLICY)
 
-/* The process's. Constant once a thread has entered the library. */
-extern const struct policy *policy;
+/* The process's. One with an observer stays for good, and none that follows another has one. */
+extern const struct policy *_Atomic policy;
 
-/* For start-up: sets that by the options. */
+/* For start-up: the first sets that by the options. The second readies it, and with `may_change`
+ * all that could follow it. */
 void policy_choose(void);
+void policy_prepare(bool may_change);
+
+/* For the marker, between cycles, once the option reclaim has changed. */
+void policy_change(void);
 
 #endif

@@ -222,8 +222,8 @@ static void write_outcome(struct record *record, const char *obstacle, struct to
     write_text(record, "note", binding_own_allocator());
     if (!checks_are_on())
         write_text(record, "note",
-                   "without leaks=1 there are no stacks, sizes are rounded up, and what has been "
-                   "reclaimed is not shown");
+                   "without leaks=1 there are no stacks, and sizes are rounded up; with sample, "
+                   "'gleaner ctl PID heap' has the stacks");
     write_text(record, "suppressions", checks.suppressions);
     findings_write(record);
 }
@@ -239,6 +239,14 @@ void checks_examine_running(struct record *record)
     if (!obstacle)
         obstacle = gather(&totals);
     write_outcome(record, obstacle, totals);
+
+    struct gleaner_stats stats;
+    stats_read(&stats);
+    if (!checks_are_on()) {
+        record_line(record, "reclaimed");
+        record_number(record, stats.reclaimed_bytes);
+        record_number(record, stats.reclaimed_blocks);
+    }
 }
 
 struct check {

@@ -15,7 +15,7 @@ static inline bool checks_are_on(void)
 
 static inline bool checks_are_possible(void)
 {
-    return checks_are_on() || options.control;
+    return checks_are_on() || options.control || options.sample;
 }
 
 /* For start-up. */

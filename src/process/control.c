@@ -1,29 +1,43 @@
 #include "process/control.h"
 
 #include "barrier/facilities.h"
+#include "base/control_name.h"
 #include "collector/runner.h"
 #include "os/socket.h"
 #include "os/syscall.h"
 #include "os/task.h"
+#include "process/adjustments.h"
 #include "process/checks.h"
+#include "process/profiles.h"
 #include "process/reporter.h"
+#include "process/statistics.h"
 
 /* No cycle starts while the marker waits for a caller. */
 enum { PATIENCE_SECONDS = 5 };
+enum { MESSAGE_BYTES = 1024, REQUEST_BYTES = 2 * PATH_MAX };
 
 static THREAD_LOCAL struct {
     bool is_open;
     int socket;
 } listener;
 
+/* Processes of several pid namespaces may share a network namespace, and so want the same name. */
+static int listen_under_free_name(void)
+{
+    int socket = -EADDRINUSE;
+    for (unsigned turn = 0; turn < CONTROL_NAMES && socket == -EADDRINUSE; turn++) {
+        struct text name = TEXT(64);
+        control_name(os_pid(), turn, &name);
+        socket = socket_listen(name.bytes);
+    }
+    return socket;
+}
+
 /* Starts listening, if this marker does not yet. */
 static bool has_caller(void)
 {
     if (!listener.is_open) {
-        struct text name = TEXT(64);
-        text_add(&name, "gleaner-control-");
-        text_add_decimal(&name, (uint64_t)os_pid());
-        listener.socket = socket_listen(name.bytes);
+        listener.socket = listen_under_free_name();
         listener.is_open = listener.socket >= 0;
     }
     return listener.is_open && socket_is_readable(listener.socket);
@@ -31,7 +45,7 @@ static bool has_caller(void)
 
 static void send_error(int caller, const char *message)
 {
-    struct text line = TEXT(256);
+    struct text line = TEXT(MESSAGE_BYTES + 8);
     text_add(&line, "error ");
     text_add(&line, message);
     text_add(&line, "\n");
@@ -40,9 +54,8 @@ static void send_error(int caller, const char *message)
 
 static void send_statistics(int caller)
 {
-    struct text json = TEXT(STATS_JSON_BYTES);
-    stats_describe_as_json(&json);
-    socket_send(caller, json.bytes, json.length);
+    const struct text *json = statistics_for_control();
+    socket_send(caller, json->bytes, json->length);
 }
 
 static void collect(int caller)
@@ -63,20 +76,58 @@ static void send_leaks(int caller)
     record_end(&record);
 }
 
+static void send_profile(int caller)
+{
+    if (profiles_obstacle()) {
+        send_error(caller, profiles_obstacle());
+        return;
+    }
+    struct record record;
+    record_begin(&record, caller);
+    reporter_describe(&record, "profile", NULL);
+    profiles_take(&record);
+    record_end(&record);
+}
+
+static void adjust(int caller, const char *settings)
+{
+    struct text error = TEXT(MESSAGE_BYTES);
+    if (adjustments_apply(settings, &error))
+        send_statistics(caller);
+    else
+        send_error(caller, error.bytes);
+}
+
+/* Returns whether the whole line came. */
+static bool read_request(int caller, struct text *request)
+{
+    for (int byte;
+         request->length + 1 < request->capacity && (byte = socket_receive_byte(caller)) >= 0;) {
+        if (byte == '\n')
+            return true;
+        text_add_bytes(request, &(char){(char)byte}, 1);
+    }
+    return false;
+}
+
 static void answer(int caller)
 {
-    struct text request = TEXT(16);
-    for (int byte; request.length + 1 < request.capacity &&
-                   (byte = socket_receive_byte(caller)) >= 0 && byte != '\n';)
-        text_add_bytes(&request, &(char){(char)byte}, 1);
+    static const char set[] = "set ";
+    struct text request = TEXT(REQUEST_BYTES);
+    const bool is_whole = read_request(caller, &request);
     if (strcmp(request.bytes, "stats") == 0)
         send_statistics(caller);
     else if (strcmp(request.bytes, "collect") == 0)
         collect(caller);
     else if (strcmp(request.bytes, "leaks") == 0)
         send_leaks(caller);
+    else if (strcmp(request.bytes, "heap") == 0)
+        send_profile(caller);
+    else if (is_whole && strncmp(request.bytes, set, strlen(set)) == 0)
+        adjust(caller, request.bytes + strlen(set));
     else
-        send_error(caller, "the requests are stats, collect and leaks");
+        send_error(caller,
+                   "the requests are stats, collect, leaks, heap and set, each on a short line");
 }
 
 static void serve(void)

@@ -8,6 +8,8 @@
 #include "mark/grey.h"
 #include "os/sandbox.h"
 #include "process/checks.h"
+#include "process/ending.h"
+#include "profile/samples.h"
 #include "roots/roots.h"
 #include "roots/stacks.h"
 #include "signals/actions.h"
@@ -40,6 +42,7 @@ static void pass_locks(enum fork_stage stage)
     threads_at_fork(stage);
     roots_at_fork(stage);
     spans_at_fork(stage);
+    samples_at_fork(stage);
     grey_at_fork(stage);
     actions_at_fork(stage);
 }
@@ -58,6 +61,7 @@ static void become_child(struct thread *self)
     trap_reset(self);
     sharers_forget();
     witness_reset();
+    ending_reset();
 }
 
 /* Blocked, a signal stays with the process that it was sent to. */

@@ -73,11 +73,11 @@ void reporter_init(void)
         const char *slash = strrchr(reporter.path, '/');
         reporter.name = slash ? slash + 1 : reporter.path;
         reporter.token = token + 1;
-    } else if (checks_are_on()) {
-        find_program();
-        if (*options.suppressions)
-            name_suppressions(options.suppressions);
+    } else if (checks_are_on() && *options.suppressions) {
+        name_suppressions(options.suppressions);
     }
+    if ((checks_are_on() && !token) || *options.profile)
+        find_program();
 }
 
 bool reporter_is_listening(void)
@@ -101,7 +101,7 @@ void reporter_describe(struct record *record, const char *event, char *const *co
     }
 }
 
-static _Noreturn void become_command(int input)
+static _Noreturn void become_command(int input, const char *option)
 {
     static const char *const passed[] = {"TERM", "NO_COLOR", "LSAN_OPTIONS"};
     const char *environment[COUNT_OF(passed) + 1] = {0};
@@ -110,8 +110,7 @@ static _Noreturn void become_command(int input)
         if (value)
             environment[count++] = value - strlen(passed[i]) - 1;
     }
-    const char *arguments[] = {"gleaner", "report", "--raw",
-                               *reporter.suppressions ? reporter.suppressions : NULL, NULL};
+    const char *arguments[] = {"gleaner", "report", "--raw", *option ? option : NULL, NULL};
     os_syscall(SYS_dup2, input, STDIN_FILENO);
     os_syscall(SYS_fcntl, STDIN_FILENO, F_SETFD, 0);
     os_syscall(SYS_dup2, STDERR_FILENO, STDOUT_FILENO);
@@ -143,7 +142,7 @@ static void drop_handlers(void)
 
 /* The program must get no SIGCHLD, and exec would bring that back, so the command is a grandchild.
  */
-static int start_command(int *child)
+static int start_command(int *child, const char *option)
 {
     int ends[2];
     if (!sandbox_allows(SYSTEM_CALL(SYS_wait4)) || !socket_pair(ends, PATIENCE_SECONDS))
@@ -154,7 +153,7 @@ static int start_command(int *child)
         os_syscall(SYS_close, ends[0]);
         const long command = os_syscall(SYS_clone, SIGCHLD);
         if (command == 0)
-            become_command(ends[1]);
+            become_command(ends[1], option);
         os_syscall(SYS_close, ends[1]);
         os_syscall(SYS_exit_group, exit_status_of(command));
     }
@@ -171,7 +170,8 @@ static int connect_to_listener(void)
 bool reporter_open(struct delivery *delivery, const char *event, char *const *command)
 {
     delivery->child = 0;
-    const int socket = reporter.token ? connect_to_listener() : start_command(&delivery->child);
+    const int socket = reporter.token ? connect_to_listener()
+                                      : start_command(&delivery->child, reporter.suppressions);
     if (socket < 0)
         return false;
     record_begin(&delivery->record, socket);
@@ -183,11 +183,24 @@ bool reporter_open(struct delivery *delivery, const char *event, char *const *co
     return true;
 }
 
+bool reporter_open_file(struct delivery *delivery, const char *event, const char *path)
+{
+    struct text option = TEXT(PATH_MAX + 16);
+    text_add(&option, "--output=");
+    text_add(&option, path);
+    const int socket = start_command(&delivery->child, option.bytes);
+    if (socket < 0)
+        return false;
+    record_begin(&delivery->record, socket);
+    reporter_describe(&delivery->record, event, NULL);
+    return true;
+}
+
 enum judgement reporter_close(struct delivery *delivery, bool waits)
 {
     const int socket = delivery->record.socket;
     const bool was_sent = record_end(&delivery->record);
-    const int answer = was_sent && waits && reporter.token ? socket_receive_byte(socket) : -1;
+    const int answer = was_sent && waits && !delivery->child ? socket_receive_byte(socket) : -1;
     os_syscall(SYS_close, socket);
     const int status = delivery->child ? exit_status_of(delivery->child) : -1;
     if (answer == '0' || status == 0)

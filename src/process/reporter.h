@@ -19,6 +19,9 @@ void reporter_describe(struct record *record, const char *event, char *const *co
 /* Finds a reporter, and begins a record so. */
 bool reporter_open(struct delivery *delivery, const char *event, char *const *command);
 
+/* The same with a command that is started to write that file. */
+bool reporter_open_file(struct delivery *delivery, const char *event, const char *path);
+
 enum judgement { JUDGED_CLEAN, JUDGED_LEAKY, NOT_JUDGED };
 
 /* Ends the record. Unless it `waits`, the judgement is not known. */

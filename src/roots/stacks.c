@@ -55,6 +55,15 @@ static struct range whole_stack(struct range stack)
     return stack;
 }
 
+/* The record may be changing hands, but a thread's descriptor lies at the top of its own stack. */
+struct range stacks_whole(const struct thread *thread)
+{
+    const struct range stack = thread->stack;
+    const bool is_torn = stack.start && !range_contains(stack, thread->thread_pointer);
+    return is_torn || (!stack.start && stack.end != main_stack().end) ? (struct range){0}
+                                                                      : whole_stack(stack);
+}
+
 static uintptr_t lowest_live_address(const struct thread *thread)
 {
     if (thread->frontier.stack_pointer)

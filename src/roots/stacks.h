@@ -20,6 +20,9 @@ static inline void stacks_note_switch(struct thread *self, const ucontext_t *tar
         self->stack = (struct range){0};
 }
 
+/* For any thread. Empty if it is not known. */
+struct range stacks_whole(const struct thread *thread);
+
 /* For the marker. Until the world is stopped, it counts all of a living thread's stack. After that
  * it also marks, so that nothing scans them, the blocks that were the TLS of finished threads. */
 void stacks_find_dead(struct ranges *dead, bool world_is_stopped);

@@ -259,7 +259,7 @@ static stack_id take_stack(const struct thread *self, uintptr_t base, uint32_t t
 struct request {
     const struct thread *self;
     uintptr_t base;
-    uint32_t tag;
+    uint32_t tag; /* 0 if it is not to be remembered */
     stack_id stack;
 };
 
@@ -268,7 +268,8 @@ static void serve(void *data)
     struct request *request = data;
     const os_sigset admitted = faults_admit();
     lock_acquire(&capture.lock);
-    request->stack = take_stack(request->self, request->base, request->tag);
+    request->stack = request->tag ? take_stack(request->self, request->base, request->tag)
+                                  : walk_from(&(struct walk){0}, request->base);
     lock_release(&capture.lock);
     faults_shut_out(admitted);
 }
@@ -288,6 +289,23 @@ __attribute__((noinline)) stack_id capture_stack(const struct thread *self, uint
     struct request request = {self, base, tag, 0};
     aside_run(self, serve, &request);
     return request.stack;
+}
+
+__attribute__((noinline)) stack_id capture_stack_once(const struct thread *self)
+{
+    ASSERT(self == current_thread && self->busy);
+    struct request request = {.self = self, .base = (uintptr_t)__builtin_frame_address(0)};
+    aside_run(self, serve, &request);
+    return request.stack;
+}
+
+module_id capture_add_module(const struct module *module)
+{
+    ASSERT(thread_is_shielded());
+    lock_acquire(&capture.lock);
+    const module_id id = depot_add_module(module);
+    lock_release(&capture.lock);
+    return id;
 }
 
 void capture_note_module(uintptr_t address)

@@ -19,6 +19,12 @@ void capture_init(size_t frames, struct range own_code);
 /* `caller` is where the library was called from. */
 stack_id capture_stack(const struct thread *self, uintptr_t caller);
 
+/* The same with no memory of recent stacks, for one that is taken only now and then. */
+stack_id capture_stack_once(const struct thread *self);
+
+/* For the marker too. */
+module_id capture_add_module(const struct module *module);
+
 /* Puts the module around an address in the depot now, while its path can be found. */
 void capture_note_module(uintptr_t address);
 

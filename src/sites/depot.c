@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "arch/peek.h"
 #include "base/hash.h"
 #include "containers/map.h"
 #include "os/assert.h"
@@ -85,9 +86,9 @@ static const char *keep_string(const char *string)
 
 void depot_spell_build_id(struct range id, struct text *text)
 {
-    for (const uint8_t *byte = (const uint8_t *)id.start; (uintptr_t)byte < id.end; byte++) {
-        text_add_hexadecimal(text, *byte >> 4);
-        text_add_hexadecimal(text, *byte & 15);
+    for (uint8_t byte; id.start < id.end && peek_copy(&byte, (const void *)id.start++, 1);) {
+        text_add_hexadecimal(text, byte >> 4);
+        text_add_hexadecimal(text, byte & 15);
     }
 }
 

@@ -16,6 +16,8 @@ static uintptr_t main_thread_pointer;
 bool sites_init(void)
 {
     static struct table keys, table;
+    if (sites.keys)
+        return true;
     table.capacity = INDEX_ENTRIES * sizeof *sites.index + MOST_SITES * sizeof *sites.all;
     if (!table_grow(&table, table.capacity))
         return false;
@@ -78,13 +80,6 @@ site_number site_find(struct origin origin, unsigned class)
     const site_number exact =
         intern(origin.caller, site_height(origin), class, (size_t)MOST_SITES / 4 * 3);
     return exact ? exact : intern(origin.caller, 0, class, MOST_SITES);
-}
-
-void *site_adopt(void *block, struct origin origin)
-{
-    if (block)
-        block_set_key((uintptr_t)block, site_find(origin, unit_at((uintptr_t)block).class));
-    return block;
 }
 
 /* The program has no pointer to them, and so leaves their keys alone. */

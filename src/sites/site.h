@@ -30,8 +30,8 @@ struct site {
     bool is_listed;         /* by sites.is_listed, when it was made */
 };
 
-/* A key is a site's number, and this once the block has been condemned. */
-enum { KEY_CONDEMNED = 1 << 15 };
+/* A key is a site's number and these flags. It stays until its slot is used again. */
+enum { KEY_SAMPLED = 1 << SITE_BITS, KEY_CONDEMNED = KEY_SAMPLED << 1 };
 
 /* An entry of the index is a signature, with the site's number for its low bits. */
 enum { SITE_INDEX_BITS = SITE_BITS + 1, ENTRY_NUMBER_BITS = 16 };
@@ -48,7 +48,7 @@ struct sites {
 
 extern struct sites sites;
 
-/* For start-up, if they are to be kept. Returns false when there is no memory. */
+/* For start-up, if they are to be kept, once or more. Returns false when there is no memory. */
 bool sites_init(void);
 
 /* All numbers are below this. */
@@ -83,6 +83,8 @@ static inline uint16_t block_key(uintptr_t block)
     return atomic_load_explicit(&sites.keys[granule_index(block)], memory_order_relaxed);
 }
 
+/* A new block gets its key while its maker has it in hand or in its cache, so no pause finds it
+ * white with that of the slot's last block. */
 static inline void block_set_key(uintptr_t block, uint16_t key)
 {
     atomic_store_explicit(&sites.keys[granule_index(block)], key, memory_order_relaxed);
@@ -101,21 +103,15 @@ static inline site_number site_of(uintptr_t block)
 /* For the marker: notes that these blocks are about to be reclaimed. */
 void sites_condemn(struct row row, uint64_t blocks);
 
-/* Gives a new block its site, and returns it; or NULL for NULL. The caller has it in hand
- * meanwhile, so no pause finds it white with the key of the slot's last block. */
-void *site_adopt(void *block, struct origin origin);
-
-/* The same in a few instructions, for a slot that may still be in the caller's cache. It fails if
- * the site is new, or is not at its home in the index. */
-static inline bool site_try_adopting(uintptr_t slot, struct origin origin, unsigned class)
+/* The same in a few instructions. It fails if the site is new, or is not at its home in the index.
+ */
+static inline bool site_try_finding(struct origin origin, unsigned class, site_number *number)
 {
     const uint64_t signature = site_signature(origin.caller, site_height(origin), class);
     const uint64_t entry =
         atomic_load_explicit(&sites.index[site_home(signature)], memory_order_relaxed);
-    if (UNLIKELY(!site_entry_matches(entry, signature)))
-        return false;
-    block_set_key(slot, (site_number)entry);
-    return true;
+    *number = (site_number)entry;
+    return LIKELY(site_entry_matches(entry, signature));
 }
 
 /* For the start of a free slot that the program is freeing. Returns whether its last block is known

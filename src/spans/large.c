@@ -139,6 +139,7 @@ void large_sweep(size_t first)
         lock_release(&lock);
         return;
     }
+    sweep_tell_follower(block);
     slot_set_state(block, 0);
     sweep_count_reclaimed(1, (size_t)span->units << UNIT_SHIFT);
     cut_and_unlock(first, 0);

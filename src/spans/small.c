@@ -85,6 +85,7 @@ static bool make_span(unsigned class, uint16_t pool)
     struct span *span = &heap.spans[first];
     span->units = shape->units;
     span->pool = pool;
+    span->is_followed = false;
     span->free_slots = shape->slots;
     span->swept_in = sweep_epoch();
     set_all_free(shape, first);
@@ -139,7 +140,8 @@ static void sweep(unsigned class, size_t first)
     const bool is_plain = sweep_frees_all_white() && !ceded_any(memory);
     const size_t start = granule_index(memory.start), end = granule_index(memory.end);
     uint64_t *const bits = free_bits(first);
-    size_t reclaimed = is_plain ? sweep_if_all_white(shape, first) : 0;
+    const bool is_followed = heap.spans[first].is_followed;
+    size_t reclaimed = is_plain && !is_followed ? sweep_if_all_white(shape, first) : 0;
     for (size_t granule = reclaimed ? end : start; granule < end; granule += WORD_BITS) {
         uint64_t blocks = states_with(granule, STATE_ALLOCATED);
         if (is_plain)
@@ -150,6 +152,8 @@ static void sweep(unsigned class, size_t first)
             const uintptr_t slot = memory.start + index * slot_bytes;
             if (!is_plain && !(sweep_condemns(slot) && ceded_restore(range_at(slot, slot_bytes))))
                 continue;
+            if (UNLIKELY(is_followed))
+                sweep_tell_follower(slot);
             slot_set_state(slot, 0);
             bits[index / WORD_BITS] |= bit_in_word(index);
             reclaimed++;

@@ -15,6 +15,8 @@ static struct {
     _Alignas(64) _Atomic size_t cursor, blocks, bytes;
 } sweep;
 
+static void (*_Atomic follower)(uintptr_t block);
+
 void sweep_begin(enum sweep_kind kind)
 {
     ASSERT(!sweep.pending);
@@ -75,6 +77,21 @@ void sweep_finish(void)
 struct reclaimed sweep_reclaimed(void)
 {
     return (struct reclaimed){sweep.blocks, sweep.bytes};
+}
+
+void sweep_follow(uintptr_t block, void (*visit)(uintptr_t block))
+{
+    const struct unit unit = unit_at(block);
+    follower = visit;
+    if (unit.class != CLASS_LARGE)
+        heap.spans[unit.first].is_followed = true;
+}
+
+void sweep_tell_follower(uintptr_t block)
+{
+    void (*visit)(uintptr_t) = follower;
+    if (visit)
+        visit(block);
 }
 
 uint32_t sweep_epoch(void)

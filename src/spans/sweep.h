@@ -33,7 +33,12 @@ void sweep_finish(void);
 /* Since the process began. */
 struct reclaimed sweep_reclaimed(void);
 
+/* Has `visit` told of that block if it is reclaimed, just before, under the lock of its class. It
+ * may be told of others too. `visit` is the same for all. */
+void sweep_follow(uintptr_t block, void (*visit)(uintptr_t block));
+
 /* For spans and large blocks: */
+void sweep_tell_follower(uintptr_t block);
 uint32_t sweep_epoch(void);
 bool sweep_frees_all_white(void);
 bool sweep_condemns(uintptr_t slot);

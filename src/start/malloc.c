@@ -5,9 +5,23 @@
 #include "policy/policy.h"
 #include "process/rounds.h"
 
-void *malloc_and_find_site(struct bin *bin, struct origin origin)
+/* Gives a new block its site, and perhaps a sample. Returns it, or NULL for NULL. */
+static inline void *adopt(void *pointer, size_t size, struct origin origin)
 {
-    return site_adopt(bin_allocate(bin), origin);
+    const uintptr_t block = (uintptr_t)pointer;
+    if (!block)
+        return NULL;
+    const unsigned class = unit_at(block).class;
+    site_number site;
+    block_set_key(block, site_try_finding(origin, class, &site) ? site : site_find(origin, class));
+    if (UNLIKELY(sampler_is_ready))
+        sampler_consider(block, size);
+    return pointer;
+}
+
+void *malloc_and_adopt(struct bin *bin, size_t size, struct origin origin)
+{
+    return adopt(bin_allocate(bin), size, origin);
 }
 
 static inline struct thread *enter_to_allocate(void)
@@ -26,7 +40,7 @@ void *malloc_slowly(size_t size, size_t alignment, struct origin origin)
     struct thread *self = enter_to_allocate();
     if (!sites.keys)
         return allocate_slowly(self, size, alignment, origin);
-    return site_adopt(allocate_slowly(self, size, alignment, origin), origin);
+    return adopt(allocate_slowly(self, size, alignment, origin), size, origin);
 }
 
 void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin)
@@ -34,7 +48,7 @@ void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin)
     struct thread *self = enter_to_allocate();
     if (!sites.keys)
         return allocate_of_kind(self, kind, size, origin);
-    return site_adopt(allocate_of_kind(self, kind, size, origin), origin);
+    return adopt(allocate_of_kind(self, kind, size, origin), size, origin);
 }
 
 /* A block that is resized in place counts as a new one, and so is no longer watched. */
@@ -50,9 +64,7 @@ void *realloc_slowly(void *pointer, size_t size, struct origin origin)
     if (UNLIKELY(marks.are_held) && self)
         tracked_shade(self, (uintptr_t)block);
     slot_set_state((uintptr_t)block, allocated_state((uintptr_t)block));
-    return site_try_adopting((uintptr_t)block, origin, unit_at((uintptr_t)block).class)
-               ? block
-               : site_adopt(block, origin);
+    return adopt(block, size, origin);
 }
 
 void free_slowly(uintptr_t address, uintptr_t caller)

@@ -4,6 +4,7 @@
 #define GLEANER_START_MALLOC_H
 
 #include "alloc/allocate.h"
+#include "profile/sampler.h"
 #include "sites/site.h"
 #include "start/startup.h"
 
@@ -14,7 +15,7 @@
 #define ORIGIN ((struct origin){CALLER, (uintptr_t)__builtin_dwarf_cfa()})
 
 void *malloc_slowly(size_t size, size_t alignment, struct origin origin);
-void *malloc_and_find_site(struct bin *bin, struct origin origin);
+void *malloc_and_adopt(struct bin *bin, size_t size, struct origin origin);
 void *malloc_of_kind(enum block_kind kind, size_t size, struct origin origin);
 void *realloc_slowly(void *pointer, size_t size, struct origin origin);
 void free_slowly(uintptr_t address, uintptr_t caller);
@@ -25,15 +26,25 @@ ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
     return malloc_slowly(size, alignment, ORIGIN);
 }
 
+/* Gives the bin's next slot its key, unless the site takes a search or a sample is due. */
+ENTRY_POINT_PART bool adopts_quickly(const struct bin *bin, unsigned class, struct origin origin)
+{
+    site_number site;
+    if (!site_try_finding(origin, class, &site) || !sampler_passes(site, bin->slot_bytes))
+        return false;
+    block_set_key(bin->top[-1], site);
+    return true;
+}
+
 ENTRY_POINT_PART void *allocate(size_t size)
 {
     if (LIKELY(size <= LARGEST_SMALL_BLOCK)) {
         const unsigned class = class_for(size);
         struct bin *bin = &current_bins->of[class];
         if (LIKELY(!bin_is_empty(bin)))
-            return LIKELY(!sites.keys || site_try_adopting(bin->top[-1], ORIGIN, class))
+            return LIKELY(!sites.keys || adopts_quickly(bin, class, ORIGIN))
                        ? bin_allocate(bin)
-                       : malloc_and_find_site(bin, ORIGIN);
+                       : malloc_and_adopt(bin, size, ORIGIN);
     }
     return allocate_aligned(size, BLOCK_ALIGNMENT);
 }

@@ -1,20 +1,36 @@
 #include "start/startup.h"
 
+#include "barrier/barrier.h"
 #include "binding/binding.h"
 #include "collector/collector.h"
 #include "collector/confinement.h"
-#include "collector/output.h"
 #include "delivery/delivery.h"
 #include "mark/scan.h"
+#include "os/report.h"
+#include "output/log.h"
+#include "output/outlet.h"
 #include "process/checks.h"
 #include "process/control.h"
 #include "process/fork.h"
+#include "process/profiles.h"
+#include "process/statistics.h"
 #include "roots/mappings.h"
 #include "signals/actions.h"
 #include "spans/spans.h"
 #include "start/rival.h"
 #include "threads/region.h"
 #include "threads/sharers.h"
+
+static void open_log(void)
+{
+    const long result = log_try(options.log);
+    log_direct(options.log);
+    if (result == 0)
+        return;
+    struct text path = TEXT(600);
+    outlet_expand_path(options.log, &path);
+    report_file_error("write the log", result, path.bytes);
+}
 
 static void start(void)
 {
@@ -24,7 +40,8 @@ static void start(void)
     if (has_options) { /* or short programs would pay for touching the pages of the paths */
         confinement_provide_for_options();
         options_anchor_paths();
-        output_init();
+        open_log();
+        statistics_init();
     }
     arena_init();
     heap_init();
@@ -38,8 +55,8 @@ static void start(void)
     binding_init();
     rival_displace();
     checks_init();
-    if (policy->init)
-        policy->init();
+    policy_prepare(options.control);
+    profiles_init();
     collector_init(options.control ? &control_service : NULL);
 }
 

@@ -42,9 +42,15 @@ long calls_receive(const struct request *request);
 long calls_send(const struct request *request);
 long calls_splice(const struct request *request);
 
-/* process.c. The first is for a call that the marker must not be there for: it would keep the old
- * credentials, or make the kernel refuse. */
+/* privileges.c. The first is for a call that the marker must not be there for: it would keep the
+ * old credentials, or make the kernel refuse. */
 long calls_make_alone(const struct request *request);
+long calls_change_root(const struct request *request);
+long calls_change_user(const struct request *request);
+long calls_close(const struct request *request);
+long calls_close_range(const struct request *request);
+
+/* process.c */
 long calls_control_process(const struct request *request);
 long calls_end_process(const struct request *request);
 long calls_end_thread(const struct request *request);

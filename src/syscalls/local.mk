@@ -7,6 +7,7 @@ COLLECTOR_FILES += \
 	src/syscalls/memory.c \
 	src/syscalls/messages.c src/syscalls/messages.h \
 	src/syscalls/numbers.h \
+	src/syscalls/privileges.c \
 	src/syscalls/process.c \
 	src/syscalls/request.c src/syscalls/request.h \
 	src/syscalls/seccomp.c \

@@ -1,6 +1,5 @@
 /* The calls that change what the process is, or end it. */
 #include <sys/prctl.h>
-#include <sys/single_threaded.h>
 
 #include "barrier/facilities.h"
 #include "collector/collector.h"
@@ -15,33 +14,6 @@ static THREAD_LOCAL struct {
     pid_t tid; /* of the thread if it has dispatch on; the child of a fork does not inherit that */
     const volatile char *selector;
 } own_dispatch;
-
-/* The signals to block while cycles are suspended, so that no handler can longjmp past the end of
- * that. With threads none is blocked: libc's setuid waits for the others, which may be waiting for
- * this one to take a signal. Nor with a handler of SIGSYS, which could jump out and keep our mask.
- */
-static os_sigset signals_to_defer(void)
-{
-    const os_sigset handled = actions_handled();
-    if (!__libc_single_threaded || (handled & SIGNAL_BIT(SIGSYS)))
-        return 0;
-    return handled & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
-}
-
-long calls_make_alone(const struct request *request)
-{
-    const os_sigset deferred = mask_block_more(signals_to_defer());
-    if (!__libc_single_threaded) /* libc is about to send it, perhaps to a busy thread */
-        actions_claim_once(SIGNAL_SETXID);
-    collector_suspend(request->self);
-    if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
-        collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
-    long result = request_run_unstopped(request);
-    collector_resume();
-    if (deferred)
-        os_sigmask(SIG_UNBLOCK, deferred);
-    return result;
-}
 
 /* Not in a region, so that no page is protected anew before the kernel has done with the thread. */
 long calls_end_thread(const struct request *request)

@@ -6,6 +6,7 @@
 #include "os/task.h"
 #include "signals/actions.h"
 #include "threads/region.h"
+#include "threads/scribe.h"
 #include "threads/trap.h"
 
 /* A signal is lost if glibc's first pthread_create replaces our handler just then. */
@@ -94,7 +95,8 @@ static void greet_if_unknown(pid_t tid, void *data)
 {
     struct census *census = data;
     lock_acquire(&threads_lock);
-    if (tid != census->marker && !thread_is_known(tid) && !proc_task_is_inert(tid)) {
+    if (tid != census->marker && tid != scribe_tid() && !thread_is_known(tid) &&
+        !proc_task_is_inert(tid)) {
         os_interrupt_thread(tid);
         census->unknown++;
     }

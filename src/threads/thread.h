@@ -57,29 +57,37 @@ struct handlers {
     unsigned over_our_locks; /* those that are running for a fault while it was busy */
 };
 
+/* profile/sampler.h explains these. */
+enum { SAMPLING_LANES = 256 };
+struct lane {
+    uint32_t bytes_to_point;
+    uint32_t mean; /* by which that point was placed; 0 if it is none */
+};
+
 enum { SIGNAL_STACK_BYTES = 192 * 1024 };
 
 /* Each member is written by the one file that its comment names, as tools/check-layers makes sure.
  * Only the thread itself and its handlers use the parts from `trap` on, unless it is stopped. */
 struct thread {
     char signal_stack[SIGNAL_STACK_BYTES];
-    _Atomic pid_t tid;                /* threads/thread; 0 while the record is unused */
-    struct thread *next_unused;       /* threads/thread */
-    struct handshake_state handshake; /* threads/handshake */
-    struct region region;             /* threads/region */
-    struct trap trap;                 /* threads/trap */
-    uintptr_t thread_pointer;         /* threads/thread */
-    volatile unsigned busy;           /* threads/thread; the depth of thread_begin_busy */
-    volatile bool interrupted;        /* threads/thread; something came while it was busy */
-    unsigned lent;                    /* threads/sharers; to so many children of vfork */
-    struct masks masks;               /* signals/masks */
-    stack_t alternate_stack;          /* signals/alternate; the kernel knows only signal_stack */
-    struct deferred_signal deferred;  /* delivery/delivery */
-    struct arrival arrival;           /* delivery/delivery */
-    struct handlers handlers;         /* delivery/handler */
-    struct range stack;               /* roots/stacks; its own, unless it has switched away */
-    struct frontier frontier;         /* roots/stacks; zero unless it waits for a leak check */
-    struct cache cache;               /* spans/cache */
+    _Atomic pid_t tid;                 /* threads/thread; 0 while the record is unused */
+    struct thread *next_unused;        /* threads/thread */
+    struct handshake_state handshake;  /* threads/handshake */
+    struct region region;              /* threads/region */
+    struct trap trap;                  /* threads/trap */
+    uintptr_t thread_pointer;          /* threads/thread */
+    volatile unsigned busy;            /* threads/thread; the depth of thread_begin_busy */
+    volatile bool interrupted;         /* threads/thread; something came while it was busy */
+    unsigned lent;                     /* threads/sharers; to so many children of vfork */
+    struct masks masks;                /* signals/masks */
+    stack_t alternate_stack;           /* signals/alternate; the kernel knows only signal_stack */
+    struct deferred_signal deferred;   /* delivery/delivery */
+    struct arrival arrival;            /* delivery/delivery */
+    struct handlers handlers;          /* delivery/handler */
+    struct range stack;                /* roots/stacks; its own, unless it has switched away */
+    struct frontier frontier;          /* roots/stacks; zero unless it waits for a leak check */
+    struct lane lanes[SAMPLING_LANES]; /* profile/sampler */
+    struct cache cache;                /* spans/cache */
 };
 
 /* NULL until the thread has registered, and always in a thread of ours (threads/worker.h). */

@@ -17,10 +17,17 @@ static void name(const struct module *module, uint64_t offset, GPtrArray *frames
     g_ptr_array_add(frames, (void *)frame_keep(&frame));
 }
 
+static const char *name_no_variable(const struct module *module G_GNUC_UNUSED,
+                                    uint64_t offset G_GNUC_UNUSED,
+                                    bool is_thread_local G_GNUC_UNUSED)
+{
+    return NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct record record;
-    if (record_parse(&record, (const char *)data, size, name))
+    if (record_parse(&record, (const char *)data, size, &(struct namer){name, name_no_variable}))
         return 0;
     struct report *report = report_new();
     g_ptr_array_add(report->processes, record.process);

@@ -76,6 +76,14 @@ void arguments_reject(const struct command *command, const char *problem)
     die(EXIT_GLEANER_FAILED, "%s; try 'gleaner %s --help'", problem, command->name);
 }
 
+pid_t arguments_pid(const struct command *command, const char *text)
+{
+    guint64 pid = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &pid, NULL))
+        arguments_reject(command, g_strdup_printf("'%s' is not a pid", text));
+    return (pid_t)pid;
+}
+
 char **arguments_parse(const struct command *command, int argc, char **argv,
                        struct settings *settings)
 {

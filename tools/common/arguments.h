@@ -2,6 +2,8 @@
 #ifndef GLEANER_COMMON_ARGUMENTS_H
 #define GLEANER_COMMON_ARGUMENTS_H
 
+#include <sys/types.h>
+
 #include "command.h"
 #include "settings.h"
 
@@ -11,6 +13,9 @@
  * own may follow operands. */
 char **arguments_parse(const struct command *command, int argc, char **argv,
                        struct settings *settings);
+
+/* Returns the pid that an argument gives, or rejects it. */
+pid_t arguments_pid(const struct command *command, const char *text);
 
 /* Exits with the problem, and says where to find help. */
 _Noreturn void arguments_reject(const struct command *command, const char *problem);

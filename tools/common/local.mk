@@ -6,6 +6,7 @@ COMMON_FILES = \
 	tools/common/destination.c tools/common/destination.h \
 	tools/common/input.c tools/common/input.h \
 	tools/common/message.c tools/common/message.h \
+	tools/common/processes.c tools/common/processes.h \
 	tools/common/settings.c tools/common/settings.h \
 	tools/common/stylesheet.c tools/common/stylesheet.h \
 	tools/common/words.c tools/common/words.h

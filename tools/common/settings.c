@@ -80,13 +80,19 @@ void settings_add(struct settings *settings, const struct option_spec *spec, con
     g_free(quoted);
 }
 
+const struct option_spec *settings_find(const char *name)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (strcmp(option_specs[i].name, name) == 0)
+            return &option_specs[i];
+    return NULL;
+}
+
 void settings_set(struct settings *settings, const char *name, const char *value)
 {
-    size_t index = 0;
-    while (index < option_spec_count && strcmp(option_specs[index].name, name) != 0)
-        index++;
-    g_assert(index < option_spec_count);
-    settings_add(settings, &option_specs[index], value);
+    const struct option_spec *spec = settings_find(name);
+    g_assert(spec);
+    settings_add(settings, spec, value);
 }
 
 /* An option that only Gleaner itself sets. */
@@ -156,5 +162,5 @@ void settings_print_help(void)
             printf("  (default: %s)", spec->initial);
         printf("\n      %s\n", spec->help);
     }
-    puts("A SIZE may end in K, M or G.");
+    puts("A SIZE is written as 512K, 768MB, 768MiB or 1.5G, in either case; each step is 1024.");
 }

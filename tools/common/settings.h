@@ -17,6 +17,9 @@ void settings_inherit(struct settings *settings);
  * file in a process that has changed its directory. */
 void settings_add(struct settings *settings, const struct option_spec *spec, const char *value);
 
+/* Returns NULL if no option has the name. */
+const struct option_spec *settings_find(const char *name);
+
 /* Like settings_add, for the option with this name, which must exist. */
 void settings_set(struct settings *settings, const char *name, const char *value);
 

@@ -77,6 +77,16 @@ const char *words_count(uint64_t count, const char *noun)
     return words_take(g_string_free(text, false));
 }
 
+const char *words_size(int64_t bytes)
+{
+    const guint64 magnitude = bytes < 0 ? -(guint64)bytes : (guint64)bytes;
+    g_autofree char *size = g_format_size_full(magnitude, G_FORMAT_SIZE_IEC_UNITS);
+    g_autoptr(GString) text = g_string_new(bytes < 0 ? "-" : "");
+    g_string_append(text, size);
+    g_string_replace(text, "\u00a0", " ", 0);
+    return words_keep(text->str);
+}
+
 const char *words_signal(int number)
 {
     const char *name = sigabbrev_np(number);

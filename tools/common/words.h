@@ -24,6 +24,9 @@ const char *words_shorten(const char *text, long most);
 /* As in "1,024 bytes" and "1 process". */
 const char *words_count(uint64_t count, const char *noun);
 
+/* As in "41.5 MiB". */
+const char *words_size(int64_t bytes);
+
 /* As in "SIGTERM". */
 const char *words_signal(int number);
 

@@ -1,6 +1,5 @@
 #include "tree.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <glib.h>
 #include <linux/kcmp.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/processes.h"
 #include "options/options.h"
 
 /* In the flags of /proc/PID/stat, which is the seventh field after the name. */
@@ -20,32 +20,12 @@ struct descendant {
     pid_t pid, parent;
 };
 
-/* Returns the contents of /proc/PID/NAME, which are empty if the process has gone. The caller frees
- * them. */
-static char *read_about(pid_t pid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *contents;
-    return g_file_get_contents(path, &contents, NULL, NULL) ? contents : g_strdup("");
-}
-
-/* Each thread has children of its own. */
 static void add_children(GArray *processes, pid_t parent)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", parent);
-    DIR *tasks = opendir(path);
-    if (!tasks)
-        return;
-    for (const struct dirent *task; (task = readdir(tasks));) {
-        if (*task->d_name == '.')
-            continue;
-        g_autofree char *name = g_strdup_printf("task/%s/children", task->d_name);
-        g_autofree char *children = read_about(parent, name);
-        char *rest = children;
-        for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            g_array_append_vals(processes, &(struct descendant){pid, parent}, 1);
-    }
-    closedir(tasks);
+    g_autoptr(GArray) children = processes_children(parent);
+    for (guint i = 0; i < children->len; i++)
+        g_array_append_vals(processes,
+                            &(struct descendant){g_array_index(children, pid_t, i), parent}, 1);
 }
 
 static GArray *list_descendants(void)
@@ -67,9 +47,9 @@ static uint64_t field(const char *text, int spaces)
 
 static uint64_t resident_bytes(struct descendant process)
 {
-    g_autofree char *status = read_about(process.pid, "stat");
+    g_autofree char *status = processes_read(process.pid, "stat");
     if (!(field(strrchr(status, ')'), FLAGS_FIELD) & FORKED_WITHOUT_EXEC)) {
-        g_autofree char *pages = read_about(process.pid, "statm");
+        g_autofree char *pages = processes_read(process.pid, "statm");
         return field(pages, 1) * (uint64_t)getpagesize();
     }
     /* The child of a vfork shares its parent's address space, which is counted already. */
@@ -77,7 +57,7 @@ static uint64_t resident_bytes(struct descendant process)
         return 0;
     /* Only the private pages of a fork count. Reading them walks the page tables, which is too slow
      * to do for every process. */
-    g_autofree char *totals = read_about(process.pid, "smaps_rollup");
+    g_autofree char *totals = processes_read(process.pid, "smaps_rollup");
     return (field(strstr(totals, "Private_Clean:"), 1) +
             field(strstr(totals, "Private_Dirty:"), 1)) *
            1024;

@@ -14,24 +14,30 @@
 #include "launch/library.h"
 #include "launch/program.h"
 #include "machine.h"
+#include "process.h"
+#include "row.h"
 
 enum { USUAL_MAPPING_LIMIT = 65530 };
 
 static const char description[] =
     "Show which facilities this machine has, and so which barrier Gleaner will use with\n"
     "these options. For PROGRAM, also show whether preloading can work; it is not run.\n"
-    "The status is 1 if Gleaner cannot collect here or in PROGRAM, and otherwise 0.";
+    "The status is 1 if Gleaner cannot collect here or in PROGRAM, and otherwise 0.\n"
+    "With --pid, show instead whether Gleaner is loaded and working in that process. The\n"
+    "status is then 0 only if it is known to collect.";
 
-static void print_row(const char *label, const char *value)
+static pid_t patient;
+
+static void take_pid(const char *value)
 {
-    printf("  %-23s%s\n", label, printable(value));
+    patient = arguments_pid(&doctor_command, value);
 }
 
 static void print_trial(const char *label, struct trial trial)
 {
-    print_row(label, trial.obstacle ? g_strdup_printf("no: %s", trial.obstacle) : "yes");
+    row_print(label, trial.obstacle ? g_strdup_printf("no: %s", trial.obstacle) : "yes");
     if (trial.fatal)
-        print_row("what to do", "Allow it in the seccomp filter, or use --barrier=none.");
+        row_print("what to do", "Allow it in the seccomp filter, or use --barrier=none.");
 }
 
 /* Names the barrier that the library would choose, with the same fallbacks. */
@@ -59,22 +65,22 @@ static bool report_machine(const struct options *options)
     uname(&kernel);
 
     puts("Machine");
-    print_row("library", library.path ? library.path : library.problem);
-    print_row("Linux", kernel.release);
-    print_row("glibc", gnu_get_libc_version());
+    row_print("library", library.path ? library.path : library.problem);
+    row_print("Linux", kernel.release);
+    row_print("glibc", gnu_get_libc_version());
     print_trial("Syscall User Dispatch", machine.dispatch);
     print_trial("userfaultfd", machine.userfault);
-    print_row("/proc", machine.has_proc ? "yes"
+    row_print("/proc", machine.has_proc ? "yes"
                                         : "no: roots are found by probing, which is slower; "
                                           "mount it if you can");
-    print_row("seccomp filter", machine.has_seccomp_filter ? "in force" : "none");
+    row_print("seccomp filter", machine.has_seccomp_filter ? "in force" : "none");
     if (machine.has_proc)
-        print_row("vm.max_map_count",
+        row_print("vm.max_map_count",
                   g_strdup_printf("%zu%s", machine.mapping_limit,
                                   machine.mapping_limit < USUAL_MAPPING_LIMIT
                                       ? ": low, which makes mprotect coarser; raise it with sysctl"
                                       : ""));
-    print_row("barrier", describe_barrier(&machine, options));
+    row_print("barrier", describe_barrier(&machine, options));
     return library.path != NULL;
 }
 
@@ -90,16 +96,19 @@ static bool report_program(const char *path)
     struct diagnosis diagnosis = diagnose(path);
 
     puts("\nProgram");
-    print_row("file", path);
+    row_print("file", path);
     if (strcmp(diagnosis.executable, path) != 0)
-        print_row("interpreter", diagnosis.executable);
+        row_print("interpreter", diagnosis.executable);
     for (const struct concern *concern = diagnosis.concerns; concern; concern = concern->next) {
-        print_row("problem", concern->problem);
-        print_row("what to do", concern->advice);
+        row_print("problem", concern->problem);
+        row_print("what to do", concern->advice);
     }
-    print_row("preloading", verdicts[diagnosis.outlook]);
+    row_print("preloading", verdicts[diagnosis.outlook]);
     return diagnosis.outlook <= OUTLOOK_DOUBTFUL;
 }
+
+static const struct command_option own_options[] = {
+    {"pid", "PID", NULL, "examine this running process", take_pid}, {0}};
 
 static int execute(int argc, char **argv)
 {
@@ -109,6 +118,10 @@ static int execute(int argc, char **argv)
     if (operands[0] && operands[1])
         arguments_reject(&doctor_command,
                          g_strdup_printf("unexpected '%s' after the program", operands[1]));
+    if (patient && operands[0])
+        arguments_reject(&doctor_command, "--pid takes no program");
+    if (patient)
+        return process_examine(patient) ? EXIT_SUCCESS : EXIT_FAILURE;
     const char *path = operands[0] ? program_require(operands[0]) : NULL;
 
     bool machine_works = report_machine(&settings.parsed);
@@ -123,4 +136,5 @@ const struct command doctor_command = {.name = "doctor",
                                        .summary =
                                            "show what works on this machine, and for this program",
                                        .description = description,
+                                       .options = own_options,
                                        .execute = execute};

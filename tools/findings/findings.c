@@ -160,9 +160,17 @@ static const char *summarise(const struct findings *findings)
                         totals.leaking, words_count(count, "process"));
     else if (count == totals.unchecked)
         g_string_assign(line, "nothing was checked");
+    else if (totals.reclaimed.blocks)
+        g_string_printf(line, "nothing %sis lost at present in %s", new,
+                        words_count(count - totals.unchecked, "process"));
     else
         g_string_printf(line, "no %sleaks in %s", new,
                         words_count(count - totals.unchecked, "process"));
+    if (totals.reclaimed.blocks)
+        g_string_append_printf(line, "; %s leaked earlier, and were reclaimed",
+                               amount_words(totals.reclaimed));
+    else if (totals.reclaiming)
+        g_string_append(line, "; nothing has been reclaimed");
     if (totals.unchecked)
         g_string_append_printf(line, "; %s not checked", words_count(totals.unchecked, "process"));
     if (report->suppressed.bytes || report->suppressed.blocks)
@@ -190,6 +198,11 @@ void findings_free(struct findings *findings)
     g_ptr_array_unref(findings->leaks);
     g_array_unref(findings->unchecked);
     g_array_unref(findings->notes);
+}
+
+bool findings_leave_doubt(const struct findings *findings)
+{
+    return findings->unchecked->len || report_totals(findings->report).reclaimed.blocks;
 }
 
 const char *findings_cause(const struct merged_leak *leak)

@@ -37,6 +37,9 @@ struct findings {
 struct findings findings_gather(const struct report *report);
 void findings_free(struct findings *findings);
 
+/* Whether a lack of leaks would not be good news: some were reclaimed, or not all was checked. */
+bool findings_leave_doubt(const struct findings *findings);
+
 /* As in "40 bytes in 1 block lost directly, holding 360 bytes in 9 blocks". */
 const char *findings_cause(const struct merged_leak *leak);
 

@@ -6,6 +6,7 @@ FINDINGS_FILES = \
 	tools/findings/inherited.c tools/findings/inherited.h \
 	tools/findings/matching.c tools/findings/matching.h \
 	tools/findings/model.c tools/findings/model.h \
+	tools/findings/reader.c tools/findings/reader.h \
 	tools/findings/record.c tools/findings/record.h \
 	tools/findings/rules.c tools/findings/rules.h \
 	tools/findings/saved.c tools/findings/saved.h \

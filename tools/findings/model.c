@@ -81,6 +81,8 @@ struct process *process_new(void)
     process->notes = g_ptr_array_new();
     process->leaks = g_ptr_array_new_with_free_func(leak_free);
     process->losses = g_array_new(false, false, sizeof(struct loss));
+    process->samples = g_array_new(false, false, sizeof(struct sample));
+    process->swept = g_array_new(false, false, sizeof(struct part));
     return process;
 }
 
@@ -90,6 +92,8 @@ void process_free(void *process)
     g_ptr_array_unref(dying->notes);
     g_ptr_array_unref(dying->leaks);
     g_array_unref(dying->losses);
+    g_array_unref(dying->samples);
+    g_array_unref(dying->swept);
     g_free(dying);
 }
 
@@ -160,6 +164,8 @@ struct totals report_totals(const struct report *report)
             amount_add(leak->known ? &totals.known : &totals.leaked, leak_total(leak));
             leaking |= !leak->known;
         }
+        amount_add(&totals.reclaimed, process->reclaimed);
+        totals.reclaiming += process->may_reclaim;
         totals.leaking += leaking;
         totals.unchecked += process->unchecked != NULL;
     }

@@ -51,6 +51,22 @@ struct loss {
     const struct stack *used_at; /* empty if it is unknown, or there was no use */
 };
 
+/* A block that stands for `weight` blocks of its size. */
+struct sample {
+    const struct stack *stack;
+    uint64_t bytes;
+    double weight;
+    uint64_t serial;    /* of the process's first profile that had it */
+    const char *keeper; /* the root that it was reached from, or NULL if it is lost */
+};
+
+/* When and how a process's samples were taken. */
+struct sampling {
+    uint64_t serial;
+    uint64_t mean; /* the option `sample` */
+    uint64_t time; /* in milliseconds since 1970 */
+};
+
 struct process {
     int pid, parent;
     uint64_t identity; /* what a leak's `origin` refers to */
@@ -63,6 +79,14 @@ struct process {
     GPtrArray *leaks;                 /* of struct leak, which it owns */
     GArray *losses;                   /* of struct loss, in a trial */
     uint64_t cycles;                  /* that ran, in a trial */
+
+    bool may_reclaim; /* and so has not kept all its leaks for the check to find */
+    struct amount reclaimed;
+
+    /* In a profile: */
+    struct sampling sampling;
+    GArray *samples; /* of struct sample */
+    GArray *swept;   /* of struct part: what has been reclaimed */
 };
 
 /* What one suppression has hidden. */
@@ -79,8 +103,8 @@ struct report {
 };
 
 struct totals {
-    struct amount leaked, known;
-    size_t leaking, unchecked; /* processes */
+    struct amount leaked, known, reclaimed;
+    size_t leaking, unchecked, reclaiming; /* processes */
 };
 
 /* These add, but never beyond the largest number that JSON readers accept. */

@@ -1,14 +1,17 @@
 #include "record.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
 
 #include "common/words.h"
 
+enum { WEIGHT_SCALE = 1024 };
+
 struct parser {
     struct record *record;
-    record_namer *name;
+    const struct namer *namer;
     GHashTable *modules, *stacks; /* by id */
     struct leak *leak;            /* the last one */
     bool has_process;
@@ -85,10 +88,11 @@ static void read_token(struct parser *parser)
 static void read_event(struct parser *parser)
 {
     static const char *const names[] = {
-        [EVENT_START] = "start", [EVENT_FORK] = "fork",
-        [EVENT_EXEC] = "exec",   [EVENT_EXEC_FAILED] = "exec-failed",
-        [EVENT_SPAWN] = "spawn", [EVENT_CHECK] = "check",
-        [EVENT_EXIT] = "exit",   [EVENT_TRIAL] = "trial"};
+        [EVENT_START] = "start",    [EVENT_FORK] = "fork",
+        [EVENT_EXEC] = "exec",      [EVENT_EXEC_FAILED] = "exec-failed",
+        [EVENT_SPAWN] = "spawn",    [EVENT_CHECK] = "check",
+        [EVENT_EXIT] = "exit",      [EVENT_TRIAL] = "trial",
+        [EVENT_PROFILE] = "profile"};
     const char *name = take_field(parser);
     for (enum event event = EVENT_START; event < G_N_ELEMENTS(names); event++)
         if (strcmp(name, names[event]) == 0) {
@@ -159,19 +163,25 @@ static void read_module(struct parser *parser)
         complain(parser, "a module is defined twice");
 }
 
-static void read_stack(struct parser *parser)
+/* Reads MODULE:OFFSET. Module 0 has no name, and so has one that is not defined. */
+static const struct module *take_place(struct parser *parser, uint64_t *offset)
 {
     static const struct module none = {.build_id = "", .path = "", .name = ""};
+    const uint64_t id = take_pair(parser, offset, UINT64_MAX);
+    const struct module *module = g_hash_table_lookup(parser->modules, GSIZE_TO_POINTER(id));
+    if (id && !module)
+        complain(parser, "a module is used before it is defined");
+    return id && module ? module : &none;
+}
+
+static void read_stack(struct parser *parser)
+{
     uint64_t id = take_number(parser, UINT64_MAX);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     while (parser->rest && !parser->problem) {
-        uint64_t offset = 0, module_id = take_pair(parser, &offset, UINT64_MAX);
-        const struct module *module =
-            module_id ? g_hash_table_lookup(parser->modules, GSIZE_TO_POINTER(module_id)) : &none;
-        if (module)
-            parser->name(module, offset, frames);
-        else
-            complain(parser, "a module is used before it is defined");
+        uint64_t offset = 0;
+        const struct module *module = take_place(parser, &offset);
+        parser->namer->frames(module, offset, frames);
     }
     g_hash_table_insert(parser->stacks, GSIZE_TO_POINTER(id), (void *)stack_keep(frames));
 }
@@ -259,6 +269,71 @@ static void read_used(struct parser *parser)
         complain(parser, "no site comes before it");
 }
 
+static void read_reclaimed(struct parser *parser)
+{
+    struct process *process = parser->record->process;
+    process->may_reclaim = true;
+    process->reclaimed.bytes = take_number(parser, INT64_MAX);
+    process->reclaimed.blocks = take_number(parser, INT64_MAX);
+}
+
+static void read_profile(struct parser *parser)
+{
+    struct sampling *sampling = &parser->record->process->sampling;
+    sampling->serial = take_number(parser, UINT32_MAX);
+    sampling->mean = take_number(parser, INT64_MAX);
+    sampling->time = take_number(parser, INT64_MAX);
+}
+
+static const char *name_variable(const struct parser *parser, const struct module *module,
+                                 uint64_t offset, bool is_thread_local)
+{
+    const char *name = parser->namer->variable(module, offset, is_thread_local);
+    return name ? name
+                : words_take(g_strdup_printf("%s%s+0x%" PRIx64, words_base(module->name),
+                                             is_thread_local ? ":tls" : "", offset));
+}
+
+static const char *take_keeper(struct parser *parser)
+{
+    static const char *const fixed[][2] = {{"none", NULL},
+                                           {"unknown", "an unknown root"},
+                                           {"ended", "a thread that has ended"},
+                                           {"other", "memory that the program has mapped"}};
+    const char *kind = take_field(parser);
+    uint64_t place = 0;
+    const struct module *module = take_place(parser, &place);
+    if (strcmp(kind, "variable") == 0 || strcmp(kind, "local") == 0)
+        return name_variable(parser, module, place, strcmp(kind, "local") == 0);
+    if (strcmp(kind, "stack") == 0)
+        return place == (uint64_t)parser->record->process->pid
+                   ? words_keep("the stack of the main thread")
+                   : words_take(g_strdup_printf("the stack of thread %" PRIu64, place));
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        if (strcmp(kind, fixed[i][0]) == 0)
+            return fixed[i][1] ? words_keep(fixed[i][1]) : NULL;
+    complain(parser, "the kind of root is unknown");
+    return NULL;
+}
+
+static void read_sample(struct parser *parser)
+{
+    struct sample sample = {.stack = find_stack(parser, take_number(parser, UINT64_MAX))};
+    sample.bytes = take_number(parser, INT64_MAX);
+    sample.weight = (double)take_number(parser, INT64_MAX) / WEIGHT_SCALE;
+    sample.serial = take_number(parser, UINT32_MAX);
+    sample.keeper = take_keeper(parser);
+    g_array_append_val(parser->record->process->samples, sample);
+}
+
+static void read_swept(struct parser *parser)
+{
+    struct part part = {.stack = find_stack(parser, take_number(parser, UINT64_MAX))};
+    part.amount.bytes = take_number(parser, INT64_MAX);
+    part.amount.blocks = take_number(parser, INT64_MAX) / WEIGHT_SCALE;
+    g_array_append_val(parser->record->process->swept, part);
+}
+
 static void read_line(struct parser *parser)
 {
     static const struct {
@@ -270,6 +345,10 @@ static void read_line(struct parser *parser)
         {"leak", read_leak, false},
         {"holds", read_holds, true},
         {"ring", read_ring, true},
+        {"sample", read_sample, false},
+        {"swept", read_swept, false},
+        {"profile", read_profile, false},
+        {"reclaimed", read_reclaimed, false},
         {"site", read_site, false},
         {"used", read_used, false},
         {"cycles", read_cycles, false},
@@ -315,7 +394,8 @@ static const char *read_lines(struct parser *parser, char *text)
     return NULL;
 }
 
-const char *record_parse(struct record *record, const char *text, size_t length, record_namer *name)
+const char *record_parse(struct record *record, const char *text, size_t length,
+                         const struct namer *namer)
 {
     static const char ending[] = "\nend\n";
     const size_t first = strlen(RECORD_FIRST_LINE), last = strlen(ending);
@@ -328,7 +408,7 @@ const char *record_parse(struct record *record, const char *text, size_t length,
     g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     g_autofree char *lines = g_strndup(text + first, length - first - (last - 1));
-    struct parser parser = {.record = record, .name = name, .modules = modules, .stacks = stacks};
+    struct parser parser = {.record = record, .namer = namer, .modules = modules, .stacks = stacks};
     const char *problem = read_lines(&parser, lines);
     if (problem)
         g_clear_pointer(&record->process, process_free);

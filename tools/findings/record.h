@@ -18,6 +18,7 @@ enum event {
     EVENT_CHECK,
     EVENT_EXIT,
     EVENT_TRIAL,
+    EVENT_PROFILE,
 };
 
 /* The strings hold the program's own bytes, and last until the command exits. */
@@ -25,8 +26,12 @@ struct module {
     const char *build_id, *path, *name;
 };
 
-/* Adds the frames that a return address stands for, innermost first. */
-typedef void record_namer(const struct module *module, uint64_t offset, GPtrArray *frames);
+struct namer {
+    /* Adds the frames that a return address stands for, innermost first. */
+    void (*frames)(const struct module *module, uint64_t offset, GPtrArray *frames);
+    /* The variable at that offset in the module, or in its TLS; or NULL. */
+    const char *(*variable)(const struct module *module, uint64_t offset, bool is_thread_local);
+};
 
 struct record {
     enum event event;
@@ -38,6 +43,6 @@ struct record {
 
 /* Returns NULL, or what is wrong with the text. */
 const char *record_parse(struct record *record, const char *text, size_t length,
-                         record_namer *name);
+                         const struct namer *namer);
 
 #endif

@@ -1,49 +1,11 @@
 #include "saved.h"
 
-#include <jansson.h>
-#include <stdarg.h>
-
-#include "common/input.h"
-#include "common/message.h"
 #include "common/words.h"
-#include "options/options.h"
-
-enum { MOST_MEBIBYTES = 512 };
-
-/* Reading goes on after a mistake, with zeros and empty lists, and the first mistake is kept. */
-struct reader {
-    const char *problem;
-};
-
-static void complain(struct reader *reader, const char *where, const char *problem)
-{
-    if (!reader->problem)
-        reader->problem =
-            words_take(g_strdup_printf("it is not a leak report: in %s: %s", where, problem));
-}
-
-static void unpack(struct reader *reader, const char *where, json_t *object, const char *format,
-                   ...)
-{
-    json_error_t error;
-    va_list list;
-    va_start(list, format);
-    if (json_vunpack_ex(object, &error, 0, format, list) != 0)
-        complain(reader, where, error.text);
-    va_end(list);
-}
-
-static size_t length_of(struct reader *reader, const char *name, const json_t *list)
-{
-    if (list && !json_is_array(list))
-        complain(reader, name, "expected an array");
-    return json_array_size(list);
-}
 
 static uint64_t to_count(struct reader *reader, json_int_t number)
 {
     if (number < 0)
-        complain(reader, "a size or a count", "it is negative");
+        reader_complain(reader, "a size or a count", "it is negative");
     return number < 0 ? 0 : (uint64_t)number;
 }
 
@@ -51,41 +13,18 @@ static struct amount read_amount(struct reader *reader, const char *where, json_
                                  const char *format, const char *bytes_key, const char *blocks_key)
 {
     json_int_t bytes = 0, blocks = 0;
-    unpack(reader, where, object, format, bytes_key, &bytes, blocks_key, &blocks);
+    reader_unpack(reader, where, object, format, bytes_key, &bytes, blocks_key, &blocks);
     return (struct amount){.bytes = to_count(reader, bytes), .blocks = to_count(reader, blocks)};
-}
-
-static const struct stack *read_stack(struct reader *reader, const json_t *list)
-{
-    g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    for (size_t i = 0; i < length_of(reader, "a stack", list); i++) {
-        const char *function = NULL, *symbol = NULL, *file = NULL, *module = NULL, *path = NULL;
-        json_int_t offset = 0;
-        int line = 0, inlined = 0;
-        unpack(reader, "a frame", json_array_get(list, i), "{s?s s?s s?s s?i s?s s?s s?I s?b}",
-               "function", &function, "symbol", &symbol, "file", &file, "line", &line, "module",
-               &module, "path", &path, "offset", &offset, "inlined", &inlined);
-        const struct frame frame = {.function = words_keep(function),
-                                    .symbol = words_keep(symbol ? symbol : function),
-                                    .file = words_keep(file),
-                                    .line = (uint32_t)line,
-                                    .module = words_keep(module),
-                                    .path = words_keep(path ? path : module),
-                                    .offset = (uint64_t)offset,
-                                    .inlined = inlined};
-        g_ptr_array_add(frames, (void *)frame_keep(&frame));
-    }
-    return stack_keep(frames);
 }
 
 static void read_parts(struct reader *reader, const char *name, json_t *leak, GArray *parts)
 {
     const json_t *list = json_object_get(leak, name);
-    for (size_t i = 0; i < length_of(reader, name, list); i++) {
+    for (size_t i = 0; i < reader_length(reader, name, list); i++) {
         json_t *object = json_array_get(list, i);
         struct part part = {.amount =
                                 read_amount(reader, name, object, "{sI sI}", "bytes", "blocks"),
-                            .stack = read_stack(reader, json_object_get(object, "stack"))};
+                            .stack = reader_stack(reader, json_object_get(object, "stack"))};
         g_array_append_val(parts, part);
     }
 }
@@ -96,17 +35,17 @@ static struct leak *read_leak(struct reader *reader, json_t *object)
     const char *kind = "";
     json_t *stack = NULL, *lost_at = NULL;
     json_int_t ring_length = 0;
-    unpack(reader, "a leak", object, "{ss so s?o s?I}", "kind", &kind, "stack", &stack, "lost_at",
-           &lost_at, "ring_length", &ring_length);
+    reader_unpack(reader, "a leak", object, "{ss so s?o s?I}", "kind", &kind, "stack", &stack,
+                  "lost_at", &lost_at, "ring_length", &ring_length);
     if (!leak_kind_parse(kind, &leak->kind))
-        complain(reader, "a leak", "the kind is neither direct nor cycle");
+        reader_complain(reader, "a leak", "the kind is neither direct nor cycle");
     leak->own = read_amount(reader, "a leak", object, "{sI sI}", "bytes", "blocks");
     if (leak->own.blocks == 0)
-        complain(reader, "a leak", "it has no blocks");
+        reader_complain(reader, "a leak", "it has no blocks");
     leak->indirect =
         read_amount(reader, "a leak", object, "{s?I s?I}", "indirect_bytes", "indirect_blocks");
-    leak->stack = read_stack(reader, stack);
-    leak->lost_at = read_stack(reader, lost_at);
+    leak->stack = reader_stack(reader, stack);
+    leak->lost_at = reader_stack(reader, lost_at);
     read_parts(reader, "holds", object, leak->holds);
     read_parts(reader, "ring", object, leak->ring);
     leak->ring_length = to_count(reader, MAX(ring_length, (json_int_t)leak->ring->len));
@@ -115,7 +54,7 @@ static struct leak *read_leak(struct reader *reader, json_t *object)
 
 static void read_leaks(struct reader *reader, const json_t *list, bool known, GPtrArray *leaks)
 {
-    for (size_t i = 0; i < length_of(reader, "leaks", list); i++) {
+    for (size_t i = 0; i < reader_length(reader, "leaks", list); i++) {
         struct leak *leak = read_leak(reader, json_array_get(list, i));
         leak->known = known;
         g_ptr_array_add(leaks, leak);
@@ -128,16 +67,20 @@ static struct process *read_process(struct reader *reader, json_t *object)
     const char *command = NULL, *reason = "no reason was recorded";
     int checked = 0;
     json_t *leaks = NULL, *known = NULL, *notes = NULL;
-    unpack(reader, "a process", object, "{si ss sb so s?i s?i s?s s?o s?o}", "pid", &process->pid,
-           "command", &command, "checked", &checked, "leaks", &leaks, "parent", &process->parent,
-           "signal", &process->signal, "reason", &reason, "known_leaks", &known, "notes", &notes);
+    reader_unpack(reader, "a process", object, "{si ss sb so s?i s?i s?s s?o s?o}", "pid",
+                  &process->pid, "command", &command, "checked", &checked, "leaks", &leaks,
+                  "parent", &process->parent, "signal", &process->signal, "reason", &reason,
+                  "known_leaks", &known, "notes", &notes);
     process->command = words_keep(command);
     process->unchecked = checked ? NULL : words_keep(reason);
+    process->may_reclaim = json_object_get(object, "reclaimed_bytes");
+    process->reclaimed = read_amount(reader, "a process", object, "{s?I s?I}", "reclaimed_bytes",
+                                     "reclaimed_blocks");
     read_leaks(reader, leaks, false, process->leaks);
     read_leaks(reader, known, true, process->leaks);
-    for (size_t i = 0; i < length_of(reader, "notes", notes); i++) {
+    for (size_t i = 0; i < reader_length(reader, "notes", notes); i++) {
         const char *note = NULL;
-        unpack(reader, "notes", json_array_get(notes, i), "s", &note);
+        reader_unpack(reader, "notes", json_array_get(notes, i), "s", &note);
         process_note(process, words_keep(note));
     }
     return process;
@@ -147,8 +90,8 @@ static struct use read_use(struct reader *reader, json_t *object)
 {
     const char *name = NULL, *source = NULL;
     json_int_t count = 0;
-    unpack(reader, "suppressions", object, "{ss ss sI}", "name", &name, "source", &source, "count",
-           &count);
+    reader_unpack(reader, "suppressions", object, "{ss ss sI}", "name", &name, "source", &source,
+                  "count", &count);
     return (struct use){
         .name = words_keep(name),
         .source = words_keep(source),
@@ -156,21 +99,21 @@ static struct use read_use(struct reader *reader, json_t *object)
         .amount = read_amount(reader, "suppressions", object, "{sI sI}", "bytes", "blocks")};
 }
 
-static const char *read_report(struct report *report, json_t *root)
+const char *saved_read(struct report *report, json_t *root)
 {
-    struct reader reader = {0};
+    struct reader reader = {.kind = "a leak report"};
     int version = REPORT_VERSION;
     json_t *summary = NULL, *processes = NULL, *uses = NULL;
-    unpack(&reader, "the outermost object", root, "{si so so s?o}", "version", &version, "summary",
-           &summary, "processes", &processes, "suppressions", &uses);
+    reader_unpack(&reader, "the outermost object", root, "{si so so s?o}", "version", &version,
+                  "summary", &summary, "processes", &processes, "suppressions", &uses);
     if (version != REPORT_VERSION)
         return words_take(g_strdup_printf("it has version %d, and this Gleaner reads version %d",
                                           version, REPORT_VERSION));
     amount_add(&report->suppressed, read_amount(&reader, "the summary", summary, "{s?I s?I}",
                                                 "suppressed_bytes", "suppressed_blocks"));
-    for (size_t i = 0; i < length_of(&reader, "processes", processes); i++)
+    for (size_t i = 0; i < reader_length(&reader, "processes", processes); i++)
         g_ptr_array_add(report->processes, read_process(&reader, json_array_get(processes, i)));
-    for (size_t i = 0; i < length_of(&reader, "suppressions", uses); i++) {
+    for (size_t i = 0; i < reader_length(&reader, "suppressions", uses); i++) {
         struct use use = read_use(&reader, json_array_get(uses, i));
         report_add_use(report, &use);
     }
@@ -179,21 +122,13 @@ static const char *read_report(struct report *report, json_t *root)
 
 const char *saved_parse(struct report *report, const char *text, size_t length)
 {
-    json_error_t error;
-    json_auto_t *root = json_loadb(text, length, 0, &error);
-    if (root)
-        return read_report(report, root);
-    if (json_error_code(&error) == json_error_premature_end_of_input ||
-        (size_t)error.position >= length)
-        return "it is truncated";
-    return words_take(g_strdup_printf("it is not JSON, as --format=json writes it: line %d: %s",
-                                      error.line, error.text));
+    const char *problem = NULL;
+    json_auto_t *root = reader_parse(text, length, &problem);
+    return root ? saved_read(report, root) : problem;
 }
 
 void saved_load(struct report *report, const char *path)
 {
-    g_autoptr(GString) text = input_read_file(path, MOST_MEBIBYTES, "the report");
-    const char *problem = saved_parse(report, text->str, text->len);
-    if (problem)
-        die(EXIT_GLEANER_FAILED, "cannot read the report %s: %s", path, problem);
+    json_auto_t *root = reader_load(path);
+    reader_insist(path, saved_read(report, root));
 }

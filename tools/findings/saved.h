@@ -3,11 +3,13 @@
 #define GLEANER_FINDINGS_SAVED_H
 
 #include "model.h"
+#include "reader.h"
 
 enum { REPORT_VERSION = 1 };
 
 /* Adds what the text holds to `report`. Returns NULL, or what is wrong with it. */
 const char *saved_parse(struct report *report, const char *text, size_t length);
+const char *saved_read(struct report *report, json_t *root);
 
 /* The same for a file. A mistake ends the command. */
 void saved_load(struct report *report, const char *path);

@@ -1,21 +1,9 @@
 /* The report as one page that needs no other file. */
-#include "common/stylesheet.h"
 #include "common/words.h"
 #include "format.h"
 #include "html_parts.h"
 
 enum { OPEN_LEAKS = 5, MOST_ROWS = 50 };
-
-static void print_stack(FILE *stream, const struct stack *stack)
-{
-    fputs("<table class=code>\n", stream);
-    for (size_t i = 0; i < stack->shown; i++) {
-        const struct frame *frame = stack->frames[i];
-        html_print(stream, "<tr><td>%s<td class=soft>%s%s\n", html_line(frame_name(frame)),
-                   html_line(frame_location(frame)), frame->inlined ? " (inlined)" : "");
-    }
-    fputs(stack->shown ? "</table>\n" : "<tr><td>an unknown place</table>\n", stream);
-}
 
 static void print_rest(FILE *stream, guint count, const char *noun)
 {
@@ -31,7 +19,7 @@ static void print_holds(FILE *stream, const GArray *holds)
         const struct part *part = &g_array_index(holds, struct part, i);
         html_print(stream, "<details><summary class=code>%s from %s</summary>\n",
                    amount_words(part->amount), stack_outline(part->stack));
-        print_stack(stream, part->stack);
+        html_stack(stream, part->stack);
         fputs("</details>\n", stream);
     }
     print_rest(stream, holds->len, "more place");
@@ -59,10 +47,10 @@ static void print_leak(FILE *stream, guint number, const struct merged_leak *lea
                "<code>%s</code> <span class=soft>(%s)</span></summary>\n<h3>Allocated at</h3>\n",
                number, number <= OPEN_LEAKS ? " open" : "", number, amount_words(leak->total),
                stack_outline(example->stack), findings_cause(leak));
-    print_stack(stream, example->stack);
+    html_stack(stream, example->stack);
     if (example->lost_at->count) {
         fputs("<h3>Lost at the free in</h3>\n", stream);
-        print_stack(stream, example->lost_at);
+        html_stack(stream, example->lost_at);
     }
     if (example->ring->len) {
         fputs("<h3>The cycle</h3>\n", stream);
@@ -101,18 +89,35 @@ static void print_uses(FILE *stream, const GArray *uses)
     fputs("</table>\n", stream);
 }
 
+/* What a leak holds stands beside it. */
+static void print_flame(FILE *stream, const GPtrArray *leaks)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct flame_entry));
+    for (guint i = 0; i < leaks->len; i++) {
+        const struct merged_leak *leak = leaks->pdata[i];
+        const struct process *process = g_array_index(leak->sightings, struct sighting, 0).first;
+        struct flame_entry entry = {.group = words_base(process_program(process)),
+                                    .stack = leak->example->stack,
+                                    .label = words_take(g_strdup_printf("Leak %u", i + 1)),
+                                    .card = i + 1,
+                                    .bytes = leak->own.bytes};
+        g_array_append_val(entries, entry);
+        entry.label = words_take(g_strconcat(entry.label, " holds", NULL));
+        entry.bytes = leak->indirect.bytes;
+        if (entry.bytes)
+            g_array_append_val(entries, entry);
+    }
+    html_flame(stream, "Flame graph of leaked bytes", "all leaks", entries);
+}
+
 void format_html(const struct page *page, const struct findings *findings)
 {
     FILE *stream = page->stream;
     const GPtrArray *leaks = findings->leaks;
-    fprintf(stream,
-            "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
-            "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
-            "<title>Leak report</title>\n<style>\n%s</style>\n<h1>Leak report</h1>\n",
-            stylesheet);
+    html_begin(stream, "Leak report");
     html_print(stream, "<p class=%s><b>%s</b></p>\n",
-               leaks->len || findings->unchecked->len ? "bad" : "good", findings->summary);
-    html_flame(stream, leaks);
+               leaks->len || findings_leave_doubt(findings) ? "bad" : "good", findings->summary);
+    print_flame(stream, leaks);
     print_remarks(stream, "Not checked", findings->unchecked);
     if (leaks->len)
         fputs("<h2>Leaks</h2>\n", stream);
@@ -120,5 +125,5 @@ void format_html(const struct page *page, const struct findings *findings)
         print_leak(stream, i + 1, leaks->pdata[i]);
     print_remarks(stream, "Notes", findings->notes);
     print_uses(stream, findings->report->uses);
-    fprintf(stream, "<script>\n%s</script>\n</html>\n", html_script);
+    html_end(stream);
 }

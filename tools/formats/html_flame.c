@@ -1,4 +1,4 @@
-/* The flame graph. Each leak is a path of names, from the program to the allocation. With the
+/* The flame graph. Each entry is a path of names, from its group to the allocation. With the
  * paths in order, a box is a run of neighbours that agree up to its level. */
 #include <string.h>
 
@@ -18,7 +18,7 @@ static const double readable_share = 0.02;
 struct path {
     GPtrArray *names;
     uint64_t bytes;
-    guint leak; /* its number */
+    guint card;
 };
 
 static void clear_path(void *element)
@@ -27,14 +27,12 @@ static void clear_path(void *element)
     g_ptr_array_unref(path->names);
 }
 
-static void add_path(GArray *paths, guint number, const struct merged_leak *leak, uint64_t bytes,
-                     const char *top)
+static void add_path(GArray *paths, const char *whole, const struct flame_entry *entry)
 {
-    const struct stack *stack = leak->example->stack;
-    const struct process *process = g_array_index(leak->sightings, struct sighting, 0).first;
-    struct path path = {.names = g_ptr_array_new(), .bytes = bytes, .leak = number};
-    g_ptr_array_add(path.names, (char *)words_keep("all leaks"));
-    g_ptr_array_add(path.names, (char *)words_keep(words_base(process_program(process))));
+    const struct stack *stack = entry->stack;
+    struct path path = {.names = g_ptr_array_new(), .bytes = entry->bytes, .card = entry->card};
+    g_ptr_array_add(path.names, (char *)words_keep(whole));
+    g_ptr_array_add(path.names, (char *)words_keep(entry->group));
     /* A deep stack keeps both of its ends. */
     for (size_t i = stack->shown; i-- > 0;) {
         if (i < MOST_FRAMES / 2 || stack->shown - i <= MOST_FRAMES / 2)
@@ -42,7 +40,7 @@ static void add_path(GArray *paths, guint number, const struct merged_leak *leak
         else if (i == MOST_FRAMES / 2)
             g_ptr_array_add(path.names, (char *)words_keep("..."));
     }
-    g_ptr_array_add(path.names, (char *)words_take(g_strdup_printf("Leak %u%s", number, top)));
+    g_ptr_array_add(path.names, (char *)words_keep(entry->label));
     g_array_append_val(paths, path);
 }
 
@@ -72,7 +70,7 @@ static void print_box(FILE *stream, const struct path *path, guint level, double
     bool is_top = level + 1 == path->names->len;
     fputs("<a", stream);
     if (is_top)
-        html_print(stream, " href=\"#leak%u\"", path->leak);
+        html_print(stream, " href=\"#leak%u\"", path->card);
     html_print(stream,
                " style=\"left:%.5f%%;width:%.5f%%;bottom:%upx;background:", 100 * start / total,
                100 * width / total, level * ROW_PIXELS);
@@ -106,25 +104,23 @@ static void print_boxes(FILE *stream, const GArray *paths, double total)
     html_print(stream, "<div style=\"height:%upx\"></div>", height * ROW_PIXELS);
 }
 
-void html_flame(FILE *stream, const GPtrArray *leaks)
+void html_flame(FILE *stream, const char *title, const char *whole, const GArray *entries)
 {
     g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct path));
     g_array_set_clear_func(paths, clear_path);
     double total = 0;
-    for (guint i = 0; i < leaks->len; i++) {
-        const struct merged_leak *leak = leaks->pdata[i];
-        add_path(paths, i + 1, leak, leak->own.bytes, "");
-        if (leak->indirect.bytes)
-            add_path(paths, i + 1, leak, leak->indirect.bytes, " holds");
-        total += (double)leak->own.bytes + (double)leak->indirect.bytes;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct flame_entry *entry = &g_array_index(entries, struct flame_entry, i);
+        add_path(paths, whole, entry);
+        total += (double)entry->bytes;
     }
     if (total == 0)
         return;
     g_array_sort(paths, compare_paths);
-    fputs("<h2>Flame graph of leaked bytes</h2>\n<p class=soft>Callers are below. Click a function "
-          "to zoom, the bottom row to zoom out, or a blue box to see its leak.</p>\n"
-          "<div id=flame>\n",
-          stream);
+    html_print(stream,
+               "<h2>%s</h2>\n<p class=soft>Callers are below. Click a function to zoom, the bottom "
+               "row to zoom out, or a blue box to see its details.</p>\n<div id=flame>\n",
+               title);
     print_boxes(stream, paths, total);
     fputs("</div>\n", stream);
 }

@@ -1,5 +1,6 @@
 #include "html_parts.h"
 
+#include "common/stylesheet.h"
 #include "common/words.h"
 
 void html_print(FILE *stream, const char *format, ...)
@@ -16,8 +17,19 @@ const char *html_line(const char *text)
     return words_shorten(text, G_MAXLONG);
 }
 
+void html_stack(FILE *stream, const struct stack *stack)
+{
+    fputs("<table class=code>\n", stream);
+    for (size_t i = 0; i < stack->shown; i++) {
+        const struct frame *frame = stack->frames[i];
+        html_print(stream, "<tr><td>%s<td class=soft>%s%s\n", html_line(frame_name(frame)),
+                   html_line(frame_location(frame)), frame->inlined ? " (inlined)" : "");
+    }
+    fputs(stack->shown ? "</table>\n" : "<tr><td>an unknown place</table>\n", stream);
+}
+
 /* Zooms the flame graph, and opens the leak that a box links to. */
-const char html_script[] =
+static const char script[] =
     "const boxes = [...document.querySelectorAll('#flame a')].map(element => ({\n"
     "  element, left: parseFloat(element.style.left), width: parseFloat(element.style.width)}));\n"
     "for (const chosen of boxes)\n"
@@ -35,3 +47,19 @@ const char html_script[] =
     "    }\n"
     "    document.querySelector('#flame div').style.height = top + 40 + 'px';\n"
     "  };\n";
+
+void html_begin(FILE *stream, const char *title)
+{
+    html_print(stream,
+               "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+               "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+               "<title>%s</title>\n",
+               title);
+    fprintf(stream, "<style>\n%s</style>\n", stylesheet);
+    html_print(stream, "<h1>%s</h1>\n", title);
+}
+
+void html_end(FILE *stream)
+{
+    fprintf(stream, "<script>\n%s</script>\n</html>\n", script);
+}

@@ -82,6 +82,8 @@ static json_t *make_process(GHashTable *shared, const struct process *process)
     json_t *object = json_pack("{si si ss sb ss* s[]}", "pid", process->pid, "parent",
                                process->parent, "command", process->command, "checked",
                                !process->unchecked, "reason", process->unchecked, "leaks");
+    if (process->may_reclaim)
+        set_amount(object, "reclaimed_", process->reclaimed);
     if (process->signal)
         json_object_set_new(object, "signal", json_integer(process->signal));
     for (guint i = 0; i < process->notes->len; i++)
@@ -101,6 +103,8 @@ static json_t *make_summary(const struct report *report)
     set_amount(summary, "leaked_", totals.leaked);
     set_amount(summary, "suppressed_", report->suppressed);
     set_amount(summary, "known_", totals.known);
+    if (totals.reclaiming)
+        set_amount(summary, "reclaimed_", totals.reclaimed);
     set_count(summary, "unchecked_processes", totals.unchecked);
     return summary;
 }

@@ -221,7 +221,7 @@ void format_text(const struct page *page, const struct findings *findings)
     page_print_remarks(page, "Not checked", findings->unchecked);
     page_print_remarks(page, "Notes", findings->notes);
     print_uses(page, findings->report->uses);
-    const char *style = findings->unchecked->len ? YELLOW : GREEN;
+    const char *style = findings_leave_doubt(findings) ? YELLOW : GREEN;
     fprintf(page->stream, "gleaner: %s\n",
             page_paint(page, findings->leaks->len ? RED : style, findings->summary));
 }

@@ -1,6 +1,8 @@
-/* gleaner report: shows saved reports as one, or the raw record of a process that reports alone. */
+/* gleaner report: shows saved reports or profiles as one, or the raw record of a process that
+ * reports alone. */
 #include "report.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/arguments.h"
@@ -8,32 +10,87 @@
 #include "common/message.h"
 #include "findings/inherited.h"
 #include "findings/saved.h"
+#include "profiles/stored.h"
 #include "review/review.h"
 #include "symbols/symbols.h"
 
 static bool is_raw;
+static struct profile *earlier;
 
 static const char description[] =
-    "Merge reports that were saved with --format=json, and show them in any format.\n"
-    "Leaks give the status 23.";
+    "Merge leak reports or heap profiles that were saved with --format=json, and show them\n"
+    "in any format. Leaks give the status 23.";
 
 static void take_raw(const char *value G_GNUC_UNUSED)
 {
     is_raw = true;
 }
 
-static struct process *read_record(void)
+static void load_profile(struct profile *profile, const char *path, json_t *root)
+{
+    reader_insist(path, stored_read(profile, root));
+    if (profile->is_difference && earlier)
+        reader_insist(path, "it is a difference already, and --since needs two profiles");
+}
+
+static void take_since(const char *path)
+{
+    json_auto_t *root = reader_load(path);
+    earlier = earlier ? earlier : profile_new();
+    load_profile(earlier, path, root);
+}
+
+static int show_record(void)
 {
     g_autoptr(GString) text = input_read(STDIN_FILENO, RECORD_MOST_MEBIBYTES, "the raw record");
     struct record record;
     const char *problem = symbols_parse_record(&record, text, getppid());
     if (problem)
         die(EXIT_GLEANER_FAILED, "standard input: %s", problem);
+    if (record.event == EVENT_PROFILE) {
+        if (record.process->unchecked)
+            die(EXIT_GLEANER_FAILED, "%s", record.process->unchecked);
+        review_prepare_profile();
+        struct profile *profile = profile_new();
+        profile_add_process(profile, record.process);
+        review_show_profile(profile);
+        return EXIT_SUCCESS;
+    }
+    review_prepare();
     inherited_drop(record.process);
-    return record.process;
+    struct report *report = report_new();
+    g_ptr_array_add(report->processes, record.process);
+    return review_finish(report, true);
+}
+
+/* The first file says whether they are profiles. */
+static int show_files(char **paths)
+{
+    struct report *report = report_new();
+    struct profile *profile = earlier ? profile_new() : NULL;
+    for (char **path = paths; *path; path++) {
+        json_auto_t *root = reader_load(*path);
+        if (path == paths && !profile && stored_is_profile(root))
+            profile = profile_new();
+        if (profile)
+            load_profile(profile, *path, root);
+        else
+            reader_insist(*path, saved_read(report, root));
+    }
+    if (!profile) {
+        review_prepare();
+        return review_finish(report, false);
+    }
+    review_prepare_profile();
+    if (earlier)
+        review_show_growth(earlier, profile);
+    else
+        review_show_profile(profile);
+    return EXIT_SUCCESS;
 }
 
 static const struct command_option options[] = {
+    {"since", "BEFORE.json", NULL, "show what has grown since this earlier profile", take_since},
     {"raw", NULL, NULL, "read the library's raw record from standard input, in place of reports",
      take_raw},
     {0}};
@@ -41,22 +98,15 @@ static const struct command_option options[] = {
 static int execute(int argc, char **argv)
 {
     char **operands = arguments_parse(&report_command, argc, argv, NULL);
-    if (is_raw == (operands[0] != NULL))
+    if (is_raw ? operands[0] || earlier : !operands[0])
         arguments_reject(&report_command, is_raw ? "--raw takes no file" : "no report given");
-    review_prepare();
-
-    struct report *report = report_new();
-    if (is_raw)
-        g_ptr_array_add(report->processes, read_record());
-    for (; *operands; operands++)
-        saved_load(report, *operands);
-    return review_finish(report, is_raw);
+    return is_raw ? show_record() : show_files(operands);
 }
 
 const struct command report_command = {.name = "report",
                                        .arguments = "[OPTIONS] REPORT.json...",
                                        .summary =
-                                           "merge saved leak reports, and show them in any format",
+                                           "merge or compare saved leak reports and profiles",
                                        .description = description,
                                        .options = options,
                                        .shared_options = review_options,

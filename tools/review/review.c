@@ -13,10 +13,16 @@
 #include "findings/suppressions.h"
 #include "formats/format.h"
 #include "options/options.h"
+#include "profiles/growth.h"
+#include "profiles/views.h"
 #include "symbols/debuginfo.h"
 
+#define ALL_FORMAT_NAMES (&FORMAT_TABLE(FORMAT_BAR_AND_NAME) "|pprof"[1])
+
 static struct {
+    const char *format_name;
     format_writer *format;
+    view_writer *view;
     const char *output;
     struct report *earlier; /* what the baseline is made from */
     struct baseline *baseline;
@@ -36,9 +42,10 @@ int review_number(const char *option, const char *value, int most)
 
 static void take_format(const char *value)
 {
-    chosen.format = format_find(value);
-    if (!chosen.format)
-        die(EXIT_GLEANER_FAILED, "bad value '%s' for --format: expected %s", value, FORMAT_NAMES);
+    chosen.format_name = value;
+    if (!format_find(value) && !view_find(value))
+        die(EXIT_GLEANER_FAILED, "bad value '%s' for --format: expected %s", value,
+            ALL_FORMAT_NAMES);
 }
 
 static void take_output(const char *value)
@@ -84,9 +91,10 @@ static void take_strict(const char *value G_GNUC_UNUSED)
 }
 
 const struct command_option review_options[] = {
-    {"format", FORMAT_NAMES, "the output's extension, or text",
-     "how the report is written; 'gleaner report' reads JSON back", take_format},
-    {"output", "FILE", "standard error",
+    {"format", ALL_FORMAT_NAMES, "the output's extension, or text",
+     "how the report is written; 'gleaner report' reads JSON back; pprof is for profiles",
+     take_format},
+    {"output", "FILE", "standard error; for a profile, standard output",
      "where the report goes; - is standard output, and %p is the pid", take_output},
     {"suppressions", "FILE", NULL,
      "hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be repeated",
@@ -108,11 +116,18 @@ const struct command_option review_options[] = {
     {"verbose", NULL, NULL, "leave no leak, frame or command out of the text report", take_verbose},
     {0}};
 
-void review_prepare(void)
+static const char *format_name(void)
 {
     const char *extension = chosen.output ? strrchr(chosen.output, '.') : NULL;
-    if (!chosen.format && extension)
-        chosen.format = format_find(extension + 1);
+    return chosen.format_name ? chosen.format_name : extension ? extension + 1 : "";
+}
+
+void review_prepare(void)
+{
+    chosen.format = format_find(format_name());
+    if (!chosen.format && chosen.format_name)
+        die(EXIT_GLEANER_FAILED, "a leak report cannot be %s: its formats are %s",
+            chosen.format_name, FORMAT_NAMES);
     if (!chosen.format || chosen.format == format_text)
         chosen.format = chosen.generate ? format_suppressions : format_text;
     if (chosen.generate && chosen.format != format_suppressions && !chosen.output)
@@ -136,12 +151,20 @@ bool review_has_leaks(struct process *process)
     return false;
 }
 
+/* The stream is NULL on failure. */
+static struct page open_page(const char *path)
+{
+    FILE *stream = destination_open(path);
+    return (struct page){.stream = stream,
+                         .colour = stream && destination_wants_colour(stream),
+                         .verbose = chosen.verbose};
+}
+
 static bool write_to(const char *path, format_writer *format, const struct findings *findings)
 {
-    struct page page = {.stream = destination_open(path), .verbose = chosen.verbose};
+    const struct page page = open_page(path);
     if (!page.stream)
         return false;
-    page.colour = destination_wants_colour(page.stream);
     format(&page, findings);
     return destination_close(page.stream);
 }
@@ -179,4 +202,39 @@ int review_finish(struct report *report, bool quiet)
     }
     findings_free(&findings);
     return status;
+}
+
+void review_prepare_profile(void)
+{
+    chosen.view = view_find(format_name());
+    if (!chosen.view && chosen.format_name)
+        die(EXIT_GLEANER_FAILED, "a profile cannot be %s: its formats are " VIEW_NAMES,
+            chosen.format_name);
+    if (chosen.earlier || chosen.generate)
+        die(EXIT_GLEANER_FAILED, "--baseline and --gen-suppressions are for leaks; to compare two "
+                                 "profiles, use 'gleaner report --since'");
+    chosen.view = chosen.view ? chosen.view : view_text;
+    chosen.output = chosen.output ? chosen.output : "-";
+    if (chosen.view == view_pprof && strcmp(chosen.output, "-") == 0 && isatty(STDOUT_FILENO))
+        die(EXIT_GLEANER_FAILED, "pprof's format is not for a terminal; give --output");
+    destination_check(chosen.output);
+}
+
+void review_show_profile(struct profile *profile)
+{
+    g_assert(chosen.view);
+    profile_tidy(profile);
+    const struct page page = open_page(chosen.output);
+    if (page.stream)
+        chosen.view(&page, profile);
+    if (!page.stream || !destination_close(page.stream))
+        die(EXIT_GLEANER_FAILED, "cannot write the profile to '%s': %s", chosen.output,
+            strerror(errno));
+}
+
+void review_show_growth(const struct profile *before, const struct profile *after)
+{
+    struct profile *growth = growth_between(before, after, chosen.verbose);
+    review_show_profile(growth);
+    profile_free(growth);
 }

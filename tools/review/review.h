@@ -1,10 +1,10 @@
-/* What the subcommands that show a leak report share: their options, and the steps from a report to
- * its output and an exit status. */
+/* What the subcommands that show a leak report or a profile share: their options, and the steps
+ * from a report to its output and an exit status. */
 #ifndef GLEANER_REVIEW_REVIEW_H
 #define GLEANER_REVIEW_REVIEW_H
 
 #include "common/command.h"
-#include "findings/model.h"
+#include "profiles/profile.h"
 
 enum { EXIT_LEAKS = 23 };
 
@@ -26,5 +26,10 @@ bool review_has_leaks(struct process *process);
 /* Applies the suppressions and the baseline, writes the report, and returns the exit status.
  * With `quiet`, a report with no leak and no unchecked process is not written. */
 int review_finish(struct report *report, bool quiet);
+
+/* The same steps for a profile, or for the difference of two. Each ends the command on failure. */
+void review_prepare_profile(void);
+void review_show_profile(struct profile *profile);
+void review_show_growth(const struct profile *before, const struct profile *after);
 
 #endif

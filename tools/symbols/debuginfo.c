@@ -13,8 +13,10 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status
 
 struct debuginfo {
     Dwfl *session;
+    Dwfl_Module *module;
     GArray *symbols, *units;
-    Dwarf_Addr bias; /* of the debug file's addresses */
+    GArray *variables[2]; /* the second are thread-local; each once it is needed */
+    Dwarf_Addr bias;      /* of the debug file's addresses */
 };
 
 /* In libdw's syntax. The empty entry is the directory of the file itself. */
@@ -54,7 +56,8 @@ static struct debuginfo *open_file(const char *path, const char *build_id)
     struct debuginfo *info = g_new0(struct debuginfo, 1);
     info->session = session;
     info->units = extents_of_units(dwfl_module_getdwarf(module, &info->bias));
-    info->symbols = extents_of_symbols(module);
+    info->symbols = extents_of_symbols(module, STT_FUNC);
+    info->module = module;
     return info;
 }
 
@@ -78,6 +81,8 @@ void debuginfo_close(struct debuginfo *info)
 {
     g_array_unref(info->symbols);
     g_array_unref(info->units);
+    for (size_t i = 0; i < G_N_ELEMENTS(info->variables); i++)
+        g_clear_pointer(&info->variables[i], g_array_unref);
     dwfl_end(info->session);
     g_free(info);
 }
@@ -199,4 +204,16 @@ void debuginfo_describe(struct debuginfo *info, struct frame frame, GArray *fram
             frame.function = readable(frame.symbol);
     }
     g_array_append_val(frames, frame);
+}
+
+const char *debuginfo_name_variable(struct debuginfo *info, uint64_t offset, bool is_thread_local)
+{
+    GArray **variables = &info->variables[is_thread_local];
+    if (!*variables)
+        *variables = extents_of_symbols(info->module, is_thread_local ? STT_TLS : STT_OBJECT);
+    const struct extent *variable = extents_find(*variables, offset);
+    if (!variable)
+        return NULL;
+    g_autofree char *symbol = g_strndup(variable->symbol, strcspn(variable->symbol, "@"));
+    return readable(symbol);
 }

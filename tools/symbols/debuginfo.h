@@ -18,4 +18,7 @@ void debuginfo_close(struct debuginfo *info);
  * that is inlined at its offset, and one for the function that holds them. */
 void debuginfo_describe(struct debuginfo *info, struct frame frame, GArray *frames);
 
+/* The variable that lies around an offset in the file, or in its TLS; or NULL. */
+const char *debuginfo_name_variable(struct debuginfo *info, uint64_t offset, bool is_thread_local);
+
 #endif

@@ -40,7 +40,7 @@ static GArray *sorted(GArray *extents)
     return extents;
 }
 
-GArray *extents_of_symbols(Dwfl_Module *module)
+GArray *extents_of_symbols(Dwfl_Module *module, unsigned type)
 {
     GArray *extents = new_extents();
     for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
@@ -48,7 +48,9 @@ GArray *extents_of_symbols(Dwfl_Module *module)
         struct extent extent = {0};
         extent.symbol =
             dwfl_module_getsym_info(module, i, &symbol, &extent.start, NULL, NULL, NULL);
-        if (extent.symbol && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
+        if (extent.symbol && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == type) {
+            if (type == STT_TLS) /* an offset, which is not to be relocated */
+                extent.start = symbol.st_value;
             extent.end = extent.start + symbol.st_size;
             g_array_append_val(extents, extent);
         }

@@ -1,5 +1,5 @@
-/* Sorted indexes of the code in an ELF file. libdw's own look-ups walk a whole table for each
- * address, and miss the units of compilers that write no .debug_aranges. */
+/* Sorted indexes of the code and data in an ELF file. libdw's own look-ups walk a whole table for
+ * each address, and miss the units of compilers that write no .debug_aranges. */
 #ifndef GLEANER_SYMBOLS_EXTENTS_H
 #define GLEANER_SYMBOLS_EXTENTS_H
 
@@ -15,7 +15,7 @@ struct extent {
 
 /* Each returns an array of struct extent. Where a symbol has aliases, a search finds the plainest
  * name. */
-GArray *extents_of_symbols(Dwfl_Module *module);
+GArray *extents_of_symbols(Dwfl_Module *module, unsigned type); /* such as STT_FUNC */
 GArray *extents_of_units(Dwarf *dwarf);
 GArray *extents_of_functions(Dwarf_Die *unit);
 

@@ -134,12 +134,21 @@ static void name_address(const struct module *module, uint64_t offset, GPtrArray
     }
 }
 
+static const char *name_variable(const struct module *module, uint64_t offset, bool is_thread_local)
+{
+    struct mention *mention = find_mention(module);
+    return make_ready(mention, module)
+               ? debuginfo_name_variable(mention->build->info, offset, is_thread_local)
+               : NULL;
+}
+
 const char *symbols_parse_record(struct record *record, const GString *text, int sender)
 {
     current.sender = sender;
     current.mentions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     current.notes = g_ptr_array_new();
-    const char *problem = record_parse(record, text->str, text->len, name_address);
+    const char *problem =
+        record_parse(record, text->str, text->len, &(struct namer){name_address, name_variable});
     for (guint i = 0; !problem && i < current.notes->len; i++)
         process_note(record->process, current.notes->pdata[i]);
     g_hash_table_unref(current.mentions);

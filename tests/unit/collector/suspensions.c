@@ -24,9 +24,7 @@ static uint64_t cycles(void)
 
 static bool postponement_is_reported(void)
 {
-    struct text json = TEXT(STATS_JSON_BYTES);
-    stats_describe_as_json(&json);
-    return strstr(json.bytes, "has not ended");
+    return strstr(stats_reasons().postponed, "has not ended");
 }
 
 static void *collect(void *unused)

@@ -1,0 +1,3 @@
+COLLECTOR_FILES += \
+	src/output/log.c src/output/log.h \
+	src/output/outlet.c src/output/outlet.h

@@ -1,0 +1,23 @@
+/* The statistics as JSON: docs/options.md lists the keys. */
+#ifndef GLEANER_PROCESS_STATISTICS_H
+#define GLEANER_PROCESS_STATISTICS_H
+
+#include "base/text.h"
+
+/* Enough for every bucket of pauses, and for paths of which each byte needs an escape. */
+enum { STATISTICS_BYTES = 160 * 1024 };
+
+/* For start-up. */
+void statistics_init(void);
+
+/* For the marker. The text lasts until the next call. */
+const struct text *statistics_for_control(void);
+
+/* For a thread that is ending the process, perhaps in a handler. Writes the file, if one is wanted,
+ * and reports a failure. */
+void statistics_save(void);
+
+/* In the child of a fork. */
+void statistics_reset(void);
+
+#endif

@@ -1,0 +1,5 @@
+COLLECTOR_FILES += \
+	src/profile/keepers.c src/profile/keepers.h \
+	src/profile/listing.c src/profile/listing.h \
+	src/profile/sampler.c src/profile/sampler.h \
+	src/profile/samples.c src/profile/samples.h

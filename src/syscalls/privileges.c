@@ -1,0 +1,81 @@
+/* The calls by which a process shuts itself in. The marker steps aside for them, and the log and
+ * the statistics are kept open (output/outlet.h). */
+#include <sys/single_threaded.h>
+
+#include "collector/collector.h"
+#include "os/syscall.h"
+#include "output/outlet.h"
+#include "signals/actions.h"
+#include "syscalls/handlers.h"
+
+/* The signals to block while cycles are suspended, so that no handler can longjmp past the end of
+ * that. With threads none is blocked: libc's setuid waits for the others, which may be waiting for
+ * this one to take a signal. Nor with a handler of SIGSYS, which could jump out and keep our mask.
+ */
+static os_sigset signals_to_defer(void)
+{
+    const os_sigset handled = actions_handled();
+    if (!__libc_single_threaded || (handled & SIGNAL_BIT(SIGSYS)))
+        return 0;
+    return handled & ~(RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID));
+}
+
+/* `heir` is for outlets_keep, or NULL if the outlets stay within reach. */
+static long make_alone(const struct request *request, const uid_t *heir)
+{
+    const os_sigset deferred = mask_block_more(signals_to_defer());
+    if (!__libc_single_threaded) /* libc is about to send it, perhaps to a busy thread */
+        actions_claim_once(SIGNAL_SETXID);
+    collector_suspend(request->self);
+    if (request->call.number == SYS_unshare || request->call.number == SYS_setns)
+        collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
+    if (heir)
+        outlets_keep(*heir);
+    long result = request_run_unstopped(request);
+    collector_resume();
+    if (deferred)
+        os_sigmask(SIG_UNBLOCK, deferred);
+    return result;
+}
+
+long calls_make_alone(const struct request *request)
+{
+    return make_alone(request, NULL);
+}
+
+/* The effective user is the second of two or three. seteuid's wrapper has it first, before zeros.
+ */
+long calls_change_user(const struct request *request)
+{
+    const uintptr_t *users = request->call.arguments;
+    const uid_t second = request->call.number == SYS_setuid ? 0 : (uid_t)users[1];
+    const uid_t heir = second && second != SAME_USER ? second : (uid_t)users[0];
+    return make_alone(request, heir && heir != SAME_USER ? &heir : NULL);
+}
+
+long calls_change_root(const struct request *request)
+{
+    return make_alone(request, &(uid_t){SAME_USER});
+}
+
+long calls_close(const struct request *request)
+{
+    return outlets_have_kept((int)request->call.arguments[0]) ? -EBADF : request_run(request);
+}
+
+/* In pieces, around the descriptors that we have kept. */
+long calls_close_range(const struct request *request)
+{
+    struct request piece = *request;
+    uintptr_t *first = &piece.call.arguments[0], *last = &piece.call.arguments[1];
+    const unsigned end = (unsigned)*last;
+    for (int kept; (kept = outlets_next_kept((unsigned)*first)) >= 0 && (unsigned)kept <= end;
+         *first = (uintptr_t)kept + 1) {
+        *last = (uintptr_t)kept - 1;
+        const long result = (unsigned)*first < (unsigned)kept ? request_run(&piece) : 0;
+        if ((int)result != 0 || (unsigned)kept == end)
+            return result;
+    }
+    *last = end;
+    return request_run(&piece);
+}

@@ -1,0 +1,175 @@
+#include "requests.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+#include "common/settings.h"
+#include "common/words.h"
+#include "findings/suppressions.h"
+#include "metrics.h"
+#include "review/review.h"
+#include "symbols/symbols.h"
+
+static json_t *statistics; /* an array */
+static struct report *report;
+static struct profile *profile;
+static struct settings settings;
+static GPtrArray *setting_names;
+
+/* In another pid namespace a process knows itself by another number than the user does. */
+static struct remote_problem ask_for_statistics(pid_t pid, const char *request)
+{
+    struct remote_problem problem;
+    json_t *answer = remote_ask_for_statistics(pid, request, &problem);
+    statistics = statistics ? statistics : json_array();
+    if (answer) {
+        json_object_set_new(answer, "pid", json_integer(pid));
+        json_array_append_new(statistics, answer);
+    }
+    return problem;
+}
+
+static struct remote_problem ask_stats(pid_t pid)
+{
+    return ask_for_statistics(pid, "stats");
+}
+
+static struct remote_problem ask_collect(pid_t pid)
+{
+    return ask_for_statistics(pid, "collect");
+}
+
+static int show_statistics(bool is_for_tree)
+{
+    json_dumpf(is_for_tree ? statistics : json_array_get(statistics, 0), stdout,
+               JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+    return EXIT_SUCCESS;
+}
+
+static int show_metrics(bool is_for_tree G_GNUC_UNUSED)
+{
+    metrics_write(stdout, statistics);
+    return EXIT_SUCCESS;
+}
+
+static void take_setting(const char *setting)
+{
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    if (g_strv_length(parts) != 2 || strchr(setting, '\n'))
+        die(EXIT_GLEANER_FAILED, "'%s' is not NAME=VALUE on one line", setting);
+    const struct option_spec *spec = settings_find(parts[0]);
+    if (!spec || !spec->is_adjustable) {
+        struct text error = TEXT(1024);
+        options_describe_adjustable(parts[0], &error);
+        die(EXIT_GLEANER_FAILED, "%s", error.bytes);
+    }
+    if (!settings.text) {
+        settings.text = g_strdup("");
+        setting_names = g_ptr_array_new();
+    }
+    settings_add(&settings, spec, parts[1]);
+    g_ptr_array_add(setting_names, (char *)spec->name);
+}
+
+static struct remote_problem ask_set(pid_t pid)
+{
+    g_autofree char *request = g_strconcat("set ", settings.text, NULL);
+    return ask_for_statistics(pid, request);
+}
+
+/* As each process now has them. */
+static int show_settings(bool is_for_tree G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < json_array_size(statistics); i++) {
+        const json_t *answer = json_array_get(statistics, i);
+        printf("%" JSON_INTEGER_FORMAT ":", json_integer_value(json_object_get(answer, "pid")));
+        for (guint j = 0; j < setting_names->len; j++) {
+            const char *name = setting_names->pdata[j];
+            const json_t *value = json_object_get(json_object_get(answer, "options"), name);
+            if (json_is_string(value))
+                printf(" %s=%s", name,
+                       words_shorten(words_keep(json_string_value(value)), G_MAXLONG));
+            else
+                printf(" %s=%" JSON_INTEGER_FORMAT, name, json_integer_value(value));
+        }
+        putchar('\n');
+    }
+    return EXIT_SUCCESS;
+}
+
+/* Returns NULL if there is a problem. */
+static struct process *ask_for_record(pid_t pid, const char *request,
+                                      struct remote_problem *problem)
+{
+    g_autoptr(GString) answer = remote_ask(pid, request, problem);
+    struct record record = {0};
+    const char *mistake = answer ? symbols_parse_record(&record, answer, pid) : NULL;
+    if (mistake)
+        *problem = (struct remote_problem){
+            REMOTE_FAILED,
+            words_take(g_strdup_printf("the answer of process %d: %s", pid, mistake))};
+    if (record.process)
+        record.process->pid = pid;
+    return record.process;
+}
+
+static void prepare_leaks(void)
+{
+    review_prepare();
+    report = report_new();
+}
+
+static struct remote_problem ask_leaks(pid_t pid)
+{
+    struct remote_problem problem;
+    struct process *process = ask_for_record(pid, "leaks", &problem);
+    if (process) {
+        suppressions_adopt(process, pid);
+        g_ptr_array_add(report->processes, process);
+    }
+    return problem;
+}
+
+static int show_leaks(bool is_for_tree G_GNUC_UNUSED)
+{
+    return review_finish(report, false);
+}
+
+static void prepare_heap(void)
+{
+    review_prepare_profile();
+    profile = profile_new();
+}
+
+static struct remote_problem ask_heap(pid_t pid)
+{
+    struct remote_problem problem;
+    struct process *process = ask_for_record(pid, "heap", &problem);
+    if (!process)
+        return problem;
+    if (process->unchecked)
+        problem = (struct remote_problem){
+            REMOTE_FAILED, words_take(g_strdup_printf("process %d: %s", pid, process->unchecked))};
+    else
+        profile_add_process(profile, process);
+    process_free(process);
+    return problem;
+}
+
+static int show_heap(bool is_for_tree G_GNUC_UNUSED)
+{
+    review_show_profile(profile);
+    return EXIT_SUCCESS;
+}
+
+const struct request requests[] = {
+    {.name = "stats", .ask = ask_stats, .show = show_statistics},
+    {.name = "metrics", .ask = ask_stats, .show = show_metrics},
+    {.name = "collect", .ask = ask_collect, .show = show_statistics},
+    {.name = "heap", .prepare = prepare_heap, .ask = ask_heap, .show = show_heap},
+    {.name = "leaks", .prepare = prepare_leaks, .ask = ask_leaks, .show = show_leaks},
+    {.name = "set", .take_setting = take_setting, .ask = ask_set, .show = show_settings},
+    {0}};
