@@ -13,6 +13,11 @@ static size_t capacity_of(unsigned class)
     return max_size(FEWEST_SLOTS, min_size(BIN_BYTES / size_classes[class].slot_bytes, MOST_SLOTS));
 }
 
+void *hand_out_long_slot(uintptr_t slot, size_t bytes)
+{
+    return hand_out_zeroed((uintptr_t)memset((void *)slot, 0, bytes));
+}
+
 void cache_prepare(struct cache *cache, enum cache_use use)
 {
     if (cache_is_prepared(cache))

@@ -40,29 +40,31 @@ struct cache {
 extern THREAD_LOCAL struct bins *volatile current_bins;
 extern struct bins no_bins;
 
-static inline void zero_slot(void *slot, size_t bytes)
-{
-    if (bytes > 2 * SMALLEST_SLOT) {
-        memset(slot, 0, bytes);
-        return;
-    }
-    memset(slot, 0, SMALLEST_SLOT);
-    memset((char *)slot + bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
-}
-
 static inline bool bin_is_empty(const struct bin *bin)
 {
     return bin->top == bin->bottom;
 }
 
-static inline void *bin_allocate(struct bin *bin)
+static inline void *hand_out_zeroed(uintptr_t slot)
 {
-    uintptr_t slot = *--bin->top;
-    ASSERT(!slot_state(slot) && range_size(slot_around(slot)) == bin->slot_bytes);
-    zero_slot((void *)slot, bin->slot_bytes);
     atomic_signal_fence(memory_order_release); /* no scan sees a block with the old contents */
     slot_set_state(slot, allocated_state(slot));
     return (void *)slot;
+}
+
+/* Out of line, so that malloc's fast path calls nothing and needs no frame. */
+void *hand_out_long_slot(uintptr_t slot, size_t bytes);
+
+static inline void *bin_allocate(struct bin *bin)
+{
+    const size_t bytes = bin->slot_bytes;
+    const uintptr_t slot = *--bin->top;
+    ASSERT(!slot_state(slot) && range_size(slot_around(slot)) == bytes);
+    if (bytes > 2 * SMALLEST_SLOT)
+        return hand_out_long_slot(slot, bytes);
+    memset((void *)slot, 0, SMALLEST_SLOT);
+    memset((char *)slot + bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
+    return hand_out_zeroed(slot);
 }
 
 static inline bool bin_is_full(const struct bin *bin)

@@ -26,27 +26,26 @@ ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
     return malloc_slowly(size, alignment, ORIGIN);
 }
 
-/* Gives the bin's next slot its key, unless the site takes a search or a sample is due. */
-ENTRY_POINT_PART bool adopts_quickly(const struct bin *bin, unsigned class, struct origin origin)
-{
-    site_number site;
-    if (!site_try_finding(origin, class, &site) || !sampler_passes(site, bin->slot_bytes))
-        return false;
-    block_set_key(bin->top[-1], site);
-    return true;
-}
-
+/* The slot gets its key before it leaves the bin, unless the site takes a search or a sample is
+ * due.
+ */
 ENTRY_POINT_PART void *allocate(size_t size)
 {
-    if (LIKELY(size <= LARGEST_SMALL_BLOCK)) {
-        const unsigned class = class_for(size);
-        struct bin *bin = &current_bins->of[class];
-        if (LIKELY(!bin_is_empty(bin)))
-            return LIKELY(!sites.keys || adopts_quickly(bin, class, ORIGIN))
-                       ? bin_allocate(bin)
-                       : malloc_and_adopt(bin, size, ORIGIN);
+    if (UNLIKELY(size > LARGEST_SMALL_BLOCK))
+        return allocate_aligned(size, BLOCK_ALIGNMENT);
+    const unsigned class = class_for(size);
+    struct bin *bin = current_bins->of + class;
+    if (UNLIKELY(bin_is_empty(bin)))
+        return allocate_aligned(size, BLOCK_ALIGNMENT);
+    if (LIKELY(sites.keys)) {
+        const uintptr_t slot = bin->top[-1];
+        site_number site;
+        if (UNLIKELY(!site_try_finding(ORIGIN, class, &site) ||
+                     !sampler_passes(site, bin->slot_bytes)))
+            return malloc_and_adopt(bin, size, ORIGIN);
+        block_set_key(slot, site);
     }
-    return allocate_aligned(size, BLOCK_ALIGNMENT);
+    return bin_allocate(bin);
 }
 
 /* Takes any pointer at all. */
