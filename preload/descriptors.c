@@ -7,8 +7,7 @@
 
 EXPORT int close(int descriptor)
 {
-    return UNLIKELY(outlets_have_kept(descriptor)) ? (int)with_errno(-EBADF)
-                                                   : NEXT(close)(descriptor);
+    return UNLIKELY(outlets_have_kept(descriptor)) ? 0 : NEXT(close)(descriptor);
 }
 
 EXPORT int close_range(unsigned first, unsigned last, int flags)

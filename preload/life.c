@@ -59,7 +59,7 @@ static __attribute__((constructor)) void start_library(void)
 
 static __attribute__((destructor)) void end_library(void)
 {
-    ending_write(library_enter());
+    ending_write(library_enter(), 0);
 }
 
 int process_end_abruptly(int status)

@@ -285,5 +285,6 @@ void collector_at_fork(enum fork_stage stage)
     cycle_reset();
     stats_reset();
     cost_reset();
+    throttle_note_fork();
     announce_reset();
 }

@@ -9,14 +9,14 @@
 #include "threads/faults.h"
 #include "threads/worker.h"
 
-enum { HELPERS = MOST_MARKERS + 8, STEPS_BEFORE_HIRING = 4 };
+enum { MOST_ASSISTANTS = 8, STEPS_BEFORE_HIRING = 4 };
 #define STEP_BYTES (256 * KIB)
 #define IDLE_WAIT (50 * MICROSECOND)
 
 static struct tracer *tracers; /* the marker's, and then one for each helper */
 
 static struct {
-    unsigned markers;
+    unsigned markers, helpers;
     struct worker workers[MOST_MARKERS - 1];
     _Atomic uint32_t is_dismissed;
     _Alignas(64) atomic_bool accepts_help;
@@ -27,8 +27,10 @@ static struct {
 
 bool crew_init(unsigned markers)
 {
-    static struct table table = {.capacity = (1 + HELPERS) * sizeof *tracers};
+    static struct table table;
     crew.markers = markers;
+    crew.helpers = markers + MOST_ASSISTANTS;
+    table.capacity = (1 + crew.helpers) * sizeof *tracers;
     tracers = table_place(&table);
     return table_grow(&table, table.capacity);
 }
@@ -94,7 +96,7 @@ static unsigned take_tracer(void)
     unsigned taken = crew.helping, own;
     do {
         own = ~taken & (taken + 1);
-        if (!crew.accepts_help || crew.is_alone || grey_is_empty() || own >> HELPERS)
+        if (!crew.accepts_help || crew.is_alone || grey_is_empty() || own >> crew.helpers)
             return 0;
     } while (!atomic_compare_exchange_weak(&crew.helping, &taken, taken | own));
     return own;

@@ -8,8 +8,6 @@
 #include "collector/throttle.h"
 #include "os/clock.h"
 #include "os/memory.h"
-#include "os/pagemap.h"
-#include "os/syscall.h"
 #include "os/task.h"
 #include "threads/faults.h"
 #include "threads/region.h"
@@ -35,8 +33,8 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
 {
     ASSERT(begun == ended && !gate_is_open());
     ASSERT(lock_none_is_held());
-    const int pagemap = task_has_own_descriptors() ? pagemap_open() : -1;
-    os_use_pagemap(pagemap);
+    if (task_has_own_descriptors())
+        os_begin_using_pagemap();
     throttle_begin_cycle();
     cost_begin_cycle();
     const bool counts = its_policy == policy; /* one for another purpose is not what was awaited */
@@ -44,9 +42,7 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
         its_policy = policy->on_request;
     struct cycle_result result =
         run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
-    os_use_pagemap(-1);
-    if (pagemap >= 0)
-        os_syscall(SYS_close, pagemap);
+    os_end_using_pagemap();
 
     const size_t peak = result.outcome.survived + result.outcome.reclaimed;
     const size_t growth = peak - min_size(peak, throttle_last_survived());

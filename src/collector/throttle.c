@@ -30,6 +30,8 @@ enum { ASSIST_RATIO = 8 };
  * plan believes that. */
 enum { RETRIES = 3 };
 
+#define GROWTH_AFTER_FORK (8 * MIB)
+
 /* The heap is weighed about this often on its way from one cycle to the next. */
 enum { WEIGHINGS = 4 };
 
@@ -110,6 +112,14 @@ void throttle_configure(const struct throttle_settings *settings)
     throttle.settings = *settings;
     throttle.reclaims = settings->reclaims;
     plan(&throttle.last);
+}
+
+/* The parent's room may now be that of many children, each of which finds its share by a cycle. */
+void throttle_note_fork(void)
+{
+    if (throttle.settings.limit == OPTION_AUTO && throttle.limit)
+        throttle.trigger.resident =
+            min_size(throttle.trigger.resident, heap_resident_bytes() + GROWTH_AFTER_FORK);
 }
 
 struct limit_in_force throttle_limit(void)

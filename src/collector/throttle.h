@@ -15,6 +15,9 @@ struct throttle_settings {
 /* For start-up, or for the marker between cycles. */
 void throttle_configure(const struct throttle_settings *settings);
 
+/* In the child of a fork. */
+void throttle_note_fork(void);
+
 /* For any thread. */
 struct limit_in_force {
     size_t bytes; /* or 0 */

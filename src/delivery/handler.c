@@ -170,7 +170,7 @@ void handler_run(struct thread *self, ucontext_t *context, os_sigset mask)
             action.disposition = SIG_DFL;
         const bool ends_process = is_fatal(&action, info);
         if (ends_process)
-            ending_write(self);
+            ending_write(self, number);
         if (ends_process && !self->busy)
             checks_finish_by_signal(self, number);
         if (!needs_handler(&action, info)) {

@@ -1,6 +1,7 @@
 #include "leaks/suspects.h"
 
 #include "heap/marks.h"
+#include "heap/tables.h"
 #include "leaks/quarantine.h"
 #include "mark/checksum.h"
 #include "mark/grey.h"
@@ -21,6 +22,19 @@ void suspects_accuse(void)
     ASSERT(threads_are_stopped());
     quarantine_mark();
     sweep_begin(SWEEP_SUSPECTING);
+}
+
+static void acquit(uintptr_t block, void *unused)
+{
+    (void)unused;
+    slot_change_flags(block, STATE_SUSPECT, STATE_SUSPICION, 0);
+}
+
+void suspects_acquit_all(void)
+{
+    tables_begin_reading();
+    heap_visit_blocks(STATE_SUSPECT, acquit, NULL);
+    tables_end_reading();
 }
 
 /* Being reached or freed has cleared the suspicion already. */

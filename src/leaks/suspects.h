@@ -17,6 +17,9 @@ void suspects_init(void);
 /* In the pause: begins a sweep that frees nothing, and makes suspects of the white blocks. */
 void suspects_accuse(void);
 
+/* Between cycles, if those to come might not follow the last one that made suspects. */
+void suspects_acquit_all(void);
+
 /* After that sweep: marks the suspects that fail a test, and returns their bytes. */
 size_t suspects_test(struct tracer *tracer);
 

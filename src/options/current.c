@@ -37,6 +37,6 @@ void options_anchor_paths(void)
     environment_make_absolute(options.stats);
     environment_make_absolute(options.profile);
     environment_make_absolute(options.suppressions);
-    if (strcmp(options.log, LOG_TO_STANDARD_ERROR) != 0)
+    if (strcmp(options.log, LOG_TO_STANDARD_ERROR) != 0 && strcmp(options.log, LOG_NOWHERE) != 0)
         environment_make_absolute(options.log);
 }

@@ -26,7 +26,7 @@ const struct option_spec option_specs[] = {
      .help = "marker threads; with 0 the library never starts a thread or a process"},
     {FIELD(stats, OPTION_PATH), .values = "PATH",
      .help = "write statistics there at exit, as JSON; %p is the pid"},
-    {FIELD(log, OPTION_PATH), .values = "PATH|stderr", .is_adjustable = true,
+    {FIELD(log, OPTION_PATH), .values = "PATH|stderr|off", .is_adjustable = true,
      .help = "add one line there for each cycle; %p is the pid"},
     {FIELD(sample, OPTION_SIZE), .values = "SIZE|off", .initial = "off", .minimum = 1,
      .maximum = UINT64_C(1) << 30, .is_adjustable = true,

@@ -12,6 +12,7 @@
 
 #define OPTIONS_VARIABLE "GLEANER_OPTIONS"
 #define LOG_TO_STANDARD_ERROR "stderr"
+#define LOG_NOWHERE "off"
 
 /* The exit status of Gleaner's own failures, in the command and in the library. */
 enum { EXIT_GLEANER_FAILED = 125 };

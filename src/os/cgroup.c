@@ -75,7 +75,7 @@ static void visit_group(struct search *search, struct text folder)
 static void find_own_group(struct text *folder, const char *path)
 {
     while (*path && os_syscall(SYS_faccessat, AT_FDCWD, path_in(*folder, path), F_OK) == -ENOENT)
-        path = strchrnul(path + 1, '/');
+        path += 1 + strcspn(path + 1, "/");
     text_add(folder, strcmp(path, "/") == 0 ? "" : path);
 }
 
@@ -117,8 +117,9 @@ static void visit_membership(const char *line, void *data)
     }
 }
 
-void cgroup_visit_limits(void (*visit)(struct memory_group group, void *data), void *data)
+bool cgroup_visit_limits(void (*visit)(struct memory_group group, void *data), void *data)
 {
-    file_visit_lines("/proc/self/cgroup", visit_membership,
-                     &(struct search){.visit = visit, .data = data});
+    return os_syscall(SYS_faccessat, AT_FDCWD, versions->mount, F_OK) != -ENOENT &&
+           file_visit_lines("/proc/self/cgroup", visit_membership,
+                            &(struct search){.visit = visit, .data = data});
 }

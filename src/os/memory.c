@@ -137,10 +137,18 @@ bool os_is_mapped(struct range range)
     return os_syscall(SYS_msync, range.start, range_size(range), MS_ASYNC) != -ENOMEM;
 }
 
-void os_use_pagemap(int descriptor)
+void os_begin_using_pagemap(void)
 {
-    pagemap.open = descriptor >= 0;
-    pagemap.descriptor = descriptor;
+    ASSERT(!pagemap.open);
+    pagemap.descriptor = pagemap_open();
+    pagemap.open = pagemap.descriptor >= 0;
+}
+
+void os_end_using_pagemap(void)
+{
+    if (pagemap.open)
+        os_syscall(SYS_close, pagemap.descriptor);
+    pagemap.open = false;
 }
 
 static bool machine_may_swap(void)

@@ -68,9 +68,10 @@ void os_visit_touched(struct range range, range_visitor visit, void *data);
 /* The same for a private mapping of a file, of which it can leave out what has only been read. */
 void os_visit_copied(struct range range, range_visitor visit, void *data);
 
-/* Lets the calling thread's os_visit_touched skip pages on a machine with swap, too, given an
- * open /proc/self/pagemap; -1 ends that. */
-void os_use_pagemap(int descriptor);
+/* Between these the calling thread has a descriptor open, by which those two can skip pages of
+ * files, and on a machine with swap too. */
+void os_begin_using_pagemap(void);
+void os_end_using_pagemap(void);
 
 /* Visits everything that is mapped, in pieces, without /proc. Returns false if it cannot tell. */
 bool os_probe_mappings(range_visitor visit, void *data);

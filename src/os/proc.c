@@ -267,3 +267,17 @@ struct residence proc_residence(void)
     const size_t shared = line_take_number(&cursor, 10);
     return (struct residence){all * PAGE_BYTES, (all - min_size(all, shared)) * PAGE_BYTES};
 }
+
+static void find_own_anonymous(const char *line, void *bytes)
+{
+    const char *value = line_skip_fields(line, 1);
+    if (strncmp(line, "Pss_Anon:", strlen("Pss_Anon:")) == 0)
+        *(size_t *)bytes = line_take_number(&value, 10) * KIB;
+}
+
+size_t proc_own_anonymous_bytes(void)
+{
+    size_t bytes = 0;
+    file_visit_lines(OWN_FOLDER "smaps_rollup", find_own_anonymous, &bytes);
+    return bytes;
+}

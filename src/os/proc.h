@@ -50,4 +50,8 @@ struct residence {
 };
 struct residence proc_residence(void);
 
+/* Counts its part of the pages that it shares since a fork, or gives 0. It walks the page tables.
+ */
+size_t proc_own_anonymous_bytes(void);
+
 #endif

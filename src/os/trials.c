@@ -58,6 +58,9 @@ const struct trial trials[] = {
     {{SYS_futex, {BAD, FUTEX_WAIT}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
     {{SYS_futex, {BAD, FUTEX_WAKE}}, NEED_NOTHING, TRUST_UNTIL_TRIED},
     {{SYS_clock_gettime, {CLOCK_MONOTONIC}}, NEED_CYCLES, TRUST_UNTIL_TRIED},
+    {{SYS_clock_gettime, {CLOCK_REALTIME}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_clock_gettime, {CLOCK_PROCESS_CPUTIME_ID}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_clone, {TASK_FLAGS, 0, 0, 0, BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_exit, {0}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_close_range, {UINT32_MAX, UINT32_MAX, CLOSE_RANGE_UNSHARE}}, NEED_NOTHING, TRUST_NONE},
@@ -129,6 +132,8 @@ const struct trial trials[] = {
     {{SYS_listen, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_accept4, {BAD, 0, 0, SOCK_CLOEXEC}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_shutdown, {BAD, SHUT_WR}}, NEED_REPORTS, TRUST_NONE},
+    {{SYS_getresuid, {BAD}}, NEED_REPORTS, TRUST_NONE},
+    {{SYS_capget, {BAD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_getppid, {0}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_fcntl, {BAD, F_SETFD}}, NEED_REPORTS, TRUST_NONE},
     {{SYS_clone, {0}}, NEED_REPORTS, TRUST_NONE},
@@ -144,6 +149,7 @@ static uint32_t operation_of(const struct system_call *call)
 {
     const uintptr_t *arguments = call->arguments;
     switch (call->number) {
+    case SYS_clock_gettime:
     case SYS_clone:
         return (uint32_t)arguments[0];
     case SYS_prctl:

@@ -1,5 +1,6 @@
 #include "output/log.h"
 
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,8 +8,11 @@
 #include "os/assert.h"
 #include "os/clock.h"
 #include "os/report.h"
+#include "os/syscall.h"
 #include "output/outlet.h"
 #include "threads/scribe.h"
+
+enum { PATIENCE_MILLISECONDS = 500 };
 
 enum kind { LOG_OFF, LOG_ON_STANDARD_ERROR, LOG_IN_FILE };
 
@@ -17,7 +21,7 @@ static _Atomic size_t lost_lines;
 
 static enum kind kind_of(const char *destination)
 {
-    if (!*destination)
+    if (!*destination || strcmp(destination, LOG_NOWHERE) == 0)
         return LOG_OFF;
     return strcmp(destination, LOG_TO_STANDARD_ERROR) == 0 ? LOG_ON_STANDARD_ERROR : LOG_IN_FILE;
 }
@@ -49,10 +53,14 @@ void log_stamp(struct text *line)
     text_add_time(line, os_time_of_day() / MILLISECOND);
 }
 
+/* A write that waited for a stalled reader would hold up setuid and its kin, which wait for us. */
 static long write_to_standard_error(const struct text *line, void *unused)
 {
     (void)unused;
-    return report_write(STDERR_FILENO, line);
+    static bool is_stalled;
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    is_stalled = os_syscall(SYS_poll, &output, 1, is_stalled ? 0 : PATIENCE_MILLISECONDS) == 0;
+    return is_stalled ? -EAGAIN : report_write(STDERR_FILENO, line);
 }
 
 void log_write(const struct text *line)

@@ -18,6 +18,9 @@ enum { NUMBERS_AT_THE_TOP = 8 };
 
 #define WRITING (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 
+/* Many a daemon has a umask of 0. */
+#define FILE_MODE (DEFFILEMODE & ~S_IWOTH)
+
 /* Of a regular file or a folder; zeros for anything else. */
 struct identity {
     dev_t device;
@@ -72,10 +75,15 @@ static long open_path(struct outlet_state *outlet, const char *pattern, int flag
 {
     struct text path = TEXT(PATH_MAX + 1); /* the kernel refuses one that fills it */
     outlet_expand_path(pattern, &path);
-    flags |= WRITING | O_CREAT;
-    const long made = os_syscall(SYS_openat, AT_FDCWD, path.bytes, flags | O_EXCL, DEFFILEMODE);
+    flags |= WRITING | (outlet == &outlets[OUTLET_LOG] ? O_NONBLOCK : 0);
+    /* In a folder such as /tmp, O_CREAT fails for another user's file, even as root. */
+    const long found = os_syscall(SYS_openat, AT_FDCWD, path.bytes, flags);
+    if (found != -ENOENT)
+        return found;
+    const long made =
+        os_syscall(SYS_openat, AT_FDCWD, path.bytes, flags | O_CREAT | O_EXCL, FILE_MODE);
     if (made < 0)
-        return os_syscall(SYS_openat, AT_FDCWD, path.bytes, flags, DEFFILEMODE);
+        return os_syscall(SYS_openat, AT_FDCWD, path.bytes, flags | O_CREAT, FILE_MODE);
     outlet->made = identify((int)made, "");
     return made;
 }
@@ -164,16 +172,19 @@ static void keep(struct outlet_state *outlet, uid_t heir)
         outlet->keeper = os_pid();
         outlet->kept = (int)copy;
     }
-    if (heir != SAME_USER && is_still_kept(outlet) && are_same(outlet->file, outlet->made))
+    if (heir != NO_USER && is_still_kept(outlet) && are_same(outlet->file, outlet->made))
         os_syscall(SYS_fchown, outlet->kept, heir, (gid_t)-1);
+}
+
+bool outlets_exist(void)
+{
+    return outlets[OUTLET_LOG].pattern || outlets[OUTLET_STATISTICS].pattern;
 }
 
 void outlets_keep(uid_t heir)
 {
     static atomic_flag is_taken = ATOMIC_FLAG_INIT;
-    if ((!outlets[OUTLET_LOG].pattern && !outlets[OUTLET_STATISTICS].pattern) ||
-        (heir != SAME_USER && heir == os_syscall(SYS_geteuid)) ||
-        atomic_flag_test_and_set(&is_taken))
+    if (atomic_flag_test_and_set(&is_taken))
         return;
     for (enum outlet name = 0; name < OUTLET_COUNT; name++)
         if (outlets[name].pattern)

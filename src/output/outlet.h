@@ -26,9 +26,11 @@ void outlet_direct(enum outlet outlet, const char *pattern);
  * program's threads. Returns 0 or -errno. */
 long outlet_write(enum outlet outlet, const struct text *text);
 
-/* For a thread that has suspended cycles, before it changes its root or becomes that user. A file
- * that the library has made is given to the user, whose next program will have only the path. */
-#define SAME_USER ((uid_t)-1)
+bool outlets_exist(void);
+
+/* For a thread that has suspended cycles, before it changes its root or its user. A file that the
+ * library has made is given to `heir`, whose next program will have only the path. */
+#define NO_USER ((uid_t)-1)
 void outlets_keep(uid_t heir);
 
 /* For any thread. The lowest kept descriptor from that number on, or -1. */

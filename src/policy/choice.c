@@ -1,4 +1,5 @@
 /* Which policy the options ask for. */
+#include "leaks/suspects.h"
 #include "options/current.h"
 #include "policy/evidence.h"
 #include "policy/policy.h"
@@ -38,9 +39,11 @@ void policy_change(void)
 {
     ASSERT(!policy->observer);
     sweep_finish();
+    const struct policy *former = policy;
     policy_choose();
-    if (!policy->reclaims)
+    if (!policy->reclaims || policy == former)
         return;
+    suspects_acquit_all();
     scan_choose(policy->reading);
     if (!policy->spare) {
         evidence_void_tallies();

@@ -166,8 +166,11 @@ void evidence_watch_lost(bool of_proven_sites)
 /* It is no evidence itself, but a stale word may lead through it to blocks that would be. */
 void evidence_watch_held(uintptr_t block)
 {
-    if (!(slot_state(block) & STATE_WATCHED) && dossier_of(block)->verdict == SITE_PROVEN)
-        slot_add_flags(block, STATE_WATCHED | STATE_EXPLAINED);
+    if ((slot_state(block) & STATE_WATCHED) || dossier_of(block)->verdict != SITE_PROVEN)
+        return;
+    slot_add_flags(block, STATE_WATCHED | STATE_EXPLAINED);
+    if (dossier_of(block)->verdict != SITE_PROVEN) /* the slot has changed hands */
+        slot_unwatch(block);
 }
 
 /* It is taken from the tally as it is now, so that a change still shows. */

@@ -17,6 +17,9 @@ enum {
     /* After so many reviews past the cap one gain is enough: the leak moves from site to site. */
     PATIENCE = 4,
 
+    /* So many come early after a fast loss, since a leak may show in bursts. */
+    HURRIED_CYCLES = 6,
+
     SITES_WITH_FULL_SHARE = 3,
     ALL_WITNESS_BLOCKS = 32 * 1024,
 };
@@ -25,7 +28,7 @@ struct dossier *dossiers;
 site_number dossier_count;
 struct verdict_totals verdict_totals;
 
-static unsigned reviews_past_cap;
+static unsigned reviews_past_cap, hurried_cycles;
 
 bool verdicts_open_cycle(void)
 {
@@ -157,8 +160,10 @@ bool verdicts_are_losing_fast(void)
 
 bool verdicts_review(void)
 {
-    if (!verdicts_are_losing_fast())
-        return false;
+    if (!verdicts_are_losing_fast()) {
+        hurried_cycles -= hurried_cycles > 0;
+        return hurried_cycles;
+    }
     FOR_EACH_DOSSIER (dossier)
         if (gain_of(dossier))
             count_gain(dossier);
@@ -167,10 +172,10 @@ bool verdicts_review(void)
     else
         forget_cap();
 
-    const bool are_losing_fast = verdicts_are_losing_fast();
+    hurried_cycles = verdicts_are_losing_fast() ? HURRIED_CYCLES : 0;
     FOR_EACH_DOSSIER (dossier)
         dossier->reviewed += gain_of(dossier);
-    return are_losing_fast;
+    return hurried_cycles;
 }
 
 /* Each witness costs time in every cycle, so many sites share a number of blocks too. */

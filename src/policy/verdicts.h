@@ -71,7 +71,8 @@ bool verdicts_open_cycle(void);
 /* Whether the undecided sites have gained enough for a review. */
 bool verdicts_are_losing_fast(void);
 
-/* Once `lost` is known. Returns whether those that it leaves undecided were losing fast. */
+/* Once `lost` is known. Returns whether those that it leaves undecided have lately been losing
+ * fast. */
 bool verdicts_review(void);
 
 /* The first is for an undecided site, and the second takes it back. */

@@ -154,7 +154,7 @@ void checks_start(struct thread *self, void *(*find_in_libc)(const char *name))
         return;
     checks_announce("start", NULL, NULL, 0);
     learn_way_out(find_in_libc);
-    actions_watch_fatal_signals();
+    actions_watch_signals(FATAL_SIGNALS);
     find_hooks();
 
     thread_begin_busy(self);

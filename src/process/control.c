@@ -1,5 +1,7 @@
 #include "process/control.h"
 
+#include <linux/capability.h>
+
 #include "barrier/facilities.h"
 #include "base/control_name.h"
 #include "collector/runner.h"
@@ -52,10 +54,12 @@ static void send_error(int caller, const char *message)
     socket_send(caller, line.bytes, line.length);
 }
 
-static void send_statistics(int caller)
+/* Not inlined, or its text would take the stack from each cycle that is asked for. */
+static __attribute__((noinline)) void send_statistics(int caller)
 {
-    const struct text *json = statistics_for_control();
-    socket_send(caller, json->bytes, json->length);
+    struct text json = TEXT(STATISTICS_BYTES);
+    statistics_describe_running(&json);
+    socket_send(caller, json.bytes, json.length);
 }
 
 static void collect(int caller)
@@ -89,10 +93,23 @@ static void send_profile(int caller)
     record_end(&record);
 }
 
+/* Or its user could have a log written with rights that it holds, or has set aside for a while. */
+static bool is_unprivileged(void)
+{
+    uid_t real = 0, effective = 0, saved = 0;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    return os_syscall(SYS_getresuid, &real, &effective, &saved) == 0 && real == effective &&
+           saved == effective && os_syscall(SYS_capget, &header, sets) == 0 && !sets[0].permitted &&
+           !sets[1].permitted;
+}
+
 static void adjust(int caller, const char *settings)
 {
     struct text error = TEXT(MESSAGE_BYTES);
-    if (adjustments_apply(settings, &error))
+    if (!socket_peer_is(caller, 0) && !is_unprivileged())
+        send_error(caller, "only root may change the options of a privileged process");
+    else if (adjustments_apply(settings, &error))
         send_statistics(caller);
     else
         send_error(caller, error.bytes);

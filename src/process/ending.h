@@ -7,8 +7,8 @@
 /* For the library's constructor: has fatal signals lead here too, if there is anything to leave. */
 void ending_prepare(void);
 
-/* For a thread that is ending the process, perhaps in a handler. `self` may be NULL. */
-void ending_write(struct thread *self);
+/* For a thread that is ending the process, by that signal or else 0. `self` may be NULL. */
+void ending_write(struct thread *self, int signal);
 
 /* In the child of a fork. */
 void ending_reset(void);

@@ -15,6 +15,8 @@
 #include "policy/policy.h"
 #include "policy/verdicts.h"
 
+enum { LONGEST_SHOWN_PATH = 512 };
+
 static struct lock saving;
 
 static void add_name(struct text *json, const char *name)
@@ -61,13 +63,13 @@ static void add_bucket(uint64_t longest, uint64_t count, void *json)
 static void add_option(struct text *json, const struct option_spec *spec)
 {
     const void *value = (const char *)&options + spec->offset;
-    struct text word = TEXT(32);
+    struct text word = TEXT(LONGEST_SHOWN_PATH + 1);
     add_separator(json);
     text_add_json_string(json, spec->name);
     text_add(json, ": ");
     if (spec->type == OPTION_PATH)
-        text_add_json_string(json, value);
-    else if (options_find_word(spec, *(const uint64_t *)value, &word))
+        text_add(&word, value);
+    if (spec->type == OPTION_PATH || options_find_word(spec, *(const uint64_t *)value, &word))
         text_add_json_string(json, word.bytes);
     else
         text_add_decimal(json, *(const uint64_t *)value);
@@ -119,7 +121,6 @@ static void add_figures(struct text *json, const struct gleaner_stats *stats)
 
 static void describe(struct text *json, const struct gleaner_stats *stats)
 {
-    json->length = 0;
     add_number(json, "version", 1);
     add_number(json, "pid", (uint64_t)os_pid());
     add_figures(json, stats);
@@ -140,23 +141,17 @@ void statistics_init(void)
     outlet_direct(OUTLET_STATISTICS, options.stats);
 }
 
-/* The texts are too large for a stack, and take no memory until they are written. */
-
-const struct text *statistics_for_control(void)
+void statistics_describe_running(struct text *json)
 {
-    static char bytes[STATISTICS_BYTES];
-    static struct text json;
     struct gleaner_stats stats;
     stats_read(&stats);
     stats.live_bytes = stats_estimate_live_bytes();
-    json = (struct text){.bytes = bytes, .capacity = sizeof bytes};
-    describe(&json, &stats);
-    return &json;
+    describe(json, &stats);
 }
 
 static void write_file(void)
 {
-    static char bytes[STATISTICS_BYTES];
+    static char bytes[STATISTICS_BYTES]; /* which is more than a signal stack may have */
     struct text json = {.bytes = bytes, .capacity = sizeof bytes};
     struct gleaner_stats stats;
     stats_read(&stats);
@@ -169,16 +164,15 @@ static void write_file(void)
     report_file_error("write the statistics", result, path.bytes);
 }
 
-/* A second thread that is ending the process must not cut the first one's writing short. */
+/* A second thread that is ending the process must not cut the first one's writing short. A signal
+ * may, since the file may be a pipe that nobody reads. */
 void statistics_save(void)
 {
-    if (!*options.stats)
+    if (!*options.stats || saving.holder == (uint32_t)os_tid())
         return;
-    const os_sigset mask = os_sigmask(SIG_BLOCK, mask_of_silence());
-    lock_acquire(&saving);
+    lock_acquire_as(&saving, (uint32_t)os_tid());
     write_file();
     lock_release(&saving);
-    os_sigmask(SIG_SETMASK, mask);
 }
 
 void statistics_reset(void)

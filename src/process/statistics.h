@@ -5,13 +5,13 @@
 #include "base/text.h"
 
 /* Enough for every bucket of pauses, and for paths of which each byte needs an escape. */
-enum { STATISTICS_BYTES = 160 * 1024 };
+enum { STATISTICS_BYTES = 28 * 1024 };
 
 /* For start-up. */
 void statistics_init(void);
 
-/* For the marker. The text lasts until the next call. */
-const struct text *statistics_for_control(void);
+/* For the marker, with an empty text. */
+void statistics_describe_running(struct text *json);
 
 /* For a thread that is ending the process, perhaps in a handler. Writes the file, if one is wanted,
  * and reports a failure. */

@@ -6,6 +6,7 @@
 #include "mark/candidate.h"
 #include "mark/grey.h"
 #include "os/memory.h"
+#include "os/task.h"
 #include "roots/roots.h"
 #include "roots/stacks.h"
 #include "sites/capture.h"
@@ -118,10 +119,13 @@ static void trace_all(void)
 
 void keepers_find(struct tracer *tracer, struct snapshot *snapshot)
 {
-    ASSERT(!marks.are_held && grey_is_empty());
+    ASSERT(!marks.are_held);
     const os_sigset admitted = faults_admit();
     tables_begin_reading();
     tables_clear_granule_bits(reached);
+    grey_reset();
+    if (task_has_own_descriptors())
+        os_begin_using_pagemap();
     tracer->marks = reached;
     tracer->admit = admit;
     search.tracer = tracer;
@@ -132,6 +136,7 @@ void keepers_find(struct tracer *tracer, struct snapshot *snapshot)
     tracer->marks = marks.bits;
     tracer->admit = NULL;
     tracer->marked_bytes = 0;
+    os_end_using_pagemap();
     tables_end_reading();
     faults_shut_out(admitted);
 }

@@ -10,6 +10,13 @@
 /* Each mapping is entered without its first and last bytes, so that neighbours stay apart. */
 static struct ranges sets[BACKING_NONE];
 
+static atomic_bool has_had_files;
+
+bool evictable_has_had_files(void)
+{
+    return has_had_files;
+}
+
 static size_t total_size(const struct ranges *set)
 {
     size_t total = 0;
@@ -21,6 +28,8 @@ static size_t total_size(const struct ranges *set)
 void evictable_note(struct range mapping, enum backing backing)
 {
     ASSERT(lock_is_held(&mappings_lock));
+    if (backing == BACKING_FILE)
+        has_had_files = true;
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         ranges_remove(&sets[i], mapping);
     if (backing != BACKING_NONE &&

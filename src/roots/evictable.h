@@ -20,6 +20,9 @@ enum backing {
 void evictable_note(struct range mapping, enum backing backing);
 enum backing evictable_backing(uintptr_t address);
 
+/* For any thread: whether a shared mapping of a file has ever been noted. */
+bool evictable_has_had_files(void);
+
 /* For the marker. Gives `visit_whole` the parts of a root that must be read whether or not they are
  * resident, and `visit_rest` the others, with PEEK_OVERLAP of their neighbours. */
 void evictable_split(struct range root, range_visitor visit_whole, range_visitor visit_rest,

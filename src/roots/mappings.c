@@ -150,6 +150,14 @@ static bool can_hold_pointers(const struct mapping *mapping)
            starts_with(path, "/dev/zero") || starts_with(path, "/anon_hugepage");
 }
 
+/* A file has no pointers of ours, unless it is really memory or the program has shared it. */
+static bool can_be_sifted(const struct mapping *mapping)
+{
+    const char *path = mapping->path;
+    return *path == '/' && !mapping->shared && range_size(mapping->range) >= LEAST_SIFTED_FILE &&
+           !starts_with(path, "/dev/") && !strstr(path, " (deleted)") && !evictable_has_had_files();
+}
+
 enum { NOT_YET_OPENED = INT32_MIN };
 
 struct surveyor {
@@ -200,7 +208,7 @@ static void add_mapping(const struct mapping *mapping, void *data)
     put(&mapped, mapping->range, true);
     if (is_root && !is_reservation)
         put(&roots, mapping->range, true);
-    if (is_file && !mapping->shared && range_size(mapping->range) >= LEAST_SIFTED_FILE &&
+    if (can_be_sifted(mapping) &&
         !has_note_since_survey) /* or it might be another mapping by now */
         put_or_empty(&of_files, mapping->range, true);
     if (is_root && !mapping->shared && (mapping->protection & PROT_WRITE))

@@ -197,9 +197,10 @@ void actions_unroute(int number)
     leave(mask);
 }
 
-void actions_watch_fatal_signals(void)
+void actions_watch_signals(os_sigset fatal)
 {
-    watched = FATAL_SIGNALS;
+    ASSERT(!(fatal & ~FATAL_SIGNALS));
+    watched |= fatal;
     actions_reroute();
 }
 

@@ -46,8 +46,8 @@ static inline void actions_claim_once(int number)
        SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU) | SIGNAL_BIT(SIGURG) |  \
        SIGNAL_BIT(SIGWINCH) | LIBC_SIGNALS))
 
-/* From now on those reach the entry point even while their action is the default. */
-void actions_watch_fatal_signals(void);
+/* From now on these of them reach the entry point even while their action is the default. */
+void actions_watch_signals(os_sigset fatal);
 
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);

@@ -63,8 +63,9 @@ void *realloc_slowly(void *pointer, size_t size, struct origin origin)
     /* It may be white, and pass to a site that is not spared. */
     if (UNLIKELY(marks.are_held) && self)
         tracked_shade(self, (uintptr_t)block);
+    adopt(block, size, origin);
     slot_set_state((uintptr_t)block, allocated_state((uintptr_t)block));
-    return adopt(block, size, origin);
+    return block;
 }
 
 void free_slowly(uintptr_t address, uintptr_t caller)

@@ -3,6 +3,8 @@
 #include <sys/single_threaded.h>
 
 #include "collector/collector.h"
+#include "collector/limit.h"
+#include "options/current.h"
 #include "os/syscall.h"
 #include "output/outlet.h"
 #include "signals/actions.h"
@@ -31,6 +33,8 @@ static long make_alone(const struct request *request, const uid_t *heir)
         collector_prepare(request->self); /* a later probe could be a new namespace's pid 1 */
     if (heir)
         outlets_keep(*heir);
+    if (heir && request->call.number == SYS_chroot && options.limit == OPTION_AUTO)
+        limit_from_cgroups(); /* while it still can */
     long result = request_run_unstopped(request);
     collector_resume();
     if (deferred)
@@ -43,24 +47,27 @@ long calls_make_alone(const struct request *request)
     return make_alone(request, NULL);
 }
 
-/* The effective user is the second of two or three. seteuid's wrapper has it first, before zeros.
- */
+/* A user becomes the heir only as both the real and the effective one. seteuid's wrapper has its
+ * argument first, before zeros. */
 long calls_change_user(const struct request *request)
 {
     const uintptr_t *users = request->call.arguments;
-    const uid_t second = request->call.number == SYS_setuid ? 0 : (uid_t)users[1];
-    const uid_t heir = second && second != SAME_USER ? second : (uid_t)users[0];
-    return make_alone(request, heir && heir != SAME_USER ? &heir : NULL);
+    const uid_t first = (uid_t)users[0];
+    const uid_t second = request->call.number == SYS_setuid ? first : (uid_t)users[1];
+    const uid_t user = second && second != NO_USER ? second : first;
+    const bool loses_access =
+        user && user != NO_USER && outlets_exist() && user != os_syscall(SYS_geteuid);
+    return make_alone(request, loses_access ? &(uid_t){first == second ? user : NO_USER} : NULL);
 }
 
 long calls_change_root(const struct request *request)
 {
-    return make_alone(request, &(uid_t){SAME_USER});
+    return make_alone(request, &(uid_t){NO_USER});
 }
 
 long calls_close(const struct request *request)
 {
-    return outlets_have_kept((int)request->call.arguments[0]) ? -EBADF : request_run(request);
+    return outlets_have_kept((int)request->call.arguments[0]) ? 0 : request_run(request);
 }
 
 /* In pieces, around the descriptors that we have kept. */

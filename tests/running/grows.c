@@ -222,7 +222,7 @@ int main(int argc, char **argv)
 
     struct record *list = NULL;
     in_a_frame = &list;
-    server.sessions = checked_malloc(SESSIONS * sizeof *server.sessions);
+    server.sessions = checked_malloc(SESSIONS * sizeof(void *));
     for (int i = 0; i < CATALOGUE_RECORDS; i++)
         load_catalogue();
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -7,9 +7,10 @@
 [[ -n $GLEANER_LIBRARY ]] || skip_all "these are about the library"
 
 base_options=
-here=$abs_top_srcdir/tests/running
 # shellcheck disable=SC2034 # For the scripts that include this one.
-grows=$abs_top_builddir/tests/running/grows daemon=$abs_top_builddir/tests/running/daemon
+here=$abs_top_srcdir/tests/running grows=$abs_top_builddir/tests/running/grows
+# shellcheck disable=SC2034
+daemon=$abs_top_builddir/tests/running/daemon
 export PLUGIN=$abs_top_builddir/tests/running/.libs/plugin.so
 
 # start COMMAND...: sets `pid` to the first line that it prints. It must end with its input.

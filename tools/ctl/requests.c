@@ -1,9 +1,11 @@
 #include "requests.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/destination.h"
 #include "common/message.h"
 #include "common/settings.h"
 #include "common/words.h"
@@ -13,6 +15,7 @@
 #include "symbols/symbols.h"
 
 static json_t *statistics; /* an array */
+static const char *output;
 static struct report *report;
 static struct profile *profile;
 static struct settings settings;
@@ -41,18 +44,41 @@ static struct remote_problem ask_collect(pid_t pid)
     return ask_for_statistics(pid, "collect");
 }
 
+static void prepare_plain(void)
+{
+    output = review_prepare_plain();
+}
+
+/* A monitor may read the file at any moment. */
+static int show_plain(void (*write)(FILE *stream, const json_t *answers), const json_t *answers)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (stream)
+        write(stream, answers);
+    const char *problem =
+        stream && fclose(stream) == 0 ? destination_replace(output, text) : strerror(errno);
+    free(text);
+    if (problem)
+        die(EXIT_GLEANER_FAILED, "cannot write to '%s': %s", output, problem);
+    return EXIT_SUCCESS;
+}
+
+static void write_json(FILE *stream, const json_t *answers)
+{
+    json_dumpf(answers, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    fputc('\n', stream);
+}
+
 static int show_statistics(bool is_for_tree)
 {
-    json_dumpf(is_for_tree ? statistics : json_array_get(statistics, 0), stdout,
-               JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    return EXIT_SUCCESS;
+    return show_plain(write_json, is_for_tree ? statistics : json_array_get(statistics, 0));
 }
 
 static int show_metrics(bool is_for_tree G_GNUC_UNUSED)
 {
-    metrics_write(stdout, statistics);
-    return EXIT_SUCCESS;
+    return show_plain(metrics_write, statistics);
 }
 
 static void take_setting(const char *setting)
@@ -81,23 +107,28 @@ static struct remote_problem ask_set(pid_t pid)
 }
 
 /* As each process now has them. */
-static int show_settings(bool is_for_tree G_GNUC_UNUSED)
+static void write_settings(FILE *stream, const json_t *answers)
 {
-    for (size_t i = 0; i < json_array_size(statistics); i++) {
-        const json_t *answer = json_array_get(statistics, i);
-        printf("%" JSON_INTEGER_FORMAT ":", json_integer_value(json_object_get(answer, "pid")));
+    for (size_t i = 0; i < json_array_size(answers); i++) {
+        const json_t *answer = json_array_get(answers, i);
+        fprintf(stream, "%" JSON_INTEGER_FORMAT ":",
+                json_integer_value(json_object_get(answer, "pid")));
         for (guint j = 0; j < setting_names->len; j++) {
             const char *name = setting_names->pdata[j];
             const json_t *value = json_object_get(json_object_get(answer, "options"), name);
             if (json_is_string(value))
-                printf(" %s=%s", name,
-                       words_shorten(words_keep(json_string_value(value)), G_MAXLONG));
+                fprintf(stream, " %s=%s", name,
+                        words_shorten(words_keep(json_string_value(value)), G_MAXLONG));
             else
-                printf(" %s=%" JSON_INTEGER_FORMAT, name, json_integer_value(value));
+                fprintf(stream, " %s=%" JSON_INTEGER_FORMAT, name, json_integer_value(value));
         }
-        putchar('\n');
+        fputc('\n', stream);
     }
-    return EXIT_SUCCESS;
+}
+
+static int show_settings(bool is_for_tree G_GNUC_UNUSED)
+{
+    return show_plain(write_settings, statistics);
 }
 
 /* Returns NULL if there is a problem. */
@@ -166,10 +197,14 @@ static int show_heap(bool is_for_tree G_GNUC_UNUSED)
 }
 
 const struct request requests[] = {
-    {.name = "stats", .ask = ask_stats, .show = show_statistics},
-    {.name = "metrics", .ask = ask_stats, .show = show_metrics},
-    {.name = "collect", .ask = ask_collect, .show = show_statistics},
+    {.name = "stats", .prepare = prepare_plain, .ask = ask_stats, .show = show_statistics},
+    {.name = "metrics", .prepare = prepare_plain, .ask = ask_stats, .show = show_metrics},
+    {.name = "collect", .prepare = prepare_plain, .ask = ask_collect, .show = show_statistics},
     {.name = "heap", .prepare = prepare_heap, .ask = ask_heap, .show = show_heap},
     {.name = "leaks", .prepare = prepare_leaks, .ask = ask_leaks, .show = show_leaks},
-    {.name = "set", .take_setting = take_setting, .ask = ask_set, .show = show_settings},
+    {.name = "set",
+     .take_setting = take_setting,
+     .prepare = prepare_plain,
+     .ask = ask_set,
+     .show = show_settings},
     {0}};

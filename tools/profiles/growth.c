@@ -83,6 +83,7 @@ static void compare(struct profile *growth, struct side before, struct side afte
     } else if (live) {
         growth->steady_sites++;
         profile_add_to(&growth->steady_bytes, live);
+        growth->steady_variance += change.variance;
     }
 }
 
@@ -100,8 +101,8 @@ static void note_mismatch(struct profile *growth, struct side before, struct sid
     }
 }
 
-struct profile *growth_between(const struct profile *before, const struct profile *after,
-                               bool keeps_steady)
+static struct profile *difference(const struct profile *before, const struct profile *after,
+                                  bool keeps_steady)
 {
     struct profile *growth = profile_new();
     const struct side first = side_of(before), second = side_of(after);
@@ -120,4 +121,15 @@ struct profile *growth_between(const struct profile *before, const struct profil
     g_hash_table_unref(first.serials);
     g_hash_table_unref(second.serials);
     return growth;
+}
+
+/* Growth may be spread over many stacks, as in a recursion, of which none has enough to show. */
+struct profile *growth_between(const struct profile *before, const struct profile *after,
+                               bool keeps_steady)
+{
+    struct profile *growth = difference(before, after, keeps_steady);
+    if ((double)growth->steady_bytes <= SIGNIFICANCE * sqrt(growth->steady_variance))
+        return growth;
+    profile_free(growth);
+    return difference(before, after, true);
 }

@@ -50,6 +50,7 @@ struct profile {
     bool is_difference;
     size_t steady_sites; /* which a difference leaves out, since chance can explain their change */
     int64_t steady_bytes;
+    double steady_variance;
 };
 
 struct profile *profile_new(void);

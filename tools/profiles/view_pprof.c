@@ -205,7 +205,8 @@ void view_pprof(const struct page *page, const struct profile *profile)
     SET_LIST(message, locations, builder.locations.items);
     SET_LIST(message, strings, builder.strings.items);
 
-    g_autofree uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(&message));
+    uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(&message));
+    g_ptr_array_add(memory, bytes);
     fwrite(bytes, 1, pprof__profile__pack(&message, bytes), page->stream);
     catalogue_free(builder.strings);
     catalogue_free(builder.mappings);

@@ -204,6 +204,17 @@ int review_finish(struct report *report, bool quiet)
     return status;
 }
 
+const char *review_prepare_plain(void)
+{
+    if (chosen.format_name && strcmp(chosen.format_name, "json") != 0)
+        die(EXIT_GLEANER_FAILED, "--format is for leaks and profiles");
+    const char *output = chosen.output ? chosen.output : "-";
+    const int obstacle = destination_replace_obstacle(output);
+    if (obstacle)
+        die(EXIT_GLEANER_FAILED, "cannot write to '%s': %s", output, strerror(obstacle));
+    return output;
+}
+
 void review_prepare_profile(void)
 {
     chosen.view = view_find(format_name());

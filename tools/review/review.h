@@ -27,6 +27,9 @@ bool review_has_leaks(struct process *process);
  * With `quiet`, a report with no leak and no unchecked process is not written. */
 int review_finish(struct report *report, bool quiet);
 
+/* For an answer that has one format only. Returns where it goes, or ends the command. */
+const char *review_prepare_plain(void);
+
 /* The same steps for a profile, or for the difference of two. Each ends the command on failure. */
 void review_prepare_profile(void);
 void review_show_profile(struct profile *profile);

@@ -1,5 +1,6 @@
 /* Each kind of root, on and then off: the block must survive while that root alone points to it,
  * and must go once the root does not, which shows that nothing else was keeping it. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -100,17 +101,33 @@ static void in_file(struct handle value, int flags)
 {
     static char *pages;
     if (!pages) {
-        const int file = memfd_create("root", 0);
-        CHECK(file >= 0 && ftruncate(file, MIB) == 0);
+        const int file =
+            flags == MAP_PRIVATE ? open("/proc/self/exe", O_RDONLY) : memfd_create("root", 0);
+        CHECK(file >= 0 && (flags == MAP_PRIVATE || ftruncate(file, MIB) == 0));
         pages = mmap(NULL, MIB, PROT_READ | PROT_WRITE, flags, file, 0);
     }
     CHECK(pages != MAP_FAILED);
-    store(hide(pages + MIB / 2), value);
+    store(hide(pages + PAGE_BYTES), value);
 }
 
 static void in_private_file(struct handle value)
 {
     in_file(value, MAP_PRIVATE);
+}
+
+/* The word reaches the file, and so a page that the private mapping has never written. */
+static void in_snapshot(struct handle value)
+{
+    static char *pages;
+    static int file;
+    if (!pages) {
+        file = memfd_create("root", 0);
+        CHECK(file >= 0 && ftruncate(file, MIB) == 0);
+    }
+    pages = mmap(pages, MIB, PROT_READ | PROT_WRITE, MAP_SHARED | (pages ? MAP_FIXED : 0), file, 0);
+    CHECK(pages != MAP_FAILED);
+    store(hide(pages + MIB / 2), value);
+    CHECK(mmap(pages, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) == pages);
 }
 
 static void in_shared_file(struct handle value)
@@ -207,6 +224,7 @@ static const struct kind {
         {"a mapping that was made read-only", in_read_only_mapping},
         {"a mapping that was made inaccessible", in_sealed_mapping},
         {"a private mapping of a file", in_private_file},
+        {"a private mapping of what was shared", in_snapshot},
         {"a shared mapping of a file", in_shared_file},
         {"a word that the kernel keeps", in_epoll_data},
         {"a message on its way", in_message},
