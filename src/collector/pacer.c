@@ -41,15 +41,16 @@ static size_t wanted_headroom(const struct pacer_settings *settings,
     return last->wants_cycle_soon ? headroom / 4 : headroom;
 }
 
-/* The rest of the room is for the ceiling, and for a leak to grow while it is being proven. */
+/* The rest of the room is for the ceiling, and for a leak to grow while it is being proven. Once
+ * that has begun, the room must last for all the cycles of the proof. */
 static size_t allowed_headroom(const struct pacer_settings *settings,
                                const struct cycle_outcome *last)
 {
     if (!settings->limit)
         return SIZE_MAX;
     const size_t room = settings->limit - min_size(settings->limit, last->survived);
-    return max_size(room - room / (last->spares ? 3 : 5),
-                    max_size(work_after(last) / 16, LEAST_HEADROOM_AT_LIMIT));
+    const size_t part = last->wants_cycle_soon ? room / 4 : room - room / (last->spares ? 3 : 5);
+    return max_size(part, max_size(work_after(last) / 16, LEAST_HEADROOM_AT_LIMIT));
 }
 
 struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last)
@@ -58,7 +59,7 @@ struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle
     const size_t affordable =
         min_size(min_size(last->affordable, work_after(last) / CYCLES_AT_LIMIT), wanted);
     size_t headroom = min_size(wanted, allowed_headroom(settings, last));
-    const bool is_cramped = headroom < affordable;
+    const bool is_cramped = headroom < affordable && !last->wants_cycle_soon;
     if (is_cramped && !settings->limit_is_hard)
         headroom = affordable;
 
