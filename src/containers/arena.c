@@ -15,7 +15,10 @@ static struct table *_Atomic tables[MAX_TABLES];
 
 /* Bytes 5 and 4 of a heap address are a rare control character and a value from 0x81 to 0xe0: a
  * pair that text, small numbers, doubles and other pointers seldom hold. With an unlimited stack
- * the kernel maps downwards from 0x1555..., so lower signatures are out. */
+ * the kernel maps downwards from 0x1555..., so lower signatures are out.
+ *
+ * It starts in the second quarter of a gigabyte, so that until it is large no word can be read as
+ * two of its addresses (mark/encoded.c). */
 void arena_init(void)
 {
     static const uint8_t signatures[] = {0x17, 0x19, 0x1c, 0x1d};
@@ -23,7 +26,8 @@ void arena_init(void)
     os_syscall(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
     uintptr_t signature = signatures[random % COUNT_OF(signatures)];
     heap_start = signature << (8 * SIGNATURE_BYTE) | (uintptr_t)0x81 << 32;
-    heap_start += align_down(random % (128 * GIB), 2 * MIB);
+    heap_start +=
+        align_down(random % (128 * GIB), GIB) + GIB / 4 + align_down(random % (GIB / 4), 2 * MIB);
     tables_start = heap_start + ((uintptr_t)1 << (8 * SIGNATURE_BYTE));
 }
 

@@ -154,6 +154,19 @@ static void other_bits_must_match(void)
     }
 }
 
+static void two_readings_are_no_evidence(void)
+{
+    set_up();
+    CHECK(heap.base % GIB >= GIB / 4 && heap.base % GIB < GIB / 2);
+    const size_t extent = heap.extent;
+    heap.extent = 2 * GIB; /* the search reads no table */
+    const uintptr_t start = align_up(heap.base, GIB), address = start + 64 * KIB;
+    put_alone(page.start, encode(address, DIGITS, 0));
+    CHECK(is_found(page, address + 1) && is_found(page, start + 16 * KIB + 1));
+    CHECK(!is_found(page, address) && !is_found(page, start + 16 * KIB));
+    heap.extent = extent;
+}
+
 static bool passes_filter(uintptr_t word, struct scaled_search search)
 {
     struct line line = {0};
@@ -204,6 +217,7 @@ int main(void)
     test(no_form_counts, "nor does the strict one");
     test(at_every_place, "each form is found in any word that lies inside the range");
     test(other_bits_must_match, "it must be aligned, and match in every bit but the tag's");
+    test(two_readings_are_no_evidence, "a word with two readings points inside both blocks");
     test(filter_fits_any_heap, "the filter passes both ends of any heap, and little beyond");
     test(raises_no_exception, "it leaves the floating-point flags alone");
     return tests_done();
