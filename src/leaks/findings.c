@@ -1,6 +1,6 @@
 #include "leaks/findings.h"
 
-#include "containers/map.h"
+#include "containers/catalogue.h"
 #include "leaks/definitions.h"
 #include "leaks/ledger.h"
 #include "leaks/lost.h"
@@ -26,41 +26,22 @@ struct leak {
     } ring[SHOWN_RING];
 };
 
-/* Items numbered from 1, each found by a key. */
-struct catalogue {
-    struct table items;
-    struct map numbers;
-    size_t count;
-};
-
 static struct catalogue leaks, holdings;
 
 static struct leak *leak_at(size_t number)
 {
-    return (struct leak *)leaks.items.base + number;
+    return (struct leak *)leaks.items.base + number - 1;
 }
 
 static struct holding *holding_at(size_t number)
 {
-    return (struct holding *)holdings.items.base + number;
+    return (struct holding *)holdings.items.base + number - 1;
 }
 
-/* Adds a zeroed item if need be. Returns 0 when there is no room. */
+/* Any key will do, 0 too. */
 static uint32_t number_in(struct catalogue *catalogue, uint64_t key, size_t item_bytes)
 {
-    uintptr_t *number = map_insert(&catalogue->numbers, key + 1);
-    if (number && !*number &&
-        table_reserve(&catalogue->items, (catalogue->count + 2) * item_bytes,
-                      MOST_ITEMS * item_bytes))
-        *number = ++catalogue->count;
-    return number ? (uint32_t)*number : 0;
-}
-
-static void empty(struct catalogue *catalogue)
-{
-    table_shrink(&catalogue->items, 0);
-    map_clear(&catalogue->numbers);
-    catalogue->count = 0;
+    return (uint32_t)catalogue_number(catalogue, key + 1, item_bytes, MOST_ITEMS);
 }
 
 static stack_id lost_at(uintptr_t block)
@@ -158,8 +139,8 @@ bool findings_gather(struct tracer *tracer, struct totals *totals)
 {
     struct lost lost;
     *totals = (struct totals){0};
-    empty(&leaks);
-    empty(&holdings);
+    catalogue_clear(&leaks);
+    catalogue_clear(&holdings);
     const bool gathered = lost_gather(tracer, &lost) && add_leaks(&lost, lost.graph.scratch[2]) &&
                           charge_blocks(&lost, lost.graph.scratch[2], totals);
     lost_release();

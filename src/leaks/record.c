@@ -62,6 +62,14 @@ void record_string(struct record *record, const char *string, size_t most_bytes)
             put(record, (char)*byte);
 }
 
+void record_text(struct record *record, const char *keyword, const char *text)
+{
+    if (!text)
+        return;
+    record_line(record, keyword);
+    record_string(record, text, SIZE_MAX);
+}
+
 void record_begin(struct record *record, int socket)
 {
     static const char first_line[] = "gleaner-record 1";

@@ -22,6 +22,9 @@ void record_number(struct record *record, uint64_t number);
 void record_pair(struct record *record, uint64_t first, uint64_t second);
 void record_string(struct record *record, const char *string, size_t most_bytes);
 
+/* A line of one string, unless that is NULL. */
+void record_text(struct record *record, const char *keyword, const char *text);
+
 void record_begin(struct record *record, int socket);
 
 /* Returns whether all was sent. */

@@ -203,28 +203,20 @@ static const char *gather(struct totals *totals)
     return were_gathered ? NULL : "there was no memory to examine the leaks";
 }
 
-static void write_text(struct record *record, const char *keyword, const char *text)
-{
-    if (!text)
-        return;
-    record_line(record, keyword);
-    record_string(record, text, SIZE_MAX);
-}
-
 static void write_outcome(struct record *record, const char *obstacle, struct totals totals)
 {
     /* Beside an allocator of the program's own, to find nothing proves nothing. */
     if (!obstacle && !totals.blocks)
         obstacle = binding_own_allocator();
-    write_text(record, "unchecked", obstacle);
+    record_text(record, "unchecked", obstacle);
     if (obstacle || !totals.blocks)
         return;
-    write_text(record, "note", binding_own_allocator());
+    record_text(record, "note", binding_own_allocator());
     if (!checks_are_on())
-        write_text(record, "note",
-                   "without leaks=1 there are no stacks, and sizes are rounded up; with sample, "
-                   "'gleaner ctl PID heap' has the stacks");
-    write_text(record, "suppressions", checks.suppressions);
+        record_text(record, "note",
+                    "without leaks=1 there are no stacks, and sizes are rounded up; with sample, "
+                    "'gleaner ctl PID heap' has the stacks");
+    record_text(record, "suppressions", checks.suppressions);
     findings_write(record);
 }
 

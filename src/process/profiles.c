@@ -50,8 +50,7 @@ static void write_note(struct record *record, const char *first_part, const char
     struct text note = TEXT(256);
     text_add(&note, first_part);
     text_add(&note, second_part);
-    record_line(record, "note");
-    record_string(record, note.bytes, SIZE_MAX);
+    record_text(record, "note", note.bytes);
 }
 
 /* The samples can be listed even if no cycle can run, which `obstacle` may say beforehand. */
@@ -68,16 +67,13 @@ static void take(struct record *record, enum barrier_kind barrier, const struct 
     record_number(record, os_time_of_day() / MILLISECOND);
     if (obstacle)
         write_note(record, "what is lost and what keeps the rest is not known: ", obstacle);
-    if (binding_own_allocator())
-        write_note(record, "", binding_own_allocator());
+    record_text(record, "note", binding_own_allocator());
     if (snapshot && !obstacle)
         keepers_find(cycle_tracer(), snapshot);
-    if (snapshot) {
+    if (snapshot)
         listing_write(record, snapshot);
-    } else {
-        record_line(record, "unchecked");
-        record_string(record, "there was no memory for a profile", SIZE_MAX);
-    }
+    else
+        record_text(record, "unchecked", "there was no memory for a profile");
     samples_end_profile();
 }
 

@@ -175,10 +175,7 @@ bool reporter_open(struct delivery *delivery, const char *event, char *const *co
     if (socket < 0)
         return false;
     record_begin(&delivery->record, socket);
-    if (reporter.token) {
-        record_line(&delivery->record, "token");
-        record_string(&delivery->record, reporter.token, SIZE_MAX);
-    }
+    record_text(&delivery->record, "token", reporter.token);
     reporter_describe(&delivery->record, event, command);
     return true;
 }

@@ -37,10 +37,7 @@ static void write_snapshot(struct record *record, const char *obstacle)
         obstacle = facilities_have(FACILITY_COLLECTION) ? trial_gap() : facilities_reason();
     if (!obstacle)
         obstacle = binding_own_allocator();
-    if (obstacle) {
-        record_line(record, "unchecked");
-        record_string(record, obstacle, SIZE_MAX);
-    }
+    record_text(record, "unchecked", obstacle);
     record_line(record, "cycles");
     record_number(record, trial_count_cycles());
     rounds.uses_sent = losses_count_uses();

@@ -1,5 +1,6 @@
 #include "profile/samples.h"
 
+#include "containers/catalogue.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
 #include "sites/site.h"
@@ -8,16 +9,9 @@
 
 enum { MOST_ITEMS = 1 << 24, LEAST_PURGED = 1024 };
 
-/* An array, and a map from a key to a position in it, from 1. */
-struct list {
-    struct table items;
-    struct map numbers;
-    size_t count;
-};
-
 static struct lock lock = LOCK_OF(RANK_SAMPLES);
-static struct list samples;   /* by block */
-static struct list reclaimed; /* by stack, plus 1 */
+static struct catalogue samples;   /* by block */
+static struct catalogue reclaimed; /* by stack, plus 1 */
 static size_t count_after_purge;
 static uint32_t profiles;
 
@@ -26,18 +20,11 @@ static struct snapshot snapshot;
 static struct table copies[2];
 
 /* Adds a zeroed item if need be. Returns NULL when there is no room. */
-static void *item_for(struct list *list, uintptr_t key, size_t item_bytes)
+static void *item_for(struct catalogue *list, uintptr_t key, size_t item_bytes)
 {
     ASSERT(lock_is_held(&lock));
-    uintptr_t *number = map_find(&list->numbers, key);
-    if (!number) {
-        if (!table_reserve(&list->items, (list->count + 1) * item_bytes, MOST_ITEMS * item_bytes) ||
-            !(number = map_insert(&list->numbers, key)))
-            return NULL;
-        memset((char *)list->items.base + list->count * item_bytes, 0, item_bytes);
-        *number = ++list->count;
-    }
-    return (char *)list->items.base + (*number - 1) * item_bytes;
+    const size_t number = catalogue_number(list, key, item_bytes, MOST_ITEMS);
+    return number ? (char *)list->items.base + (number - 1) * item_bytes : NULL;
 }
 
 static struct sample *sample_at(size_t position)
@@ -128,7 +115,7 @@ void samples_judge(void)
     lock_release(&lock);
 }
 
-static void *copy_of(const struct list *list, struct table *copy, size_t item_bytes)
+static void *copy_of(const struct catalogue *list, struct table *copy, size_t item_bytes)
 {
     if (!table_reserve(copy, (list->count + 1) * item_bytes, (MOST_ITEMS + 1) * item_bytes))
         return NULL;
@@ -180,7 +167,6 @@ void samples_at_fork(enum fork_stage stage)
     lock_at_fork(&lock, stage);
     if (stage != FORK_CHILD || !samples.items.base)
         return;
-    map_clear(&reclaimed.numbers);
-    reclaimed.count = 0;
+    catalogue_clear(&reclaimed);
     samples_end_profile();
 }

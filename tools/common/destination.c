@@ -9,6 +9,7 @@
 
 #include "message.h"
 #include "options/options.h"
+#include "words.h"
 
 /* Returns the standard descriptor that the path stands for, or -1. To open /dev/stdout afresh would
  * wipe out what the program has written there. */
@@ -39,6 +40,14 @@ static int find_obstacle(const char *path)
     close(descriptor);
     unlink(path);
     return 0;
+}
+
+const char *destination_expand(const char *pattern)
+{
+    g_autofree char *pid = g_strdup_printf("%d", getpid());
+    g_autoptr(GString) path = g_string_new(pattern);
+    g_string_replace(path, "%p", pid, 0);
+    return words_intern(path->str);
 }
 
 void destination_check(const char *path)

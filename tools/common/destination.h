@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Puts the command's pid in the place of each %p. The result lasts until the command exits. */
+const char *destination_expand(const char *pattern);
+
 /* Ends the command if the file could not be written. The check neither changes the file nor leaves
  * a new one behind. */
 void destination_check(const char *path);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/destination.h"
+
 #define FORMAT_ROW(name) {#name, format_##name},
 const struct format formats[] = {FORMAT_TABLE(FORMAT_ROW){0}};
 
@@ -11,4 +13,11 @@ format_writer *format_find(const char *name)
         if (strcmp(name, format->name) == 0)
             return format->write;
     return NULL;
+}
+
+struct page page_open(const char *path, bool verbose)
+{
+    FILE *stream = destination_open(path);
+    return (struct page){
+        .stream = stream, .colour = stream && destination_wants_colour(stream), .verbose = verbose};
 }

@@ -24,6 +24,9 @@ struct page {
     bool verbose; /* whether the text format must leave nothing out */
 };
 
+/* For a path as destination.h has it. The stream is NULL on failure. */
+struct page page_open(const char *path, bool verbose);
+
 /* A writer leaves errors in the stream, for the caller to check. */
 typedef void format_writer(const struct page *page, const struct findings *findings);
 

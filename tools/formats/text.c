@@ -28,7 +28,7 @@ static const char *clip(const struct page *page, const char *text, long width)
     return words_shorten(text, page->verbose ? G_MAXLONG : width);
 }
 
-static size_t how_many(const struct page *page, size_t count, size_t most)
+size_t page_how_many(const struct page *page, size_t count, size_t most)
 {
     return page->verbose ? count : MIN(count, most);
 }
@@ -66,7 +66,8 @@ void page_print_stack(const struct page *page, const char *title, const struct s
     }
 
     fprintf(page->stream, "  %s%s\n", title, count ? "" : " an unknown place");
-    for (size_t lines = how_many(page, count, MOST_FRAME_LINES); lines && next < count; lines--) {
+    for (size_t lines = page_how_many(page, count, MOST_FRAME_LINES); lines && next < count;
+         lines--) {
         const struct frame *frame = stack->frames[next];
         if (!*frame->function && !*frame->file) {
             next = print_unnamed(page, stack, next, count);
@@ -139,7 +140,7 @@ static void print_sightings(const struct page *page, const struct merged_leak *l
 {
     size_t rest = leak->process_count;
     fputs("  in\n", page->stream);
-    for (size_t i = 0; i < how_many(page, leak->sightings->len, MOST_EXAMPLES); i++) {
+    for (size_t i = 0; i < page_how_many(page, leak->sightings->len, MOST_EXAMPLES); i++) {
         const struct sighting *sighting = &g_array_index(leak->sightings, struct sighting, i);
         fprintf(page->stream, "    %s  (%s", clip(page, sighting->first->command, COMMAND_WIDTH),
                 findings_who(sighting->first, sighting->count));
@@ -159,7 +160,7 @@ static const char *heading(const struct page *page, size_t number, const struct 
 
 static void print_leaks(const struct page *page, const GPtrArray *leaks)
 {
-    size_t count = how_many(page, leaks->len, MOST_LEAKS);
+    size_t count = page_how_many(page, leaks->len, MOST_LEAKS);
     for (size_t i = 0; i < count; i++) {
         const struct merged_leak *leak = leaks->pdata[i];
         fprintf(page->stream, "%s (%s)\n", heading(page, i + 1, leak), findings_cause(leak));
@@ -186,7 +187,7 @@ static void print_leaks(const struct page *page, const GPtrArray *leaks)
 
 void page_print_remarks(const struct page *page, const char *title, const GArray *remarks)
 {
-    size_t count = how_many(page, remarks->len, MOST_REMARKS);
+    size_t count = page_how_many(page, remarks->len, MOST_REMARKS);
     if (!count)
         return;
     fprintf(page->stream, "%s\n", page_paint(page, YELLOW, title));

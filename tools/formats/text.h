@@ -14,6 +14,9 @@
 /* Returns the text as one printable line, in one of the styles above if the page has colour. */
 const char *page_paint(const struct page *page, const char *style, const char *text);
 
+/* How many of `count` things to show: all, if the page is verbose. */
+size_t page_how_many(const struct page *page, size_t count, size_t most);
+
 void page_print_stack(const struct page *page, const char *title, const struct stack *stack);
 
 /* `remarks` holds struct remark. Prints nothing if there are none. */

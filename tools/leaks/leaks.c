@@ -6,12 +6,8 @@
 #include <sys/wait.h>
 
 #include "common/arguments.h"
-#include "common/message.h"
 #include "findings/inherited.h"
 #include "findings/suppressions.h"
-#include "launch/diagnosis.h"
-#include "launch/library.h"
-#include "launch/program.h"
 #include "review/review.h"
 #include "supervision/supervisor.h"
 #include "symbols/symbols.h"
@@ -68,23 +64,16 @@ static int execute(int argc, char **argv)
     if (!operands[0])
         arguments_reject(&leaks_command, "no program given");
     review_prepare();
-    struct library library = library_find();
-    if (!library.path)
-        die(EXIT_GLEANER_FAILED, "%s", library.problem);
-
-    struct supervision supervision = {.path = program_require(operands[0]),
-                                      .arguments = operands,
-                                      .wait_seconds = wait_seconds,
-                                      .roster = roster_new()};
-    library_preload(diagnose(supervision.path).outlook == OUTLOOK_CONFLICT ? NULL : library.path);
     settings_set(&settings, "leaks", "1");
-    supervision.listener = listener_open(take_record, supervision.roster);
-    settings_set(&settings, "reporter", listener_address(supervision.listener));
-    settings_export(&settings);
 
-    struct outcome outcome = supervise(&supervision);
-    listener_close(supervision.listener);
-    struct report *report = roster_finish(supervision.roster, outcome.some_remain);
+    struct roster *roster = roster_new();
+    const struct outcome outcome = supervise(&(struct supervision){.arguments = operands,
+                                                                   .settings = &settings,
+                                                                   .wait_seconds = wait_seconds,
+                                                                   .handle = take_record,
+                                                                   .context = roster,
+                                                                   .roster = roster});
+    struct report *report = roster_finish(roster, outcome.some_remain);
     inherited_keep_once(report);
     int verdict = review_finish(report, false);
 

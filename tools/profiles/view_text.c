@@ -6,15 +6,10 @@
 /* What is shown without --verbose. */
 enum { MOST_SITES = 10, MOST_ROOTS = 3 };
 
-static guint how_many(const struct page *page, guint count, guint most)
-{
-    return page->verbose ? count : MIN(count, most);
-}
-
 static void print_roots(const struct page *page, const struct profile *profile,
                         const GArray *holdings)
 {
-    const guint count = how_many(page, holdings->len, MOST_ROOTS);
+    const size_t count = page_how_many(page, holdings->len, MOST_ROOTS);
     for (guint i = 0; i < count; i++) {
         const struct holding *holding = &g_array_index(holdings, struct holding, i);
         fprintf(page->stream, "  kept by %s", page_paint(page, BOLD, holding->root));
@@ -29,7 +24,7 @@ static void print_roots(const struct page *page, const struct profile *profile,
 static void print_sites(const struct page *page, const struct profile *profile, bool are_kept)
 {
     g_autoptr(GPtrArray) sites = are_kept ? view_kept_sites(profile) : view_leaking_sites(profile);
-    const guint count = how_many(page, sites->len, MOST_SITES);
+    const size_t count = page_how_many(page, sites->len, MOST_SITES);
     for (guint i = 0; i < count; i++) {
         const struct site *site = sites->pdata[i];
         const char *heading = words_take(

@@ -50,9 +50,7 @@ static void take_format(const char *value)
 
 static void take_output(const char *value)
 {
-    GString *path = g_string_new(value);
-    g_string_replace(path, "%p", g_strdup_printf("%d", getpid()), 0);
-    chosen.output = g_string_free(path, false);
+    chosen.output = destination_expand(value);
 }
 
 static void take_baseline(const char *value)
@@ -151,18 +149,9 @@ bool review_has_leaks(struct process *process)
     return false;
 }
 
-/* The stream is NULL on failure. */
-static struct page open_page(const char *path)
-{
-    FILE *stream = destination_open(path);
-    return (struct page){.stream = stream,
-                         .colour = stream && destination_wants_colour(stream),
-                         .verbose = chosen.verbose};
-}
-
 static bool write_to(const char *path, format_writer *format, const struct findings *findings)
 {
-    const struct page page = open_page(path);
+    const struct page page = page_open(path, chosen.verbose);
     if (!page.stream)
         return false;
     format(&page, findings);
@@ -235,7 +224,7 @@ void review_show_profile(struct profile *profile)
 {
     g_assert(chosen.view);
     profile_tidy(profile);
-    const struct page page = open_page(chosen.output);
+    const struct page page = page_open(chosen.output, chosen.verbose);
     if (page.stream)
         chosen.view(&page, profile);
     if (!page.stream || !destination_close(page.stream))

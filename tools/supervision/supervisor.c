@@ -11,12 +11,16 @@
 
 #include "common/message.h"
 #include "common/words.h"
+#include "launch/diagnosis.h"
+#include "launch/library.h"
 #include "launch/program.h"
 #include "launch/reaper.h"
 #include "options/options.h"
 
 struct watch {
     const struct supervision *supervision;
+    const char *path;
+    struct listener *listener;
     int signals;
     pid_t program;   /* 0 once it has ended */
     gint64 deadline; /* for the processes that outlive it, in microseconds */
@@ -26,8 +30,21 @@ struct watch {
 static _Noreturn void give_up(const struct watch *watch, const char *action)
 {
     int error = errno;
-    listener_close(watch->supervision->listener);
+    listener_close(watch->listener);
     die(EXIT_GLEANER_FAILED, "cannot %s: %s", action, strerror(error));
+}
+
+static void prepare(struct watch *watch)
+{
+    const struct supervision *supervision = watch->supervision;
+    const struct library library = library_find();
+    if (!library.path)
+        die(EXIT_GLEANER_FAILED, "%s", library.problem);
+    watch->path = program_require(supervision->arguments[0]);
+    library_preload(diagnose(watch->path).outlook == OUTLOOK_CONFLICT ? NULL : library.path);
+    watch->listener = listener_open(supervision->handle, supervision->context);
+    settings_set(supervision->settings, "reporter", listener_address(watch->listener));
+    settings_export(supervision->settings);
 }
 
 static void start(struct watch *watch)
@@ -53,7 +70,7 @@ static void start(struct watch *watch)
     if (watch->program == 0) {
         signal(SIGCHLD, inherited_action);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-        program_exec(watch->supervision->path, watch->supervision->arguments);
+        program_exec(watch->path, watch->supervision->arguments);
     }
 
     signal(SIGPIPE, SIG_IGN);
@@ -92,7 +109,7 @@ static void note_end(pid_t pid, int wait_status, void *context)
     struct watch *watch = context;
     const struct supervision *supervision = watch->supervision;
     /* The records that the process sent before it ended must be added first. */
-    listener_serve(supervision->listener);
+    listener_serve(watch->listener);
     roster_ended(supervision->roster, pid, wait_status);
     if (pid == watch->program) {
         watch->program = 0;
@@ -104,22 +121,24 @@ static void note_end(pid_t pid, int wait_status, void *context)
 struct outcome supervise(const struct supervision *supervision)
 {
     struct watch watch = {.supervision = supervision};
+    prepare(&watch);
     start(&watch);
     watch.outcome.pid = watch.program;
     sigemptyset(&watch.outcome.passed_on);
-    roster_expect(supervision->roster, watch.program, supervision->path,
+    roster_expect(supervision->roster, watch.program, watch.path,
                   words_command(supervision->arguments));
     for (;;) {
         pass_signals_on(&watch);
         watch.outcome.some_remain = reaper_reap(note_end, &watch);
         gint64 before = g_get_monotonic_time();
-        listener_serve(supervision->listener);
+        listener_serve(watch.listener);
         gint64 left = (watch.deadline - before) / G_TIME_SPAN_MILLISECOND;
         if (!watch.program && (!watch.outcome.some_remain || left <= 0))
             break;
-        listener_wait(supervision->listener, watch.signals, watch.program ? -1 : (int)left);
+        listener_wait(watch.listener, watch.signals, watch.program ? -1 : (int)left);
     }
     close(watch.signals);
+    listener_close(watch.listener);
     return watch.outcome;
 }
 

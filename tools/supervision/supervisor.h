@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "common/settings.h"
 #include "listener.h"
 #include "roster.h"
 
@@ -14,10 +15,11 @@ enum { MOST_WAIT_SECONDS = 86400 };
 enum { SHELL_SIGNAL_BASE = 128 };
 
 struct supervision {
-    const char *path;
     char **arguments;
-    int wait_seconds; /* for processes that outlive the program */
-    struct listener *listener;
+    struct settings *settings; /* to which the option `reporter` is added */
+    int wait_seconds;          /* for processes that outlive the program */
+    listener_handler *handle;
+    void *context;
     struct roster *roster;
 };
 
@@ -27,8 +29,8 @@ struct outcome {
     bool some_remain;
 };
 
-/* Runs the program, and passes on to it the signals that ask this process to end. They stay blocked
- * afterwards, so that the report is written. */
+/* Runs the program with the library, and passes on to it the signals that ask this process to end.
+ * They stay blocked afterwards, so that the report is written. */
 struct outcome supervise(const struct supervision *supervision);
 
 /* Ends this process by the signal that ended the program. */

@@ -23,7 +23,7 @@ static void print_hidden(const struct page *page, const GPtrArray *hidden)
                                          [TOUCH_WRITTEN] = "written at",
                                          [TOUCH_FREED] = "freed at",
                                          [TOUCH_KERNEL] = "given to the kernel at"};
-    const size_t count = page->verbose ? hidden->len : MIN(hidden->len, MOST_HIDDEN);
+    const size_t count = page_how_many(page, hidden->len, MOST_HIDDEN);
     for (size_t i = 0; i < count; i++) {
         const struct loss *loss = hidden->pdata[i];
         g_autofree char *heading =
@@ -38,7 +38,7 @@ static void print_hidden(const struct page *page, const GPtrArray *hidden)
 
 static void print_lost(const struct page *page, const GPtrArray *lost)
 {
-    const size_t count = page->verbose ? lost->len : MIN(lost->len, MOST_LOST);
+    const size_t count = page_how_many(page, lost->len, MOST_LOST);
     if (!count)
         return;
     fprintf(page->stream, "%s\n", page_paint(page, BOLD, "Lost, and not seen in use again"));

@@ -11,9 +11,6 @@
 #include "common/arguments.h"
 #include "common/destination.h"
 #include "common/message.h"
-#include "launch/diagnosis.h"
-#include "launch/library.h"
-#include "launch/program.h"
 #include "review/review.h"
 #include "symbols/symbols.h"
 #include "writers.h"
@@ -52,22 +49,14 @@ static void take_format(const char *value)
         die(EXIT_GLEANER_FAILED, "bad value '%s' for --format: expected text|json", value);
 }
 
-static const char *with_pid(const char *pattern)
-{
-    g_autofree char *pid = g_strdup_printf("%d", getpid());
-    GString *path = g_string_new(pattern);
-    g_string_replace(path, "%p", pid, 0);
-    return g_string_free(path, false);
-}
-
 static void take_output(const char *value)
 {
-    chosen.output = with_pid(value);
+    chosen.output = destination_expand(value);
 }
 
 static void take_plan(const char *value)
 {
-    chosen.plan = with_pid(value);
+    chosen.plan = destination_expand(value);
 }
 
 static void take_wait(const char *value)
@@ -130,25 +119,18 @@ static bool take_record(int sender, const GString *text, void *context)
 
 static struct results run(char **operands, struct settings *settings)
 {
-    struct library library = library_find();
-    if (!library.path)
-        die(EXIT_GLEANER_FAILED, "%s", library.problem);
     struct inbox inbox = {.roster = roster_new(), .evidence = evidence_new()};
-    struct supervision supervision = {.path = program_require(operands[0]),
-                                      .arguments = operands,
-                                      .wait_seconds = chosen.wait_seconds,
-                                      .roster = inbox.roster};
-    library_preload(diagnose(supervision.path).outlook == OUTLOOK_CONFLICT ? NULL : library.path);
     /* A leak check's last record would be taken for the end of the trial. */
     if (settings->parsed.leaks)
         settings_set(settings, "leaks", "0");
     settings_set(settings, "trial", "1");
-    supervision.listener = listener_open(take_record, &inbox);
-    settings_set(settings, "reporter", listener_address(supervision.listener));
-    settings_export(settings);
-
-    const struct outcome outcome = supervise(&supervision);
-    listener_close(supervision.listener);
+    const struct outcome outcome =
+        supervise(&(struct supervision){.arguments = operands,
+                                        .settings = settings,
+                                        .wait_seconds = chosen.wait_seconds,
+                                        .handle = take_record,
+                                        .context = &inbox,
+                                        .roster = inbox.roster});
     return results_gather(&inbox.evidence, roster_finish(inbox.roster, outcome.some_remain),
                           &outcome);
 }
@@ -156,10 +138,9 @@ static struct results run(char **operands, struct settings *settings)
 static bool write_to(const char *path, trial_writer *format, const struct results *results,
                      const struct saved_plan *plan)
 {
-    struct page page = {.stream = destination_open(path), .verbose = chosen.verbose};
+    const struct page page = page_open(path, chosen.verbose);
     if (!page.stream)
         return false;
-    page.colour = destination_wants_colour(page.stream);
     format(&page, results, plan);
     return destination_close(page.stream);
 }
