@@ -31,12 +31,21 @@ static void explain_targets(uintptr_t block, void *unused)
         scan_block(slot_around(block), explain_target, &block);
 }
 
+/* A short number that is stored over the low bytes of an old pointer often makes such an address.
+ * Few small blocks have one, so it costs little to count them all as one. */
+static bool is_round(uintptr_t block)
+{
+    return block % PAGE_BYTES == 0 && range_size(slot_around(block)) < PAGE_BYTES / 4;
+}
+
 static void count_if_shown(uintptr_t block, void *unused)
 {
     (void)unused;
     if (!slot_is_marked(block) || (slot_state(block) & STATE_EXPLAINED))
         return;
-    dossier_of(block)->shown++;
+    struct dossier *dossier = dossier_of(block);
+    dossier->shown += !(is_round(block) && dossier->is_round_shown);
+    dossier->is_round_shown |= is_round(block);
     slot_explain(block);
 }
 

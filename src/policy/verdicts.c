@@ -40,6 +40,7 @@ bool verdicts_open_cycle(void)
     dossier_count = (site_number)count;
     FOR_EACH_DOSSIER (dossier) {
         dossier->lost = dossier->shown = 0;
+        dossier->is_round_shown = false;
         dossier->found = (struct tallies){0};
         if (sites.all[dossier - dossiers].was_missed)
             verdicts_find_hiding(dossier, "freed");

@@ -33,6 +33,7 @@ struct dossier {
     size_t held; /* of all that was spared for their sake; the last cycle's until that is done */
     size_t held_blocks;
     size_t shown;
+    bool is_round_shown; /* a small block at the start of a page is among those */
 
     /* Its weight is the greater of `lost` and `held`. */
     size_t reviewed; /* the most that it has weighed at a review */

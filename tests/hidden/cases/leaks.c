@@ -176,3 +176,22 @@ CASE(one_stale_word_turns_up)
     CHECK(stale);
     conclude(BOUND_MIB);
 }
+
+/* As old pointers look once a short number has been stored over their low bytes. */
+CASE(round_stale_words_turn_up)
+{
+    enum { WORDS = 8, BYTES = 120 };
+    static struct record *volatile stale[WORDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t done = 0; done < round_bytes(); done += BYTES) {
+            struct record *block = xmalloc(BYTES);
+            block->serial = done;
+            if (hidden_count < WORDS && (uintptr_t)block % PAGE == 0)
+                xored.put(hidden_count++, block);
+        }
+        for (size_t i = 0; round == ROUNDS / 4 && i < hidden_count; i++)
+            stale[i] = xored.get(i);
+    }
+    CHECK(stale[WORDS - 1]);
+    conclude(BOUND_MIB);
+}
