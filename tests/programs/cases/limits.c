@@ -141,11 +141,9 @@ CASE(namespaces_change_during_cycles)
     }
 }
 
-static bool some_thread_is_root(void)
+static bool some_thread_is_root(DIR *tasks)
 {
     bool found = false;
-    DIR *tasks = opendir("/proc/self/task");
-    CHECK(tasks);
     for (struct dirent *task; (task = readdir(tasks));) {
         char path[300], text[1024] = "";
         snprintf(path, sizeof path, "%s/status", task->d_name);
@@ -163,8 +161,12 @@ CASE(no_thread_keeps_its_privileges)
         leak_bytes(LEAK_MIB / 8 * MIB);
         pid_t child = fork_checked();
         if (child == 0) {
+            /* opendir allocates. A cycle after setuid could not open the pagemap, and so would
+             * have to do without the userfaultfd barrier. */
+            DIR *tasks = opendir("/proc/self/task");
+            CHECK(tasks);
             leak_bytes((16 + 3 * round) * MIB);
-            _exit(geteuid() != 0 || setuid(NOBODY) != 0 ? EXIT_SKIP : some_thread_is_root());
+            _exit(geteuid() != 0 || setuid(NOBODY) != 0 ? EXIT_SKIP : some_thread_is_root(tasks));
         }
         int status = wait_status(child);
         if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIP)
