@@ -9,6 +9,7 @@
 #include "interpose.h"
 
 #include "process/checks.h"
+#include "process/events.h"
 #include "process/rounds.h"
 #include "signals/actions.h"
 #include "start/malloc.h"
@@ -21,9 +22,12 @@ static int exec_vector(void *function, const struct system_call *call, const cha
     char *const *environment = (char *const *)call->arguments[call->number == SYS_execve ? 2 : 3];
     rounds_note_command(self, path, arguments, environment ? environment : environ);
     rounds_prepare_for_exec(self);
-    checks_announce("exec", path, arguments, 0);
+    const int verdict = checks_prepare_for_exec(self);
+    if (verdict)
+        NEXT(_exit)(verdict);
+    events_announce("exec", path, arguments, 0);
     const long result = forward(function, call, NULL);
-    checks_announce("exec-failed", path, arguments, 0);
+    events_announce("exec-failed", path, arguments, 0);
     return (int)result;
 }
 
@@ -74,7 +78,7 @@ static int spawn(__typeof__(&posix_spawn) function, pid_t *result, const char *p
     const int error = function(child, path, actions, attributes, arguments, environment);
     calls_hide_ignored_signals(were_revealed);
     if (!error)
-        checks_announce("spawn", path, arguments, *child);
+        events_announce("spawn", path, arguments, *child);
     return error;
 }
 
@@ -109,6 +113,7 @@ OLD_SPAWN(posix_spawnp);
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     rounds_note_command(library_enter(), command, NULL, environ);
+    events_announce_shell(command);
     const bool were_revealed =
         calls_reveal_ignored_signals(library_enter_alone(), WITHHOLDABLE_SIGNALS);
     FILE *stream = NEXT(popen)(command, mode);
@@ -121,6 +126,7 @@ EXPORT FILE *popen(const char *command, const char *mode)
 EXPORT int system(const char *command)
 {
     rounds_note_command(library_enter(), command, NULL, environ);
+    events_announce_shell(command);
     os_sigset ignored = actions_hide_ignored() & WITHHOLDABLE_SIGNALS;
     if (!command || !ignored)
         return NEXT(system)(command);

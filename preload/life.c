@@ -10,6 +10,7 @@
 #include "glibc/descriptors.h"
 #include "process/checks.h"
 #include "process/ending.h"
+#include "process/events.h"
 #include "roots/stacks.h"
 #include "start/startup.h"
 
@@ -18,7 +19,7 @@
 static void check_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (!checks_follow_processes() && ftrylockfile(stdout) == 0) {
+    if (!events_are_wanted() && ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout); /* before the report */
         funlockfile(stdout);
     }

@@ -5,6 +5,7 @@
 
 #include "interpose.h"
 
+#include "alloc/perturb.h"
 #include "alloc/room.h"
 #include "spans/units.h"
 #include "start/malloc.h"
@@ -53,7 +54,7 @@ ALIAS(__libc_free, free);
 
 EXPORT void *calloc(size_t count, size_t size)
 {
-    return allocate(product(count, size));
+    return allocate_zeroed(product(count, size));
 }
 ALIAS(__libc_calloc, calloc);
 
@@ -105,10 +106,14 @@ EXPORT size_t malloc_usable_size(void *block)
     return usable_size(block);
 }
 
-/* None of the parameters means anything here. */
+/* No other parameter means anything here. Other threads follow at their next slow path. */
 EXPORT int mallopt(int parameter, int value)
 {
-    (void)parameter, (void)value;
+    if (parameter == M_PERTURB) {
+        struct thread *self = library_enter();
+        perturb_set((uint8_t)value);
+        allocate_enter(self);
+    }
     return 1;
 }
 ALIAS(__libc_mallopt, mallopt);

@@ -20,7 +20,7 @@ EXPORT void unregister_root_region(const void *start,
 /* In place of the check at exit. */
 void do_leak_check(void)
 {
-    const int status = checks_finish(library_enter_alone(), 0);
+    const int status = checks_judge_leaks(library_enter_alone());
     if (status)
         exit(status);
 }

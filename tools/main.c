@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/exhaustion.h"
 #include "common/message.h"
 #include "common/settings.h"
 #include "compare/compare.h"
 #include "ctl/ctl.h"
 #include "doctor/doctor.h"
 #include "leaks/leaks.h"
+#include "leaks/valgrind.h"
 #include "report/report.h"
 #include "run/run.h"
 #include "trial/trial.h"
@@ -57,5 +59,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    exhaustion_init();
+    if (argc > 0 && valgrind_is_meant(argv[0]))
+        finish(valgrind_execute(argv + 1));
     finish(dispatch(argc > 0 ? argc - 1 : 0, argv + 1));
 }

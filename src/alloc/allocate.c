@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "alloc/outsiders.h"
+#include "alloc/perturb.h"
 #include "alloc/room.h"
 #include "arch/wipe.h"
 #include "barrier/facilities.h"
@@ -34,7 +35,7 @@ static enum cache_use use_of_caches(void)
  * pause. */
 static inline void enter(struct thread *self)
 {
-    if (!self || LIKELY(!cache_fast_paths_are_shut()))
+    if (!self || LIKELY(!cache_fast_paths_are_shut() && !perturb_byte))
         return;
     region_leave(self);
     if (UNLIKELY(!cache_is_prepared(&self->cache))) {
@@ -42,6 +43,10 @@ static inline void enter(struct thread *self)
         cache_prepare(&self->cache, use_of_caches());
         cache_open_fast_paths(&self->cache);
         thread_end_busy(self);
+    }
+    if (UNLIKELY(perturb_byte) && self->cache.use != CACHE_FOR_SLOW_PATHS) {
+        flush_cache(self);
+        cache_keep_for_slow_paths(&self->cache);
     }
     if ((self->handshake.word & THREAD_ASKED) && !self->busy)
         region_park(self);
@@ -122,35 +127,37 @@ static void *obtain(struct thread *self, size_t size, size_t alignment, enum blo
 
 static size_t padded(size_t size)
 {
-    return size + (size < HEAP_CAPACITY ? policy->observer->padding : 0);
+    return size + (policy->observer && size < HEAP_CAPACITY ? policy->observer->padding : 0);
 }
 
-static inline __attribute__((always_inline)) void *obtain_for(struct thread *self, size_t size,
-                                                              size_t alignment,
-                                                              enum block_kind kind,
-                                                              struct origin origin)
+static inline __attribute__((always_inline)) void *
+obtain_for(struct thread *self, size_t size, size_t alignment, enum block_kind kind,
+           bool may_perturb, struct origin origin)
 {
     enter(self);
-    if (LIKELY(!policy->observer))
+    if (LIKELY(!policy->observer && !perturb_byte))
         return obtain(self, size, alignment, kind, origin);
     void *block = obtain(self, padded(size), alignment, kind, origin);
     if (!block)
         return NULL;
-    policy->observer->note_block(self, (uintptr_t)block, size, origin);
+    if (may_perturb && perturb_byte)
+        perturb_new(range_at((uintptr_t)block, size));
+    if (policy->observer)
+        policy->observer->note_block(self, (uintptr_t)block, size, origin);
     return wipe_traces(block);
 }
 
 void *allocate_slowly(struct thread *self, size_t size, size_t alignment, struct origin origin)
 {
     ASSERT(alignment && !(alignment & (alignment - 1)));
-    return obtain_for(self, size, alignment, KIND_PLAIN, origin);
+    return obtain_for(self, size, alignment, KIND_PLAIN, true, origin);
 }
 
 void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size, struct origin origin)
 {
     if (kind == KIND_TRACKED)
         heap_expect_tracked_blocks();
-    return obtain_for(self, size, BLOCK_ALIGNMENT, kind, origin);
+    return obtain_for(self, size, BLOCK_ALIGNMENT, kind, false, origin);
 }
 
 /* Returns false if another thread has just freed the block. */
@@ -161,6 +168,8 @@ static bool release_block(struct thread *self, uintptr_t block)
         slot_set_state(block, allocated_state(block) | STATE_DEFERRED);
         return true;
     }
+    if (UNLIKELY(perturb_byte))
+        perturb_freed(range_at(block, usable_size((const void *)block)));
     if (policy->observer) {
         block = policy->observer->delay_reuse(self, block);
         if (!block)
@@ -183,7 +192,9 @@ void release_slowly(struct thread *self, uintptr_t address, uintptr_t caller)
     bool released = heap_is_block(address) && release_block(self, address);
     thread_end_busy(self);
     if (!released)
-        outsider_release(address, "free");
+        outsider_release(self, address, "free");
+    if (policy->observer)
+        wipe_traces(NULL);
 }
 
 static size_t block_size(uintptr_t block)
@@ -264,12 +275,25 @@ static void *resize_observed(struct thread *self, uintptr_t address, size_t size
     if (size < requested)
         policy->observer->note_loss(self, address, size, origin.caller);
     char *block = resize(self, address, padded(size), origin);
+    if (!block && policy->observer->note_unchanged)
+        policy->observer->note_unchanged(self, address);
     if (!block)
-        return NULL;
+        return wipe_traces(NULL);
     if (size < requested)
         memset(block + size, 0, min_size(requested, block_size((uintptr_t)block)) - size);
+    perturb_new((struct range){(uintptr_t)block + requested, (uintptr_t)block + size});
     policy->observer->note_block(self, (uintptr_t)block, size, origin);
     return wipe_traces(block);
+}
+
+static void *resize_perturbed(struct thread *self, uintptr_t address, size_t size,
+                              struct origin origin)
+{
+    const size_t usable = block_size(address);
+    void *block = resize(self, address, size, origin);
+    if (block)
+        perturb_new((struct range){(uintptr_t)block + usable, (uintptr_t)block + size});
+    return block;
 }
 
 void *reallocate_slowly(struct thread *self, void *pointer, size_t size, struct origin origin)
@@ -279,21 +303,23 @@ void *reallocate_slowly(struct thread *self, void *pointer, size_t size, struct 
     if (UNLIKELY(!heap_is_block(address))) {
         void *block = allocate_slowly(self, size, BLOCK_ALIGNMENT, origin);
         if (block)
-            outsider_move(address, block, size);
+            outsider_move(self, address, block, size);
         return block;
     }
-    if (LIKELY(!policy->observer) || !self)
+    if (LIKELY(!policy->observer && !perturb_byte) || !self)
         return resize(self, address, size, origin);
     enter(self);
-    return resize_observed(self, address, size, origin);
+    return policy->observer ? resize_observed(self, address, size, origin)
+                            : resize_perturbed(self, address, size, origin);
 }
 
 size_t usable_size(const void *pointer)
 {
     const uintptr_t address = (uintptr_t)pointer;
-    if (heap_is_block(address))
-        return block_size(address);
-    return address ? outsider_size(address) : 0;
+    if (!heap_is_block(address))
+        return address ? outsider_size(address) : 0;
+    const bool is_padded = policy->observer && policy->observer->padding;
+    return is_padded ? policy->observer->requested_size(address) : block_size(address);
 }
 
 size_t allocated_bytes(struct thread *self)

@@ -1,5 +1,6 @@
-/* The slow paths of allocation; start/malloc.h has the fast ones. Blocks come zeroed. Failure gives
- * NULL and ENOMEM, once a collection has been tried; otherwise errno is left alone.
+/* The slow paths of allocation; start/malloc.h has the fast ones. Blocks come zeroed, but for
+ * alloc/perturb.h. Failure gives NULL and ENOMEM, once a collection has been tried; otherwise errno
+ * is left alone.
  *
  * For any of the program's threads. `self` is its record, or NULL if there was no memory for one.
  * `caller` is the return address of the program's call. */
@@ -14,6 +15,8 @@ void allocate_enter(struct thread *self);
 
 /* `alignment` is a power of two. */
 void *allocate_slowly(struct thread *self, size_t size, size_t alignment, struct origin origin);
+
+/* These are zeroed whatever alloc/perturb.h says. */
 void *allocate_of_kind(struct thread *self, enum block_kind kind, size_t size,
                        struct origin origin);
 

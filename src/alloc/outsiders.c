@@ -70,15 +70,27 @@ static void report_misuse(uintptr_t address, const char *caller)
     report(message.bytes);
 }
 
-void outsider_release(uintptr_t address, const char *caller)
+static void note_misuse(struct thread *self, uintptr_t address, const char *caller)
+{
+    static const enum error_kind errors[MISUSE_KINDS] = {[MISUSE_DOUBLE] = ERROR_DOUBLE_FREE,
+                                                         [MISUSE_RECLAIMED] = ERROR_DOUBLE_FREE,
+                                                         [MISUSE_INTERIOR] = ERROR_INTERIOR_FREE,
+                                                         [MISUSE_WILD] = ERROR_WILD_FREE};
+    if (policy->observer && policy->observer->note_bad_free)
+        policy->observer->note_bad_free(self, address, errors[classify(address)]);
+    else
+        report_misuse(address, caller);
+}
+
+void outsider_release(struct thread *self, uintptr_t address, const char *caller)
 {
     if (libc_size(address))
         binding_libc_free((void *)address);
     else if (!binding_rival_release(address))
-        report_misuse(address, caller);
+        note_misuse(self, address, caller);
 }
 
-void outsider_move(uintptr_t address, void *target, size_t size)
+void outsider_move(struct thread *self, uintptr_t address, void *target, size_t size)
 {
     size_t known = outsider_size(address);
     if (heap_contains(address) && slot_around(address).end > address)
@@ -86,5 +98,5 @@ void outsider_move(uintptr_t address, void *target, size_t size)
     const struct range readable =
         look_readable_part(range_at(address, known ? min_size(known, size) : size));
     look_copy_in(target, address, range_size(readable));
-    outsider_release(address, "realloc");
+    outsider_release(self, address, "realloc");
 }

@@ -34,7 +34,10 @@ function wipe_traces
     .irp name, ecx, edx, esi, edi, r8d, r9d, r10d, r11d
     xor %\name, %\name
     .endr
-    wipe_and_end wipe_traces, 512
+    .irp number, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    pxor %xmm\number, %xmm\number
+    .endr
+    wipe_and_end wipe_traces, 640
 
 /* As deep as a wrapper and libc go in a call that waits, with the red zone. */
 function wipe_stack

@@ -13,6 +13,7 @@ struct tls_entry {
 };
 
 static const unsigned *thread_count;
+static const uint32_t *descriptor_bytes;
 static size_t flags_place;      /* of cancelhandling, or 0 */
 static size_t tls_number_place; /* in a link map, or 0 */
 static _Alignas(64) char decoy[2 * PAGE_BYTES];
@@ -24,12 +25,18 @@ void descriptors_init(void *(*find)(const char *name), bool will_be_examined)
     flags_place = field ? field[2] : 0;
     field = will_be_examined ? find("_thread_db_link_map_l_tls_modid") : NULL;
     tls_number_place = field ? field[2] : 0;
+    descriptor_bytes = will_be_examined ? find("_thread_db_sizeof_pthread") : NULL;
     thread_count = find("__nptl_nthreads");
 }
 
 bool descriptors_number_at_most(size_t count)
 {
     return thread_count && *thread_count <= count;
+}
+
+struct range descriptor_range(uintptr_t descriptor)
+{
+    return range_at(descriptor, descriptor_bytes ? *descriptor_bytes : 0);
 }
 
 static bool has_word(uintptr_t address, uintptr_t expected)

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/range.h"
+
 /* Where the main thread's stack began: at argc. */
 extern void *libc_stack_end __asm__("__libc_stack_end");
 
@@ -16,6 +18,9 @@ void descriptors_init(void *(*find)(const char *name), bool will_be_examined);
 
 /* Whether glibc is known to count no more threads than that. */
 bool descriptors_number_at_most(size_t count);
+
+/* Empty if its size is not known. */
+struct range descriptor_range(uintptr_t descriptor);
 
 /* Whether there is still a descriptor at that address. */
 bool descriptor_exists(uintptr_t descriptor);

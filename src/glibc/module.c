@@ -270,8 +270,3 @@ struct range module_of_library(void)
 {
     return extent_of(&own_header);
 }
-
-bool loader_is_removing(void)
-{
-    return _r_debug.r_state == RT_DELETE;
-}

@@ -2,6 +2,8 @@
 #ifndef GLEANER_GLIBC_MODULE_H
 #define GLEANER_GLIBC_MODULE_H
 
+#include <link.h>
+
 #include "base/range.h"
 #include "base/text.h"
 
@@ -48,6 +50,9 @@ struct range module_of_loader(void);
 struct range module_of_library(void); /* our own */
 
 /* Whether the loader is between the first and last steps of dlclose. */
-bool loader_is_removing(void);
+static inline bool loader_is_removing(void)
+{
+    return _r_debug.r_state == RT_DELETE;
+}
 
 #endif

@@ -6,7 +6,7 @@
 
 bitmap_word *ceded_pages;
 static bitmap_word *taken_pages;
-static atomic_bool ever_set; /* most programs have none, and never touch the tables */
+atomic_bool ceded_ever;
 
 void ceded_init(void)
 {
@@ -19,7 +19,7 @@ void ceded_add(struct range range, enum ceding cause)
 {
     ASSERT(heap_contains(range.start) && range.end <= heap_range().end);
     struct run pages = heap_pages(range);
-    ever_set = true;
+    ceded_ever = true;
     if (cause == CEDED_TAKEN)
         bitmap_fill(taken_pages, pages.first, pages.end, true);
     bitmap_fill(ceded_pages, pages.first, pages.end, true);
@@ -32,10 +32,8 @@ void ceded_note_writable(struct range range)
         bitmap_fill(ceded_pages, run.first, run.end, false);
 }
 
-bool ceded_any(struct range range)
+bool ceded_search(struct range range)
 {
-    if (!ever_set)
-        return false;
     struct run pages = heap_pages(range);
     return bitmap_find(ceded_pages, pages.first, pages.end, true) < pages.end;
 }

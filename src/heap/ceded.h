@@ -5,9 +5,11 @@
 #define GLEANER_HEAP_CEDED_H
 
 #include "base/bitmap.h"
+#include "base/compiler.h"
 #include "base/range.h"
 
 extern bitmap_word *ceded_pages;
+extern atomic_bool ceded_ever; /* most programs have none, and never touch the tables */
 
 void ceded_init(void);
 
@@ -19,7 +21,12 @@ enum ceding {
 /* For the pages that a range inside the heap touches. */
 void ceded_add(struct range range, enum ceding cause);
 void ceded_note_writable(struct range range);
-bool ceded_any(struct range range);
+bool ceded_search(struct range range);
+
+static inline bool ceded_any(struct range range)
+{
+    return UNLIKELY(ceded_ever) && ceded_search(range);
+}
 
 /* Replaces the ceded pages inside a range that nobody uses any more with ordinary ones. Returns
  * false if it cannot, or if one of them also holds something outside the range. */

@@ -241,11 +241,15 @@ static inline struct range slot_around(uintptr_t address)
 }
 
 /* An index for tables with an entry per granule, which keeps a span's entries together. */
-static inline size_t block_number(uintptr_t block)
+static inline size_t block_number_in(struct unit unit, uintptr_t block)
 {
-    const struct unit unit = unit_at(block);
     const uintptr_t span = unit_range(unit.first, 0).start;
     return granule_index(span) + class_slot_at(&size_classes[unit.class], block - span);
+}
+
+static inline size_t block_number(uintptr_t block)
+{
+    return block_number_in(unit_at(block), block);
 }
 
 /* Which of a word's worth of granules, from that one on, have this one bit in their state. */

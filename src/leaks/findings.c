@@ -184,7 +184,6 @@ static void write_leak(struct record *record, const struct leak *leak)
 
 void findings_write(struct record *record)
 {
-    definitions_begin();
     for (size_t number = 1; number <= leaks.count; number++)
         write_leak(record, leak_at(number));
 }

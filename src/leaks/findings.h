@@ -14,6 +14,7 @@ struct totals {
  * is no memory for that. */
 bool findings_gather(struct tracer *tracer, struct totals *totals);
 
+/* After definitions_begin. */
 void findings_write(struct record *record);
 
 #endif

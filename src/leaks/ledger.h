@@ -11,11 +11,19 @@ typedef uint8_t generation;
 
 struct entry {
     stack_id stack;
-    stack_id lost_at; /* the last free of a block that pointed here, if any: it is purple */
-    uint32_t spare;   /* the usable bytes that were not asked for */
+    union {
+        stack_id lost_at; /* the last free of a block that pointed here, if any: it is purple */
+        stack_id freed_at;
+    };
+    uint32_t spare; /* the usable bytes that were not asked for */
     generation made_in, purple_in;
     bool is_kept; /* never a leak, and so a root */
+    uint8_t stage;
 };
+
+/* A freed block has its class added, which tells its entry from one that an earlier span left. */
+enum { STAGE_BARE, STAGE_GUARDED, STAGE_FREED };
+_Static_assert(STAGE_FREED + CLASS_COUNT <= UINT8_MAX, "a stage is a byte");
 
 struct ledger {
     struct entry *entries; /* all zero unless leaks=1 */
@@ -46,10 +54,33 @@ static inline uintptr_t slot_meant_by(uintptr_t address)
                : 0;
 }
 
+/* A block with its look-ups done, for the paths that every malloc and free take. */
+struct booking {
+    struct range slot;
+    struct entry *entry;
+    unsigned class;
+};
+
+static inline struct booking booking_of(uintptr_t block)
+{
+    const struct unit unit = unit_at(block);
+    const size_t bytes = unit.class == CLASS_LARGE
+                             ? (size_t)heap.spans[unit.first].units << UNIT_SHIFT
+                             : size_classes[unit.class].slot_bytes;
+    return (struct booking){range_at(block, bytes), &ledger.entries[block_number_in(unit, block)],
+                            unit.class};
+}
+
+static inline size_t booked_size(const struct booking *booking)
+{
+    const size_t usable = max_size(range_size(booking->slot), BLOCK_SLACK) - BLOCK_SLACK;
+    return usable - min_size(usable, booking->entry->spare);
+}
+
 static inline size_t requested_size(uintptr_t block)
 {
-    const size_t usable = max_size(range_size(slot_around(block)), BLOCK_SLACK) - BLOCK_SLACK;
-    return usable - min_size(usable, entry_of(block)->spare);
+    const struct booking booking = booking_of(block);
+    return booked_size(&booking);
 }
 
 #endif

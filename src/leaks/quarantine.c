@@ -1,19 +1,29 @@
 #include "leaks/quarantine.h"
 
+#include "heap/ceded.h"
 #include "heap/marks.h"
+#include "leaks/errors.h"
+#include "leaks/ledger.h"
+#include "mark/checksum.h"
+#include "mark/scan.h"
 #include "os/memory.h"
 #include "threads/handshake.h"
 
-/* Bigger slots have queues to themselves, which bounds what a thread holds to 4 MiB. */
+/* Bigger slots have queues to themselves, which bounds what a thread holds to 6 MiB. */
 enum { SMALL_SLOT = 512, SMALL_QUEUE = 2048, BIG_QUEUE = 32, LARGE_QUEUE = 4 };
 
-/* Beyond the first a block waits without its pages. Beyond the second its addresses are missed. */
-#define LARGEST_RESIDENT (512 * KIB)
+/* From SPARSE_BYTES on a block waits without its pages. Beyond this its addresses are missed. */
 #define LARGEST_WAITING (64 * MIB)
+
+struct place {
+    uintptr_t block; /* or 0 */
+    size_t bytes;
+    uint64_t checksum;
+};
 
 struct queues {
     size_t small_count, big_count, large_count;
-    uintptr_t small[SMALL_QUEUE], big[BIG_QUEUE], large[LARGE_QUEUE];
+    struct place small[SMALL_QUEUE], big[BIG_QUEUE], large[LARGE_QUEUE];
 };
 
 /* By thread number. It grows under the lock. */
@@ -25,7 +35,7 @@ static struct lock lock = LOCK_OF(RANK_QUARANTINE);
  * the dangling pointers that last longest. */
 static struct {
     _Atomic size_t count;
-    uintptr_t slots[8192];
+    struct place slots[8192];
 } earliest;
 
 static struct queues *queues_of(const struct thread *self)
@@ -39,27 +49,57 @@ static struct queues *queues_of(const struct thread *self)
     return bytes <= table.mapped ? (struct queues *)table.base + number : NULL;
 }
 
-static uintptr_t exchange(uintptr_t *oldest, uintptr_t block)
+static inline uint64_t sum_up(struct range slot)
 {
-    const uintptr_t released = *oldest;
-    slot_set_state(block, 0);
-    *oldest = block;
+    return range_size(slot) < SPARSE_BYTES ? checksum_quickly(slot) : checksum_of(slot);
+}
+
+/* A change is reported once. */
+static inline void check(struct place *place)
+{
+    const struct range slot = range_at(place->block, place->bytes);
+    if (ceded_any(slot)) /* with a neighbour */
+        return;
+    const uint64_t checksum = sum_up(slot);
+    if (LIKELY(checksum == place->checksum))
+        return;
+    place->checksum = checksum;
+    const struct entry *entry = entry_of(place->block);
+    errors_add((struct error){.kind = ERROR_WRITE_AFTER_FREE,
+                              .allocated_at = entry->stack,
+                              .freed_at = entry->freed_at,
+                              .bytes = requested_size(place->block)});
+}
+
+/* Another thread may fork at any step, and its child audits this place too. */
+static inline uintptr_t exchange(struct place *oldest, struct range slot)
+{
+    const uintptr_t released = oldest->block;
+    if (released)
+        check(oldest);
+    slot_set_state(slot.start, 0);
+    oldest->block = 0;
+    atomic_signal_fence(memory_order_release);
+    oldest->bytes = range_size(slot);
+    oldest->checksum = sum_up(slot);
+    atomic_signal_fence(memory_order_release);
+    oldest->block = slot.start;
     return released;
 }
 
-static uintptr_t exchange_large(struct queues *queues, uintptr_t block)
+static uintptr_t exchange_large(struct queues *queues, struct range memory)
 {
-    const struct range memory = slot_around(block);
     if (range_size(memory) > LARGEST_WAITING ||
-        (range_size(memory) > LARGEST_RESIDENT && !os_discard(memory)))
-        return block;
-    const uintptr_t released = exchange(&queues->large[queues->large_count++ % LARGE_QUEUE], block);
+        (range_size(memory) >= SPARSE_BYTES && !os_discard(memory)))
+        return memory.start;
+    const uintptr_t released =
+        exchange(&queues->large[queues->large_count++ % LARGE_QUEUE], memory);
     if (released) /* large_free takes only a block */
         slot_set_state(released, allocated_state(released));
     return released;
 }
 
-static uintptr_t *place_for_small(struct queues *queues)
+static struct place *place_for_small(struct queues *queues)
 {
     if (UNLIKELY(earliest.count < COUNT_OF(earliest.slots))) {
         const size_t index = earliest.count++;
@@ -69,36 +109,53 @@ static uintptr_t *place_for_small(struct queues *queues)
     return &queues->small[queues->small_count++ % SMALL_QUEUE];
 }
 
-uintptr_t quarantine_exchange(const struct thread *self, uintptr_t block)
+uintptr_t quarantine_exchange(const struct thread *self, const struct booking *booking)
 {
-    ASSERT(self->busy && heap_is_block(block));
+    const struct range slot = booking->slot;
+    ASSERT(self->busy && heap_is_block(slot.start));
     struct queues *queues = queues_of(self);
-    const unsigned class = unit_at(block).class;
-    if (!queues)
-        return block;
-    if (class == CLASS_LARGE)
-        return exchange_large(queues, block);
-    return exchange(size_classes[class].slot_bytes <= SMALL_SLOT
-                        ? place_for_small(queues)
-                        : &queues->big[queues->big_count++ % BIG_QUEUE],
-                    block);
+    if (!queues || ceded_any(slot))
+        return slot.start;
+    if (booking->class == CLASS_LARGE)
+        return exchange_large(queues, slot);
+    return exchange(range_size(slot) <= SMALL_SLOT ? place_for_small(queues)
+                                                   : &queues->big[queues->big_count++ % BIG_QUEUE],
+                    slot);
 }
 
-static void mark_all(const uintptr_t *slots, size_t count)
+static void visit_queue(struct place *places, size_t count, void (*visit)(struct place *place))
 {
-    for (size_t i = 0; i < count && slots[i]; i++)
-        slot_mark(slots[i]);
+    for (size_t i = 0; i < count; i++)
+        if (places[i].block)
+            visit(&places[i]);
+}
+
+static void visit_all(void (*visit)(struct place *place))
+{
+    ASSERT(threads_are_stopped());
+    struct queues *all = table.base;
+    visit_queue(earliest.slots, min_size(earliest.count, COUNT_OF(earliest.slots)), visit);
+    for (struct queues *each = all; each < all + table.mapped / sizeof *all; each++) {
+        visit_queue(each->small, min_size(each->small_count, SMALL_QUEUE), visit);
+        visit_queue(each->big, min_size(each->big_count, BIG_QUEUE), visit);
+        visit_queue(each->large, min_size(each->large_count, LARGE_QUEUE), visit);
+    }
+}
+
+static void mark(struct place *place)
+{
+    if (unit_at(place->block).class != CLASS_LARGE)
+        slot_mark(place->block);
 }
 
 void quarantine_mark(void)
 {
-    ASSERT(threads_are_stopped());
-    const struct queues *all = table.base;
-    mark_all(earliest.slots, COUNT_OF(earliest.slots));
-    for (size_t i = 0; i < table.mapped / sizeof *all; i++) {
-        mark_all(all[i].small, SMALL_QUEUE);
-        mark_all(all[i].big, BIG_QUEUE);
-    }
+    visit_all(mark);
+}
+
+void quarantine_audit(void)
+{
+    visit_all(check);
 }
 
 void quarantine_at_fork(enum fork_stage stage)

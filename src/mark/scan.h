@@ -120,6 +120,22 @@ scan_short_slot(struct range slot, candidate_visitor visit, void *data)
     return true;
 }
 
+/* The same but for mangled and encoded words, in the first part of a slot that is sure to be
+ * readable. */
+static inline __attribute__((always_inline)) void
+scan_plain_pointers(struct range part, candidate_visitor visit, void *data)
+{
+    enum { STEP = 2 * sizeof(__m128i) };
+    for (uintptr_t place = part.start; place < part.end; place += STEP) {
+        const __m128i *vectors = (const __m128i *)place;
+        uint64_t matches = peek_compare(vectors[0], scan_signature());
+        if (place + sizeof *vectors < part.end)
+            matches |= peek_compare(vectors[1], scan_signature()) << sizeof *vectors;
+        if (matches)
+            scan_matches(place, matches & scan_mask(part, place), visit, data);
+    }
+}
+
 /* In a block this big, it pays to skip pages that were never touched. */
 #define SPARSE_BYTES MIB
 

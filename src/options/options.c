@@ -39,6 +39,8 @@ const struct option_spec option_specs[] = {
      .help = "check each cycle against a stopped-world mark, and abort on a difference"},
     {FIELD(leaks, OPTION_FLAG), .values = "0|1", .initial = "0",
      .help = "reclaim nothing, keep allocation stacks, and report leaks at exit"},
+    {FIELD(reachable, OPTION_FLAG), .values = "0|1", .initial = "0",
+     .help = "with leaks: also report the blocks that are still reachable at exit"},
     {FIELD(trial, OPTION_FLAG), .values = "0|1", .initial = "0",
      .help = "as gleaner trial sets it: reclaim nothing, and watch what is lost"},
     {FIELD(control, OPTION_FLAG), .values = "0|1", .initial = "0",

@@ -16,6 +16,7 @@
 
 /* The exit status of Gleaner's own failures, in the command and in the library. */
 enum { EXIT_GLEANER_FAILED = 125 };
+enum { EXIT_LEAKS = 23 }; /* unless the user has chosen another */
 
 /* A choice is stored as its position in the option's list of values, whose first is the default. */
 enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
@@ -36,6 +37,7 @@ struct options {
     uint64_t stress;
     uint64_t verify;
     uint64_t leaks;
+    uint64_t reachable;
     uint64_t trial;
     uint64_t control;
     uint64_t frames;

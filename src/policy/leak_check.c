@@ -1,6 +1,7 @@
 /* leaks=1: nothing is reclaimed, each block has an entry in the ledger, and the white blocks of a
  * check are left as suspects for the report. */
 #include "leaks/bookkeeping.h"
+#include "leaks/guards.h"
 #include "leaks/quarantine.h"
 #include "leaks/suspects.h"
 #include "options/current.h"
@@ -11,12 +12,22 @@ static void init(void)
     bookkeeping_init(options.frames);
 }
 
+static void condemn(void)
+{
+    guards_audit();
+    quarantine_audit();
+    suspects_accuse();
+}
+
 static const struct observer bookkeeper = {
     .padding = 1, /* so that no pointer past a block's end can pass for one to the next */
-    .note_block = bookkeeping_note_block,
+    .note_block = bookkeeping_note_and_guard,
     .requested_size = requested_size,
     .note_loss = bookkeeping_note_loss,
-    .delay_reuse = quarantine_exchange,
+    .note_resizing = bookkeeping_note_resizing,
+    .note_unchanged = bookkeeping_note_unchanged,
+    .note_bad_free = bookkeeping_note_bad_free,
+    .delay_reuse = bookkeeping_delay_reuse,
 };
 
 const struct policy policy_leak_check = {.init = init,
@@ -25,4 +36,4 @@ const struct policy policy_leak_check = {.init = init,
                                          .reading = READING_STRICT,
                                          .shuns_stale_words = true,
                                          .omits_dead_stacks = true,
-                                         .condemn = suspects_accuse};
+                                         .condemn = condemn};

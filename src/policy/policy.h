@@ -7,6 +7,7 @@
 #ifndef GLEANER_POLICY_POLICY_H
 #define GLEANER_POLICY_POLICY_H
 
+#include "leaks/errors.h"
 #include "leaks/ledger.h"
 #include "mark/scan.h"
 #include "mark/tracer.h"
@@ -16,13 +17,16 @@
 /* For a policy that must see every block come and go, at the cost of the fast paths. These are for
  * one of the program's threads. `caller` is the return address of its call. */
 struct observer {
-    size_t padding;         /* added to each request */
+    size_t padding;         /* added to each request, and not the program's to use */
     bool keeps_sites_apart; /* in spans of their own */
     void (*note_block)(struct thread *self, uintptr_t block, size_t size, struct origin origin);
     size_t (*requested_size)(uintptr_t block);
     /* The program is giving up the block's bytes from that offset on. */
     void (*note_loss)(struct thread *self, uintptr_t block, size_t from, uintptr_t caller);
     void (*note_resizing)(struct thread *self, uintptr_t block, uintptr_t caller); /* may be NULL */
+    void (*note_unchanged)(struct thread *self, uintptr_t block); /* after all; may be NULL */
+    /* In place of a warning. May be NULL. */
+    void (*note_bad_free)(struct thread *self, uintptr_t address, enum error_kind kind);
     /* For a busy thread. Takes a freed block, and returns one to be reused in its place, or 0. */
     uintptr_t (*delay_reuse)(const struct thread *self, uintptr_t block);
 };

@@ -1,17 +1,20 @@
 #include "process/checks.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "barrier/facilities.h"
 #include "binding/binding.h"
-#include "buffers/look.h"
 #include "collector/cycle.h"
 #include "collector/errand.h"
 #include "collector/runner.h"
 #include "heap/tables.h"
 #include "leaks/added_roots.h"
+#include "leaks/bookkeeping.h"
+#include "leaks/definitions.h"
+#include "leaks/errors.h"
 #include "leaks/findings.h"
 #include "leaks/lost.h"
 #include "leaks/suspects.h"
@@ -19,8 +22,12 @@
 #include "os/clock.h"
 #include "os/report.h"
 #include "os/syscall.h"
+#include "process/events.h"
+#include "process/hooks.h"
 #include "process/reporter.h"
 #include "process/rounds.h"
+#include "profile/keepers.h"
+#include "profile/reachable.h"
 #include "roots/entrusted.h"
 #include "roots/stacks.h"
 #include "signals/actions.h"
@@ -28,23 +35,20 @@
 #include "threads/aside.h"
 #include "threads/faults.h"
 #include "threads/worker.h"
-#include "unwind/symbols.h"
 
 /* How long a pointer may be hidden from a running program's check, at least. */
 #define EPOCH (100 * MILLISECOND)
-
-/* All but the signals of faults and those that libc and the collector need an answer to. */
-#define PROGRAM_SIGNALS (~(PEEK_SIGNALS | RESERVED_SIGNALS | SIGNAL_BIT(SIGNAL_SETXID)))
 
 /* Above the descriptors that a program expects, and below the usual limit. */
 enum { SAVED_ERROR_DESCRIPTOR = 512 };
 
 static struct {
-    const char *suppressions;
-    int (*is_turned_off)(void);
+    bool is_under_valgrind;
     struct way_out way_out;
     int error_descriptor;
-    bool has_finished; /* changed by errands, which take turns */
+
+    /* Changed by errands, which take turns. */
+    bool has_judged_leaks, has_finished;
 } checks = {.error_descriptor = STDERR_FILENO};
 
 void checks_init(void)
@@ -55,84 +59,10 @@ void checks_init(void)
     ledger_init();
     lost_init();
     reporter_init();
-}
-
-bool checks_follow_processes(void)
-{
-    return checks_are_on() && reporter_is_listening();
-}
-
-static void write_path(struct record *record, const char *path)
-{
-    struct text whole = TEXT(PATH_MAX);
-    text_add(&whole, path);
-    if (strchr(path, '/'))
-        environment_make_absolute(whole.bytes);
-    record_line(record, "path");
-    record_string(record, whole.bytes, PATH_MAX);
-}
-
-struct announcement {
-    const char *event, *path;
-    char *const *command;
-    pid_t child;
-};
-
-/* An exec that is given a bad address must fail with EFAULT, and has nothing to announce. */
-static bool is_readable(const struct announcement *announcement)
-{
-    uintptr_t word = 0;
-    for (char *const *place = announcement->command; place; place = word ? place + 1 : NULL)
-        if (!look_copy_in(&word, (uintptr_t)place, sizeof word) || (word && !look_is_string(word)))
-            return false;
-    return !announcement->path || look_is_string((uintptr_t)announcement->path);
-}
-
-static void announce(void *data)
-{
-    const struct announcement *announcement = data;
-    struct delivery delivery;
-    if (!is_readable(announcement) ||
-        !reporter_open(&delivery, announcement->event, announcement->command))
-        return;
-    if (announcement->child) {
-        record_line(&delivery.record, "child");
-        record_number(&delivery.record, (uint64_t)announcement->child);
-    }
-    if (announcement->path)
-        write_path(&delivery.record, announcement->path);
-    reporter_close(&delivery, false);
-}
-
-/* The listener may keep us waiting, so the thread blocks signals and does not become busy. */
-void checks_run_aside(void (*body)(void *data), void *data)
-{
-    const os_sigset blocked = mask_block_more(PROGRAM_SIGNALS);
-    aside_run(current_thread, body, data);
-    os_sigmask(SIG_UNBLOCK, blocked);
-}
-
-void checks_announce(const char *event, const char *path, char *const *command, pid_t child)
-{
-    if (checks_follow_processes())
-        checks_run_aside(announce, &(struct announcement){event, path, command, child});
-}
-
-/* LeakSanitizer's hooks, which a program may define. Only one that is linked with -rdynamic exports
- * them. */
-const char *exported_suppressions(void) __asm__("__lsan_default_suppressions")
-    __attribute__((weak));
-int exported_turned_off(void) __asm__("__lsan_is_turned_off") __attribute__((weak));
-
-static void find_hooks(void)
-{
-    struct wanted_function hooks[] = {
-        {"__lsan_default_suppressions", (void *)exported_suppressions},
-        {"__lsan_is_turned_off", (void *)exported_turned_off}};
-    symbols_find_functions(hooks, COUNT_OF(hooks));
-    const char *(*default_suppressions)(void) = hooks[0].address;
-    checks.suppressions = default_suppressions ? default_suppressions() : NULL;
-    checks.is_turned_off = hooks[1].address;
+    if (checks_are_on() && options.reachable)
+        keepers_init();
+    const char *preloaded = environment_find("LD_PRELOAD");
+    checks.is_under_valgrind = preloaded && strstr(preloaded, "vgpreload_core");
 }
 
 static void learn_way_out(void *(*find_in_libc)(const char *name))
@@ -148,14 +78,17 @@ static void learn_way_out(void *(*find_in_libc)(const char *name))
     way->own_code = module_of_library();
 }
 
+static void tell_bad_free(struct thread *self);
+
 void checks_start(struct thread *self, void *(*find_in_libc)(const char *name))
 {
     if (!checks_are_on())
         return;
-    checks_announce("start", NULL, NULL, 0);
+    events_announce("start", NULL, NULL, 0);
     learn_way_out(find_in_libc);
     actions_watch_signals(FATAL_SIGNALS);
-    find_hooks();
+    hooks_find();
+    bookkeeping_on_bad_free(tell_bad_free);
 
     thread_begin_busy(self);
     capture_note_module(getauxval(AT_ENTRY));
@@ -166,11 +99,12 @@ void checks_note_fork(bool threads_stayed_behind)
 {
     if (!ledger.entries)
         return;
-    checks.has_finished = false;
+    checks.has_judged_leaks = checks.has_finished = false;
+    errors_forget();
     ledger_begin_generation(threads_stayed_behind);
     if (policy->runs_in_rounds)
         rounds_reset();
-    checks_announce("fork", NULL, NULL, 0);
+    events_announce("fork", NULL, NULL, 0);
 }
 
 void checks_set_root(struct thread *self, struct range range, bool is_root)
@@ -203,20 +137,49 @@ static const char *gather(struct totals *totals)
     return were_gathered ? NULL : "there was no memory to examine the leaks";
 }
 
-static void write_outcome(struct record *record, const char *obstacle, struct totals totals)
+struct outcome {
+    const char *obstacle; /* to finding leaks */
+    struct totals lost;
+    size_t reachable_blocks;
+};
+
+/* Beside another allocator, to find nothing proves nothing. */
+static const char *other_allocator(void)
 {
-    /* Beside an allocator of the program's own, to find nothing proves nothing. */
-    if (!obstacle && !totals.blocks)
-        obstacle = binding_own_allocator();
-    record_text(record, "unchecked", obstacle);
-    if (obstacle || !totals.blocks)
+    return checks.is_under_valgrind ? "it runs under Valgrind, which takes its calls of malloc"
+                                    : binding_own_allocator();
+}
+
+static bool has_blocks(const struct outcome *outcome)
+{
+    return outcome->lost.blocks || outcome->reachable_blocks;
+}
+
+static bool is_clean(const struct outcome *outcome)
+{
+    return !outcome->obstacle && !has_blocks(outcome) && !other_allocator() && !errors_any();
+}
+
+static void write_errors(struct record *record)
+{
+    definitions_begin();
+    hooks_write(record);
+    errors_write(record);
+}
+
+static void write_leaks(struct record *record, const struct outcome *outcome)
+{
+    if (outcome->obstacle || !outcome->lost.blocks)
+        record_text(record, "unchecked", outcome->obstacle ? outcome->obstacle : other_allocator());
+    if (outcome->reachable_blocks)
+        reachable_write(record);
+    if (!outcome->lost.blocks)
         return;
-    record_text(record, "note", binding_own_allocator());
+    record_text(record, "note", other_allocator());
     if (!checks_are_on())
         record_text(record, "note",
                     "without leaks=1 there are no stacks, and sizes are rounded up; with sample, "
                     "'gleaner ctl PID heap' has the stacks");
-    record_text(record, "suppressions", checks.suppressions);
     findings_write(record);
 }
 
@@ -230,7 +193,9 @@ void checks_examine_running(struct record *record)
     }
     if (!obstacle)
         obstacle = gather(&totals);
-    write_outcome(record, obstacle, totals);
+    write_errors(record);
+    write_leaks(record, &(struct outcome){.obstacle = obstacle,
+                                          .lost = obstacle ? (struct totals){0} : totals});
 
     struct gleaner_stats stats;
     stats_read(&stats);
@@ -241,75 +206,105 @@ void checks_examine_running(struct record *record)
     }
 }
 
-struct check {
-    struct thread *self;
-    bool may_run_cycles;
-    bool is_last, is_turned_off;
-    int signal;
-    bool found_leaks;
+enum occasion {
+    ON_REQUEST,
+    IN_PLACE_OF_EXIT, /* which then looks for errors alone */
+    BEFORE_EXEC,      /* errors alone */
+    AT_BAD_FREE,      /* those that are known */
+    AT_END,
 };
 
-static void report_without_command(struct totals totals)
+struct check {
+    enum occasion occasion;
+    int signal;
+    struct thread *self;
+    bool may_run_cycles, is_turned_off;
+    struct verdict verdict;
+};
+
+static void report_without_command(const struct outcome *outcome)
 {
     struct text message = TEXT(256);
-    text_add_decimal(&message, totals.bytes);
+    text_add_decimal(&message, outcome->lost.bytes);
     text_add(&message, " bytes leaked in ");
-    text_add_decimal(&message, totals.blocks);
-    text_add(&message, " blocks, and the gleaner command could not report them");
+    text_add_decimal(&message, outcome->lost.blocks);
+    text_add(&message, errors_any() ? " blocks, the heap was misused," : " blocks,");
+    text_add(&message, " and the gleaner command could not report them");
     report(message.bytes);
 }
 
-static enum judgement deliver(const struct check *check, const char *obstacle, struct totals totals)
+static struct verdict deliver(const struct check *check, bool seeks_leaks,
+                              const struct outcome *outcome)
 {
+    const bool is_request = check->occasion == ON_REQUEST;
+    const char *event = !seeks_leaks ? "errors" : is_request ? "check" : "exit";
     struct delivery delivery;
-    if (!reporter_open(&delivery, check->is_last ? "exit" : "check", NULL))
-        return NOT_JUDGED;
+    if (!reporter_open(&delivery, event, NULL))
+        return (struct verdict){0};
     if (check->signal) {
         record_line(&delivery.record, "signal");
         record_number(&delivery.record, (uint64_t)check->signal);
     }
-    write_outcome(&delivery.record, obstacle, totals);
-    return reporter_close(&delivery, totals.blocks || !check->is_last);
+    write_errors(&delivery.record);
+    if (seeks_leaks && check->is_turned_off)
+        record_text(&delivery.record, "off", "the program's __lsan_is_turned_off said so");
+    else if (seeks_leaks)
+        write_leaks(&delivery.record, outcome);
+    return reporter_close(&delivery, !is_clean(outcome) || is_request);
 }
 
-static const char *find_suspects(void)
+/* The cycle also audits the guards and the quarantine. */
+static const char *find_suspects(const struct check *check)
 {
+    if (!check->may_run_cycles)
+        return "a task that shares its memory is unknown to libc";
     entrusted_doubt_all();
+    if (check->occasion == AT_END)
+        entrusted_forget_messages();
     return runner_try(BARRIER_NONE, policy);
+}
+
+static struct outcome examine(const struct check *check, bool seeks_leaks)
+{
+    /* A forked child would take as long over its parent's heap as over its own. */
+    if (check->occasion == AT_BAD_FREE || (check->occasion == BEFORE_EXEC && ledger.generation))
+        return (struct outcome){0};
+    struct outcome outcome = {.obstacle = find_suspects(check)};
+    if (!seeks_leaks || check->is_turned_off)
+        return (struct outcome){0};
+    if (!outcome.obstacle)
+        outcome.obstacle = gather(&outcome.lost);
+    if (!outcome.obstacle && options.reachable && checks.has_judged_leaks &&
+        !reachable_gather(cycle_tracer(), &outcome.reachable_blocks))
+        outcome.obstacle = "there was no memory to list the reachable blocks";
+    return outcome.obstacle ? (struct outcome){.obstacle = outcome.obstacle} : outcome;
 }
 
 static void run_check(void *data)
 {
     struct check *check = data;
-    if (checks.has_finished)
+    const bool is_last_word = check->occasion == IN_PLACE_OF_EXIT || check->occasion == AT_END;
+    const bool seeks_leaks =
+        check->occasion == ON_REQUEST || (is_last_word && !checks.has_judged_leaks);
+    if (checks.has_finished && check->occasion != AT_BAD_FREE)
         return;
-    checks.has_finished = check->is_last;
+    checks.has_finished |= check->occasion == AT_END;
+    checks.has_judged_leaks |= is_last_word;
     if (policy->runs_in_rounds) {
-        if (check->is_last)
+        if (check->occasion == AT_END)
             rounds_finish(check->may_run_cycles, check->signal);
         return;
     }
 
-    struct totals totals = {0};
-    const char *obstacle = NULL;
-    if (check->is_turned_off)
-        obstacle = "the program's __lsan_is_turned_off said so";
-    else if (!check->may_run_cycles)
-        obstacle = "a task that shares its memory is unknown to libc";
-    else
-        obstacle = find_suspects();
-    if (!obstacle)
-        obstacle = gather(&totals);
-    if (obstacle)
-        totals = (struct totals){0};
-    const bool is_clean = !obstacle && !totals.blocks && !binding_own_allocator();
-    if (!reporter_is_listening() && (check->is_turned_off || is_clean))
+    const struct outcome outcome = examine(check, seeks_leaks);
+    if (seeks_leaks ? is_clean(&outcome) && !reporter_is_listening() : !errors_any())
         return;
-
-    const enum judgement judgement = deliver(check, obstacle, totals);
-    if (judgement == NOT_JUDGED && totals.blocks && !reporter_is_listening())
-        report_without_command(totals);
-    check->found_leaks = totals.blocks && judgement != JUDGED_CLEAN;
+    check->verdict = deliver(check, seeks_leaks, &outcome);
+    if (check->verdict.judgement != NOT_JUDGED || !(outcome.lost.blocks || errors_any()))
+        return;
+    check->verdict.judgement = errors_any() ? JUDGED_FAULTY : JUDGED_LEAKY;
+    if (!reporter_is_listening())
+        report_without_command(&outcome);
 }
 
 /* An errand that could not have a thread of its own runs on the program's. */
@@ -329,11 +324,11 @@ static void find_frontier(void *data)
     faults_shut_out(admitted);
 }
 
-static bool check_now(struct thread *self, struct check check)
+static struct verdict check_now(struct thread *self, struct check check)
 {
     if (!checks_are_on() || !self || self->busy || self->lent || self->tid != os_tid())
-        return false;
-    check.is_turned_off = !check.signal && checks.is_turned_off && checks.is_turned_off();
+        return (struct verdict){0};
+    check.is_turned_off = !check.signal && check.occasion != AT_BAD_FREE && hooks_turn_off_leaks();
     check.self = self;
     thread_begin_busy(self);
     aside_run(self, find_frontier, &check);
@@ -342,23 +337,57 @@ static bool check_now(struct thread *self, struct check check)
         reporter_is_listening() ? WORKER_WITHOUT_DESCRIPTORS : checks.error_descriptor;
     errand_run(self, &(struct errand){run_errand, &check, error_descriptor}, options.markers > 0);
     stacks_set_frontier(self, (struct frontier){0});
-    return check.found_leaks;
+    return check.verdict;
 }
 
 bool checks_run_now(struct thread *self)
 {
-    return check_now(self, (struct check){0});
+    const enum judgement judgement =
+        check_now(self, (struct check){.occasion = ON_REQUEST}).judgement;
+    return judgement == JUDGED_LEAKY || judgement == JUDGED_FAULTY;
 }
 
-/* A forked child keeps its status, on which its parent's work may depend. */
+/* A forked child that has only leaked keeps its status, on which its parent's work may depend. */
+static int status_after(struct verdict verdict, int status)
+{
+    const bool fails =
+        verdict.judgement == JUDGED_FAULTY ||
+        ((verdict.judgement == JUDGED_LEAKY || verdict.judgement == JUDGED_UNCHECKED) &&
+         ledger.generation == 0);
+    if (!fails || (status & 0xff) || reporter_is_listening())
+        return status;
+    return verdict.has_status && options.exit_code == EXIT_LEAKS ? verdict.status
+                                                                 : (int)options.exit_code;
+}
+
+int checks_judge_leaks(struct thread *self)
+{
+    return status_after(check_now(self, (struct check){.occasion = IN_PLACE_OF_EXIT}), 0);
+}
+
+int checks_prepare_for_exec(struct thread *self)
+{
+    if (policy->runs_in_rounds || (ledger.generation && !errors_any()))
+        return 0;
+    return status_after(check_now(self, (struct check){.occasion = BEFORE_EXEC}), 0);
+}
+
+/* The process may be killed before its last check, or may have had it. */
+static void tell_bad_free(struct thread *self)
+{
+    if (!reporter_is_listening() && !checks.has_finished)
+        return;
+    const int status = status_after(check_now(self, (struct check){.occasion = AT_BAD_FREE}), 0);
+    if (status)
+        os_syscall(SYS_exit_group, status);
+}
+
 int checks_finish(struct thread *self, int status)
 {
-    const bool fails = check_now(self, (struct check){.is_last = true}) && (status & 0xff) == 0 &&
-                       !reporter_is_listening() && ledger.generation == 0;
-    return fails ? (int)options.exit_code : status;
+    return status_after(check_now(self, (struct check){.occasion = AT_END}), status);
 }
 
 void checks_finish_by_signal(struct thread *self, int signal)
 {
-    check_now(self, (struct check){.is_last = true, .signal = signal});
+    check_now(self, (struct check){.occasion = AT_END, .signal = signal});
 }

@@ -1,5 +1,5 @@
-/* Leak checks, and the events by which the command follows a tree of processes. Without leaks=1
- * these do nothing. Unless it says otherwise, each is for a thread that is not busy. */
+/* Leak checks. Without leaks=1 these do nothing. Unless it says otherwise, each is for a thread
+ * that is not busy. */
 #ifndef GLEANER_PROCESS_CHECKS_H
 #define GLEANER_PROCESS_CHECKS_H
 
@@ -26,16 +26,13 @@ void checks_start(struct thread *self, void *(*find_in_libc)(const char *name));
 
 void checks_note_fork(bool threads_stayed_behind);
 
-/* Whether to bother with the next one, which the child of a vfork may call too. */
-bool checks_follow_processes(void);
-void checks_announce(const char *event, const char *path, char *const *command, pid_t child);
-
-/* For work that talks to the command: on a stack of ours, and with the program's signals blocked.
- */
-void checks_run_aside(void (*body)(void *data), void *data);
-
-/* A check that the program asked for. Returns whether there are leaks that are not suppressed. */
+/* A check that the program asked for. Returns whether it found what is not suppressed. */
 bool checks_run_now(struct thread *self);
+
+/* The first is for a program that wants its leaks judged now, and not at its end. The second
+ * reports errors. Each returns a status to end with at once, or 0. */
+int checks_judge_leaks(struct thread *self);
+int checks_prepare_for_exec(struct thread *self);
 
 /* The last check, unless there has been one. Returns the status that the process should end with.
  */

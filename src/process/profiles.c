@@ -53,6 +53,16 @@ static void write_note(struct record *record, const char *first_part, const char
     record_text(record, "note", note.bytes);
 }
 
+static void note_keeper(uintptr_t block, void *data)
+{
+    const struct snapshot *snapshot = data;
+    const uintptr_t *number =
+        block_key(block) & KEY_SAMPLED ? map_find(&snapshot->numbers, block) : NULL;
+    struct keeper *keeper = number ? &snapshot->samples[*number - 1].keeper : NULL;
+    if (keeper && keeper->kind == KEEPER_UNKNOWN)
+        *keeper = keepers_current();
+}
+
 /* The samples can be listed even if no cycle can run, which `obstacle` may say beforehand. */
 static void take(struct record *record, enum barrier_kind barrier, const struct policy *its_policy,
                  const char *obstacle)
@@ -69,7 +79,7 @@ static void take(struct record *record, enum barrier_kind barrier, const struct 
         write_note(record, "what is lost and what keeps the rest is not known: ", obstacle);
     record_text(record, "note", binding_own_allocator());
     if (snapshot && !obstacle)
-        keepers_find(cycle_tracer(), snapshot);
+        keepers_find(cycle_tracer(), note_keeper, snapshot);
     if (snapshot)
         listing_write(record, snapshot);
     else
@@ -93,7 +103,7 @@ static void save(void *may_run_cycles)
         take(&delivery.record, BARRIER_NONE, &policy_off,
              *(const bool *)may_run_cycles ? NULL
                                            : "a task that shares its memory is unknown to libc");
-        is_saved = reporter_close(&delivery, true) == JUDGED_CLEAN;
+        is_saved = reporter_close(&delivery, true).judgement == JUDGED_CLEAN;
     }
     if (!is_saved)
         report("the gleaner command could not write the heap profile");

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,11 +16,13 @@
 
 /* The command may be reading a large program's debug information for another process. */
 enum { PATIENCE_SECONDS = 120 };
-enum { COMMAND_BYTES = 4096, COMMAND_WORDS = 256, STATUS_OF_LEAKS = 23 };
+enum { COMMAND_BYTES = 4096, COMMAND_WORDS = 256 };
 
 static struct {
     const char *name, *token; /* of the listener; NULL if there is none */
     char path[PATH_MAX], program[PATH_MAX], suppressions[PATH_MAX + 32];
+    char file[PATH_MAX], executable[PATH_MAX]; /* that exec was given, and that it loaded */
+    char operand[PATH_MAX];                    /* its first argument, as a path */
     char *command[COMMAND_WORDS + 1];
     char command_bytes[COMMAND_BYTES];
 } reporter;
@@ -34,6 +37,21 @@ static void copy_command(void)
         reporter.command[i] = word.bytes;
         used += word.length + 1;
     }
+}
+
+static void find_own_files(void)
+{
+    text_add(&(struct text){reporter.file, sizeof reporter.file, 0},
+             (const char *)getauxval(AT_EXECFN));
+    environment_make_absolute(reporter.file);
+    if (reporter.command[1]) {
+        text_add(&(struct text){reporter.operand, sizeof reporter.operand, 0}, reporter.command[1]);
+        environment_make_absolute(reporter.operand);
+    }
+    struct module executable;
+    if (module_find(getauxval(AT_ENTRY), &executable))
+        module_path(&executable,
+                    &(struct text){reporter.executable, sizeof reporter.executable, 0});
 }
 
 static void find_program(void)
@@ -67,6 +85,7 @@ static void name_suppressions(const char *path)
 void reporter_init(void)
 {
     copy_command();
+    find_own_files();
     const char *token = strrchr(options.reporter, '/');
     if (token) {
         memcpy(reporter.path, options.reporter, (size_t)(token - options.reporter));
@@ -93,6 +112,10 @@ void reporter_describe(struct record *record, const char *event, char *const *co
     record_number(record, (uint64_t)os_pid());
     record_number(record, (uint32_t)os_syscall(SYS_getppid));
     record_number(record, ledger.identities[ledger.generation]);
+    record_line(record, "program");
+    record_string(record, reporter.file, PATH_MAX);
+    record_string(record, reporter.executable, PATH_MAX);
+    record_string(record, reporter.operand, PATH_MAX);
     record_line(record, "command");
     size_t room = COMMAND_BYTES;
     for (char *const *word = command ? command : reporter.command; *word && room; word++) {
@@ -193,14 +216,30 @@ bool reporter_open_file(struct delivery *delivery, const char *event, const char
     return true;
 }
 
-enum judgement reporter_close(struct delivery *delivery, bool waits)
+static struct verdict receive_verdict(int socket)
+{
+    static const char answers[] = {[JUDGED_CLEAN] = '0',
+                                   [JUDGED_UNCHECKED] = 'u',
+                                   [JUDGED_LEAKY] = '1',
+                                   [JUDGED_FAULTY] = 'e'};
+    const int answer = socket_receive_byte(socket);
+    for (enum judgement judgement = JUDGED_CLEAN; judgement <= JUDGED_FAULTY; judgement++)
+        if (answer == answers[judgement]) {
+            const int status = reporter.token ? -1 : socket_receive_byte(socket);
+            return (struct verdict){judgement, status >= 0, (uint8_t)status};
+        }
+    return (struct verdict){0};
+}
+
+struct verdict reporter_close(struct delivery *delivery, bool waits)
 {
     const int socket = delivery->record.socket;
     const bool was_sent = record_end(&delivery->record);
-    const int answer = was_sent && waits && !delivery->child ? socket_receive_byte(socket) : -1;
+    struct verdict verdict = {0};
+    if (was_sent && (waits || delivery->child))
+        verdict = receive_verdict(socket);
     os_syscall(SYS_close, socket);
-    const int status = delivery->child ? exit_status_of(delivery->child) : -1;
-    if (answer == '0' || status == 0)
-        return JUDGED_CLEAN;
-    return answer == '1' || status == STATUS_OF_LEAKS ? JUDGED_LEAKY : NOT_JUDGED;
+    if (delivery->child && exit_status_of(delivery->child) == 0 && !verdict.judgement)
+        verdict.judgement = JUDGED_CLEAN;
+    return verdict;
 }

@@ -22,9 +22,21 @@ bool reporter_open(struct delivery *delivery, const char *event, char *const *co
 /* The same with a command that is started to write that file. */
 bool reporter_open_file(struct delivery *delivery, const char *event, const char *path);
 
-enum judgement { JUDGED_CLEAN, JUDGED_LEAKY, NOT_JUDGED };
+enum judgement {
+    NOT_JUDGED,
+    JUDGED_CLEAN,
+    JUDGED_UNCHECKED,
+    JUDGED_LEAKY,
+    JUDGED_FAULTY, /* it has misused the heap */
+};
 
-/* Ends the record. Unless it `waits`, the judgement is not known. */
-enum judgement reporter_close(struct delivery *delivery, bool waits);
+struct verdict {
+    enum judgement judgement;
+    bool has_status; /* that the program's LSAN_OPTIONS asks for */
+    uint8_t status;
+};
+
+/* Ends the record. Unless it `waits`, the judgement may not be known. */
+struct verdict reporter_close(struct delivery *delivery, bool waits);
 
 #endif

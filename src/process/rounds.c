@@ -10,6 +10,7 @@
 #include "policy/losses.h"
 #include "policy/trial.h"
 #include "process/checks.h"
+#include "process/events.h"
 #include "process/reporter.h"
 #include "threads/aside.h"
 
@@ -81,7 +82,7 @@ void rounds_prepare_for_exec(struct thread *self)
         return;
     if (losses_exist())
         collector_run_cycle_here(self);
-    checks_run_aside(send_snapshot, NULL);
+    events_aside(send_snapshot, NULL);
 }
 
 static bool is_due(void)
@@ -111,7 +112,7 @@ void rounds_run_if_due(struct thread *self)
         return;
     rounds.next_snapshot = end + SNAPSHOT_PERIOD;
     if (can_speak(self))
-        checks_run_aside(send_snapshot, NULL);
+        events_aside(send_snapshot, NULL);
 }
 
 /* The last cycle finds the latest writes and losses. */

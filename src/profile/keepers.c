@@ -10,7 +10,6 @@
 #include "roots/roots.h"
 #include "roots/stacks.h"
 #include "sites/capture.h"
-#include "sites/site.h"
 #include "threads/faults.h"
 
 /* The head of a busy queue may be gone by the time that it is scanned. */
@@ -20,7 +19,8 @@ static bitmap_word *reached;
 
 static struct {
     struct tracer *tracer;
-    struct snapshot *snapshot;
+    void (*reach)(uintptr_t block, void *data);
+    void *data;
     struct keeper keeper;        /* of all that is reached now */
     uintptr_t origin;            /* of the places of variables */
     const struct module *module; /* whose variables these are, until it has an id */
@@ -32,16 +32,27 @@ void keepers_init(void)
     reached = heap_add_side_table(&table, BIT_PER(GRANULE_BYTES));
 }
 
-static bool admit(uintptr_t block)
+struct keeper keepers_current(void)
 {
-    const uintptr_t *number =
-        block_key(block) & KEY_SAMPLED ? map_find(&search.snapshot->numbers, block) : NULL;
-    struct keeper *keeper = number ? &search.snapshot->samples[*number - 1].keeper : NULL;
-    if (!keeper || keeper->kind != KEEPER_UNKNOWN)
-        return true;
     if (search.module && !search.keeper.module)
         search.keeper.module = capture_add_module(search.module);
-    *keeper = search.keeper;
+    return search.keeper;
+}
+
+void keeper_write(struct record *record, struct keeper keeper)
+{
+    static const char *const kinds[] = {
+        [KEEPER_UNKNOWN] = "unknown",    [KEEPER_NONE] = "none",
+        [KEEPER_VARIABLE] = "variable",  [KEEPER_THREAD_LOCAL] = "local",
+        [KEEPER_STACK] = "stack",        [KEEPER_ENDED_THREAD] = "ended",
+        [KEEPER_OTHER_MEMORY] = "other", [KEEPER_DESCRIPTOR] = "thread"};
+    record_word(record, kinds[keeper.kind]);
+    record_pair(record, keeper.module, keeper.place);
+}
+
+static bool admit(uintptr_t block)
+{
+    search.reach(block, search.data);
     return true;
 }
 
@@ -108,6 +119,9 @@ static void trace_all(void)
         before = search.tracer->marked_bytes;
         module_visit_all(trace_module, NULL);
     }
+    search.keeper = (struct keeper){.kind = KEEPER_DESCRIPTOR};
+    FOR_EACH_THREAD (thread)
+        trace_range(descriptor_range(thread->thread_pointer), NULL);
     search.keeper = (struct keeper){.kind = KEEPER_OTHER_MEMORY};
     roots_visit(ROOTS_WITHOUT_DEAD_STACKS, trace_range, NULL);
     FOR_EACH_THREAD (thread) {
@@ -117,7 +131,12 @@ static void trace_all(void)
     trace_dead_stacks();
 }
 
-void keepers_find(struct tracer *tracer, struct snapshot *snapshot)
+bool keepers_have_reached(uintptr_t block)
+{
+    return bitmap_get(reached, granule_index(block));
+}
+
+void keepers_find(struct tracer *tracer, void (*reach)(uintptr_t block, void *data), void *data)
 {
     ASSERT(!marks.are_held);
     const os_sigset admitted = faults_admit();
@@ -129,7 +148,8 @@ void keepers_find(struct tracer *tracer, struct snapshot *snapshot)
     tracer->marks = reached;
     tracer->admit = admit;
     search.tracer = tracer;
-    search.snapshot = snapshot;
+    search.reach = reach;
+    search.data = data;
 
     trace_all();
 

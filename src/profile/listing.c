@@ -4,10 +4,6 @@
 
 static void write_sample(struct record *record, const struct sample *sample)
 {
-    static const char *const kinds[] = {
-        [KEEPER_UNKNOWN] = "unknown",    [KEEPER_NONE] = "none",   [KEEPER_VARIABLE] = "variable",
-        [KEEPER_THREAD_LOCAL] = "local", [KEEPER_STACK] = "stack", [KEEPER_ENDED_THREAD] = "ended",
-        [KEEPER_OTHER_MEMORY] = "other"};
     definitions_add_stack(record, sample->stack);
     definitions_add_module(record, sample->keeper.module);
     record_line(record, "sample");
@@ -15,8 +11,7 @@ static void write_sample(struct record *record, const struct sample *sample)
     record_number(record, sample->size);
     record_number(record, sample->weight);
     record_number(record, sample->serial);
-    record_word(record, kinds[sample->keeper.kind]);
-    record_pair(record, sample->keeper.module, sample->keeper.place);
+    keeper_write(record, sample->keeper);
 }
 
 void listing_write(struct record *record, const struct snapshot *snapshot)

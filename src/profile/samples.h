@@ -7,27 +7,11 @@
 
 #include "containers/map.h"
 #include "os/lock.h"
+#include "profile/keepers.h"
 #include "sites/depot.h"
 
 /* A sample's weight is the number of blocks that it stands for, times this. */
 enum { SAMPLE_SCALE = 1024 };
-
-enum keeper_kind {
-    KEEPER_UNKNOWN,
-    KEEPER_NONE, /* it is lost */
-    KEEPER_VARIABLE,
-    KEEPER_THREAD_LOCAL,
-    KEEPER_STACK,
-    KEEPER_ENDED_THREAD,
-    KEEPER_OTHER_MEMORY,
-};
-
-/* The root that a block was reached from. */
-struct keeper {
-    enum keeper_kind kind;
-    module_id module;
-    uintptr_t place; /* an offset in the module or in its TLS; or a thread's id */
-};
 
 struct sample {
     uintptr_t block;

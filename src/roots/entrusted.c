@@ -229,6 +229,17 @@ bool entrusted_any_messages(void)
     return any_messages;
 }
 
+void entrusted_forget_messages(void)
+{
+    lock_acquire(&lock);
+    for (size_t i = 0; i < COUNT_OF(messages.generations); i++) {
+        map_clear(&messages.generations[i]);
+        map_clear(&lent.generations[i]);
+    }
+    any_messages = false;
+    lock_release(&lock);
+}
+
 bool entrusted_visit(range_visitor visit, void *data)
 {
     lock_acquire(&lock);

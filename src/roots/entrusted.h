@@ -34,6 +34,9 @@ void entrusted_receive(uintptr_t pointer);
 void entrusted_receive_signal(const siginfo_t *info);
 bool entrusted_any_messages(void);
 
+/* For the last leak check: nobody will read them now. */
+void entrusted_forget_messages(void);
+
 /* For bytes that the kernel reads after the call has returned. Nothing tells when it has done, so
  * they are kept until LENT_BYTES_KEPT of others have followed: more than its queues take. */
 #define LENT_BYTES_KEPT (32 * MIB)

@@ -105,6 +105,13 @@ static inline void cache_open_fast_paths(struct cache *own)
     current_bins = own->use != CACHE_FOR_SLOW_PATHS ? &own->bins : &no_bins;
 }
 
+/* For a cache that has just been flushed. */
+static inline void cache_keep_for_slow_paths(struct cache *own)
+{
+    own->use = CACHE_FOR_SLOW_PATHS;
+    cache_shut_fast_paths();
+}
+
 /* Fills an empty bin halfway. Returns false when there is no memory. */
 bool cache_refill(struct cache *cache, unsigned class);
 size_t cache_refill_bytes(unsigned class);

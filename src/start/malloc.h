@@ -26,17 +26,22 @@ ENTRY_POINT_PART void *allocate_aligned(size_t size, size_t alignment)
     return malloc_slowly(size, alignment, ORIGIN);
 }
 
+ENTRY_POINT_PART void *allocate_by_slow_path(size_t size, bool must_be_zeroed)
+{
+    return must_be_zeroed ? malloc_of_kind(KIND_PLAIN, size, ORIGIN)
+                          : allocate_aligned(size, BLOCK_ALIGNMENT);
+}
+
 /* The slot gets its key before it leaves the bin, unless the site takes a search or a sample is
- * due.
- */
-ENTRY_POINT_PART void *allocate(size_t size)
+ * due. */
+ENTRY_POINT_PART void *allocate_plain(size_t size, bool must_be_zeroed)
 {
     if (UNLIKELY(size > LARGEST_SMALL_BLOCK))
-        return allocate_aligned(size, BLOCK_ALIGNMENT);
+        return allocate_by_slow_path(size, must_be_zeroed);
     const unsigned class = class_for(size);
     struct bin *bin = current_bins->of + class;
     if (UNLIKELY(bin_is_empty(bin)))
-        return allocate_aligned(size, BLOCK_ALIGNMENT);
+        return allocate_by_slow_path(size, must_be_zeroed);
     if (LIKELY(sites.keys)) {
         const uintptr_t slot = bin->top[-1];
         site_number site;
@@ -46,6 +51,16 @@ ENTRY_POINT_PART void *allocate(size_t size)
         block_set_key(slot, site);
     }
     return bin_allocate(bin);
+}
+
+ENTRY_POINT_PART void *allocate(size_t size)
+{
+    return allocate_plain(size, false);
+}
+
+ENTRY_POINT_PART void *allocate_zeroed(size_t size)
+{
+    return allocate_plain(size, true);
 }
 
 /* Takes any pointer at all. */

@@ -31,7 +31,7 @@ ENTRY_POINT_PART void *make(size_t size, size_t alignment)
 {
     if (!is_power_of_two(alignment) || range_contains(rival_code, CALLER))
         return NULL;
-    return alignment <= BLOCK_ALIGNMENT ? allocate(size) : allocate_aligned(size, alignment);
+    return alignment <= BLOCK_ALIGNMENT ? allocate_zeroed(size) : allocate_aligned(size, alignment);
 }
 
 /* Returns `target`. If that is NULL, the block stays as it is. */

@@ -1,5 +1,6 @@
 #include "start/startup.h"
 
+#include "alloc/perturb.h"
 #include "barrier/barrier.h"
 #include "binding/binding.h"
 #include "collector/collector.h"
@@ -53,6 +54,7 @@ static void start(void)
     mappings_init();
     scan_init(policy->reading);
     binding_init();
+    perturb_init();
     rival_displace();
     checks_init();
     policy_prepare(options.control);

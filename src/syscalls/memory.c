@@ -9,6 +9,7 @@
 #include "collector/collector.h"
 #include "os/memory.h"
 #include "os/syscall.h"
+#include "process/checks.h"
 #include "roots/notes.h"
 #include "roots/rings.h"
 #include "syscalls/handlers.h"
@@ -138,6 +139,18 @@ static bool is_lasting(int advice)
     return advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == ADVICE_GUARD_INSTALL;
 }
 
+/* The kernel rounds the length up, and so may wipe the guard that follows a block. */
+static void give_up_guard(const struct request *request)
+{
+    const uintptr_t *arguments = request->call.arguments;
+    const bool wipes = (int)arguments[2] == MADV_DONTNEED || (int)arguments[2] == MADV_FREE;
+    if (!wipes || arguments[1] % PAGE_BYTES == 0)
+        return;
+    thread_begin_busy(request->self);
+    cede(range_pages(range_at(arguments[0] + arguments[1], 1)), CEDED_TAKEN);
+    thread_end_busy(request->self);
+}
+
 static long change(const struct request *request)
 {
     const struct system_call *call = &request->call;
@@ -163,8 +176,11 @@ static long change(const struct request *request)
 long calls_change_memory(const struct request *request)
 {
     const struct system_call *call = &request->call;
-    if (call->number == SYS_madvise && !is_lasting((int)call->arguments[2]))
+    if (call->number == SYS_madvise && !is_lasting((int)call->arguments[2])) {
+        if (checks_are_on())
+            give_up_guard(request);
         return request_run(request);
+    }
     long result = calls_retry_with_room(request, change);
     if (call->number == SYS_mremap && result == -EFAULT) {
         /* It takes one mapping, which a cycle may have cut in two by protecting or watching a part.

@@ -41,7 +41,12 @@ void exercise_report(struct report *report)
     free(again);
     free(json);
 
-    struct baseline *baseline = baseline_new(copy);
+    char *known = render(format_baseline, copy);
+    struct reader reader = reader_of_text(known, strlen(known));
+    struct baseline *baseline = baseline_new();
+    g_assert_cmpstr(baseline_read(baseline, &reader), ==, NULL);
+    reader_free(&reader);
+    free(known);
     baseline_apply(baseline, report->processes);
     baseline_free(baseline);
     g_assert_cmpuint(report_totals(report).leaked.blocks, ==, 0);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "message.h"
+#include "words.h"
 
 /* getopt_long returns OPERAND for an operand. For an option it returns FIRST_OWN plus its position
  * among the subcommand's options, or FIRST_SPEC plus its position among the library's. */
@@ -80,7 +81,7 @@ pid_t arguments_pid(const struct command *command, const char *text)
 {
     guint64 pid = 0;
     if (!g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &pid, NULL))
-        arguments_reject(command, g_strdup_printf("'%s' is not a pid", text));
+        arguments_reject(command, words_compose("'%s' is not a pid", text));
     return (pid_t)pid;
 }
 
@@ -88,7 +89,8 @@ char **arguments_parse(const struct command *command, int argc, char **argv,
                        struct settings *settings)
 {
     struct table table = make_table(command, settings ? option_spec_count : 0);
-    char **operands = g_new0(char *, (size_t)argc), **next = operands;
+    static char **operands; /* they last until the end */
+    char **next = operands = g_renew(char *, operands, (size_t)argc);
     for (;;) {
         const char *argument = argv[optind];
         int code = getopt_long(argc, argv, settings ? "+:h" : "-:h", table.options, NULL);
@@ -96,6 +98,7 @@ char **arguments_parse(const struct command *command, int argc, char **argv,
         case -1:
             while (optind < argc)
                 *next++ = argv[optind++];
+            *next = NULL;
             g_free(table.options);
             return operands;
         case OPERAND:
@@ -105,10 +108,9 @@ char **arguments_parse(const struct command *command, int argc, char **argv,
             print_help(command, settings != NULL);
             finish(EXIT_SUCCESS);
         case ':':
-            arguments_reject(command, g_strdup_printf("option '%s' needs a value", argument));
+            arguments_reject(command, words_compose("option '%s' needs a value", argument));
         case '?':
-            arguments_reject(command,
-                             g_strdup_printf("unknown or ambiguous option '%s'", argument));
+            arguments_reject(command, words_compose("unknown or ambiguous option '%s'", argument));
         default:
             if (code < FIRST_SPEC)
                 table.own[code - FIRST_OWN]->take(optarg);

@@ -11,12 +11,17 @@
 #include "options/options.h"
 #include "words.h"
 
-/* Returns the standard descriptor that the path stands for, or -1. To open /dev/stdout afresh would
+/* Returns the open descriptor that the path stands for, or -1. To open /dev/stdout afresh would
  * wipe out what the program has written there. */
-static int standard_descriptor(const char *path)
+static int descriptor_of(const char *path)
 {
     if (!path || strcmp(path, "-") == 0)
         return path ? STDOUT_FILENO : STDERR_FILENO;
+    guint64 number = 0;
+    if (g_str_has_prefix(path, "/dev/fd/") &&
+        g_ascii_string_to_unsigned(path + strlen("/dev/fd/"), 10, 0, INT_MAX, &number, NULL) &&
+        fcntl((int)number, F_GETFD) >= 0)
+        return (int)number;
     struct stat named, standard;
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (stat(path, &named) == 0 && fstat(descriptor, &standard) == 0 &&
@@ -52,14 +57,14 @@ const char *destination_expand(const char *pattern)
 
 void destination_check(const char *path)
 {
-    int obstacle = standard_descriptor(path) < 0 ? find_obstacle(path) : 0;
+    int obstacle = descriptor_of(path) < 0 ? find_obstacle(path) : 0;
     if (obstacle)
         die(EXIT_GLEANER_FAILED, "cannot write the report to '%s': %s", path, strerror(obstacle));
 }
 
 FILE *destination_open(const char *path)
 {
-    int descriptor = standard_descriptor(path);
+    int descriptor = descriptor_of(path);
     return descriptor < 0 ? fopen(path, "we") : fdopen(dup(descriptor), "w");
 }
 
@@ -73,7 +78,7 @@ bool destination_close(FILE *stream)
 static bool is_stream(const char *path)
 {
     struct stat status;
-    return standard_descriptor(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    return descriptor_of(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 static char *follow_links(const char *path)
@@ -116,7 +121,7 @@ const char *destination_replace(const char *path, const char *text)
 
 int destination_replace_obstacle(const char *path)
 {
-    const int obstacle = standard_descriptor(path) < 0 ? find_obstacle(path) : 0;
+    const int obstacle = descriptor_of(path) < 0 ? find_obstacle(path) : 0;
     if (obstacle || is_stream(path))
         return obstacle;
     g_autofree char *file = follow_links(path);

@@ -13,7 +13,7 @@ GString *input_read(int descriptor, size_t most_mebibytes, const char *what)
 {
     struct stat status;
     size_t promised = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    GString *text = g_string_new("");
+    GString *text = g_string_sized_new(promised <= most_mebibytes << 20 ? promised : 0);
     while (MAX(promised, text->len) <= most_mebibytes << 20) {
         char buffer[1 << 16];
         ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, buffer, sizeof buffer));

@@ -4,6 +4,7 @@ COMMON_FILES = \
 	tools/common/arguments.c tools/common/arguments.h \
 	tools/common/command.h \
 	tools/common/destination.c tools/common/destination.h \
+	tools/common/exhaustion.c tools/common/exhaustion.h \
 	tools/common/input.c tools/common/input.h \
 	tools/common/message.c tools/common/message.h \
 	tools/common/processes.c tools/common/processes.h \

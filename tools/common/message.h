@@ -1,6 +1,4 @@
-/* What the command says on standard error, and how it exits.
- * The command is short-lived, so most strings that it builds stay allocated until it exits or
- * execs. */
+/* What the command says on standard error, and how it exits. */
 #ifndef GLEANER_COMMON_MESSAGE_H
 #define GLEANER_COMMON_MESSAGE_H
 

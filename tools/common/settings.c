@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "message.h"
+#include "words.h"
 
 static void parse(struct settings *settings, const char *text, const char *origin)
 {
@@ -46,38 +47,26 @@ static const char *make_absolute(const char *path)
         die(EXIT_GLEANER_FAILED,
             "cannot put '%s' in %s, where %%p would become the pid; choose another directory", path,
             directory);
-    return g_strdup_printf("%s/%s", strcmp(directory, "/") == 0 ? "" : directory, path);
+    return words_compose("%s/%s", strcmp(directory, "/") == 0 ? "" : directory, path);
 }
 
-static char *quote(const char *value)
+static const char *quote(const char *value)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789%+-./_";
-    static const char quoted_quote[] = "'\"'\"'";
     if (!value[strspn(value, plain)])
-        return g_strdup(value);
-
-    char *quoted = g_malloc0_n(strlen(value) + 1, sizeof quoted_quote), *end = quoted;
-    *end++ = '\'';
-    for (; *value; value++) {
-        if (*value == '\'')
-            end = stpcpy(end, quoted_quote);
-        else
-            *end++ = *value;
-    }
-    *end = '\'';
-    return quoted;
+        return value;
+    g_autoptr(GString) quoted = g_string_new(value);
+    g_string_replace(quoted, "'", "'\"'\"'", 0);
+    return words_compose("'%s'", quoted->str);
 }
 
 void settings_add(struct settings *settings, const struct option_spec *spec, const char *value)
 {
-    char *quoted = quote(is_relative_path(spec, value) ? make_absolute(value) : value);
-    char *setting = g_strdup_printf("%s=%s", spec->name, quoted), *before = settings->text;
+    const char *quoted = quote(is_relative_path(spec, value) ? make_absolute(value) : value);
+    const char *setting = words_compose("%s=%s", spec->name, quoted), *before = settings->text;
     parse(settings, setting, "");
-    settings->text = g_strdup_printf("%s%s%s", before, *before ? ":" : "", setting);
-    g_free(before);
-    g_free(setting);
-    g_free(quoted);
+    settings->text = words_compose("%s%s%s", before, *before ? ":" : "", setting);
 }
 
 const struct option_spec *settings_find(const char *name)
@@ -110,7 +99,7 @@ static bool is_output(const struct option_spec *spec)
 void settings_inherit(struct settings *settings)
 {
     const char *inherited = getenv(OPTIONS_VARIABLE);
-    settings->text = g_strdup(inherited ? inherited : "");
+    settings->text = words_intern(inherited ? inherited : "");
     settings->parsed = (struct options){0};
     options_set_defaults(&settings->parsed);
     parse(settings, settings->text, OPTIONS_VARIABLE ": ");
@@ -130,7 +119,7 @@ static int write_obstacle(const char *path)
             return EISDIR;
         return eaccess(path, W_OK) == 0 ? 0 : errno;
     }
-    const char *directory = g_strdup_printf("%.*s/", (int)(strrchr(path, '/') - path), path);
+    const char *directory = words_compose("%.*s/", (int)(strrchr(path, '/') - path), path);
     return strstr(directory, "%p") || eaccess(directory, W_OK | X_OK) == 0 ? 0 : errno;
 }
 

@@ -6,7 +6,7 @@
 #include "options/options.h"
 
 struct settings {
-    char *text;            /* the value for GLEANER_OPTIONS */
+    const char *text;      /* the value for GLEANER_OPTIONS */
     struct options parsed; /* what the library will make of it */
 };
 

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -15,12 +16,23 @@ const char *words_intern(const char *bytes)
     return g_string_chunk_insert_const(strings, bytes);
 }
 
+const char *words_compose(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return words_intern(text);
+}
+
 static bool is_harmless(gunichar character)
 {
     if (character < 0x80)
         return true;
     GUnicodeType type = g_unichar_type(character);
-    return g_unichar_validate(character) && type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT;
+    const bool is_banned_from_xml = character == 0xfffe || character == 0xffff;
+    return g_unichar_validate(character) && !is_banned_from_xml && type != G_UNICODE_CONTROL &&
+           type != G_UNICODE_FORMAT;
 }
 
 const char *words_keep(const char *text)
@@ -97,4 +109,22 @@ const char *words_base(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+const char *words_relative(const char *path)
+{
+    static char *directory;
+    if (!directory)
+        directory = g_get_current_dir();
+    const size_t length = strlen(directory);
+    return g_str_has_prefix(path, directory) && path[length] == '/' ? path + length + 1 : path;
+}
+
+const char *words_format(const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    const char *text = words_take(g_strdup_vprintf(format, list));
+    va_end(list);
+    return text;
 }

@@ -7,6 +7,9 @@
 /* Returns the one lasting copy of a string, so that equal strings are equal pointers. */
 const char *words_intern(const char *bytes);
 
+/* words_intern for what printf would write. */
+__attribute__((format(printf, 1, 2))) const char *words_compose(const char *format, ...);
+
 /* Like words_intern, but makes the string valid UTF-8. Invalid bytes, and characters that steer a
  * terminal or the direction of writing, are spelt \xNN. ASCII controls stay, for each format to
  * escape. NULL becomes "". */
@@ -14,6 +17,9 @@ const char *words_keep(const char *text);
 
 /* words_keep for a string from GLib, which it frees. */
 const char *words_take(char *text);
+
+/* words_keep for what printf would write. */
+__attribute__((format(printf, 1, 2))) const char *words_format(const char *format, ...);
 
 /* A command line, quoted where a shell would need it. */
 const char *words_command(char *const *arguments);
@@ -32,5 +38,8 @@ const char *words_signal(int number);
 
 /* What follows the last slash. */
 const char *words_base(const char *path);
+
+/* What follows the current directory, if the path is inside it; or else all. */
+const char *words_relative(const char *path);
 
 #endif

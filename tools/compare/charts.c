@@ -38,9 +38,9 @@ static double upwards(double fraction)
     return (double)MEMORY_BOTTOM - fraction * (MEMORY_BOTTOM - TOP);
 }
 
-static char *escaped_label(const struct result *result)
+static const char *escaped_label(const struct result *result)
 {
-    return g_markup_escape_text(result->contender->label, -1);
+    return words_take(g_markup_escape_text(result->contender->label, -1));
 }
 
 static void begin_chart(FILE *stream, const char *title, int bottom)
@@ -51,9 +51,9 @@ static void begin_chart(FILE *stream, const char *title, int bottom)
 
 static void draw_time_tick(FILE *stream, double fraction, int bottom, double seconds)
 {
-    const char *label = seconds >= 1 || seconds == 0 ? g_strdup_printf("%g s", seconds)
-                        : seconds >= 0.9999e-3       ? g_strdup_printf("%g ms", seconds * 1e3)
-                                                     : g_strdup_printf("%g us", seconds * 1e6);
+    const char *label = seconds >= 1 || seconds == 0 ? words_compose("%g s", seconds)
+                        : seconds >= 0.9999e-3       ? words_compose("%g ms", seconds * 1e3)
+                                                     : words_compose("%g us", seconds * 1e6);
     fprintf(stream,
             "<path class=\"grid\" d=\"M%.1f %dV%d\"/>"
             "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",

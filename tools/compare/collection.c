@@ -11,13 +11,14 @@
 
 #include "boehm/pauses.h"
 #include "common/message.h"
+#include "common/words.h"
 #include "options/options.h"
 
 #define BOEHM_LOG "boehm"
 
 const char *collection_make_boehm_log(const char *directory)
 {
-    const char *path = g_strdup_printf("%s/" BOEHM_LOG, directory);
+    const char *path = words_compose("%s/" BOEHM_LOG, directory);
     FILE *log = fopen(path, "w");
     const bool made = log && fclose(log) == 0;
     if (!made)
@@ -50,8 +51,8 @@ static void read_statistics(struct collection *collection, FILE *file)
             histogram_add(&collection->pauses,
                           (struct bar){(uint64_t)MIN(ceiling, longest), (uint64_t)count});
         if (!collection->barrier || (*reason && !*collection->barrier_reason)) {
-            collection->barrier = g_strdup(barrier);
-            collection->barrier_reason = g_strdup(reason);
+            collection->barrier = words_intern(barrier);
+            collection->barrier_reason = words_intern(reason);
         }
     }
     json_decref(statistics);

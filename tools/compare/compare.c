@@ -124,8 +124,8 @@ static void prepare_files(void)
 
 static void warn_of_what_would_mislead(void)
 {
-    for (const struct concern *concern = diagnose(comparison.job.path).concerns; concern;
-         concern = concern->next)
+    const struct diagnosis diagnosis = diagnose(comparison.job.path);
+    for (const struct concern *concern = diagnosis.concerns; concern->problem; concern++)
         warning("%s. %s", concern->problem, concern->advice);
     library_preload(NULL);
     if (getenv("LD_PRELOAD"))

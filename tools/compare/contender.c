@@ -9,6 +9,7 @@
 #include "boehm/pauses.h"
 #include "collection.h"
 #include "common/message.h"
+#include "common/words.h"
 #include "figures.h"
 #include "launch/binary.h"
 #include "launch/library.h"
@@ -32,7 +33,8 @@ static const char *require(struct library library)
  * be measured under its name. */
 static struct contender other_library(const char *name)
 {
-    const char *path = realpath(name, NULL);
+    char resolved[PATH_MAX];
+    const char *path = realpath(name, resolved) ? words_intern(resolved) : NULL;
     if (!path || access(path, R_OK) != 0)
         die(EXIT_GLEANER_FAILED, "cannot use the library '%s': %s", name, strerror(errno));
     const struct binary binary = binary_read(path);
@@ -78,11 +80,12 @@ static const char *default_list(void)
 size_t contenders_parse(const char *list, struct contender contenders[MOST_CONTENDERS])
 {
     size_t count = 0;
-    char *rest = g_strdup(list ? list : default_list());
+    g_autofree char *names = g_strdup(list ? list : default_list());
+    char *rest = names;
     for (const char *name; (name = strsep(&rest, ",")); count++) {
         if (count == MOST_CONTENDERS)
             die(EXIT_GLEANER_FAILED, "--with takes at most %d allocators", MOST_CONTENDERS);
-        contenders[count] = look_up(name);
+        contenders[count] = look_up(words_intern(name));
         for (size_t i = 0; i < count; i++) {
             if (strcmp(contenders[i].name, name) == 0)
                 die(EXIT_GLEANER_FAILED, "--with names '%s' twice", name);
@@ -112,7 +115,7 @@ void contender_enter(const struct contender *contender, struct settings *setting
 {
     library_preload(contender->library);
     if (contender->family == FAMILY_GLEANER)
-        set_option(settings, "stats", g_strdup_printf("%s/%%p.json", directory));
+        set_option(settings, "stats", words_compose("%s/%%p.json", directory));
     if (contender->barrier)
         set_option(settings, "barrier", contender->barrier);
     if (contender->family == FAMILY_BOEHM)
@@ -122,6 +125,6 @@ void contender_enter(const struct contender *contender, struct settings *setting
         /* Without a target, libgc is generational but finishes each mark in one pause.
          * It gets Gleaner's budget, in whole milliseconds. */
         set_variable("GC_PAUSE_TIME_TARGET",
-                     g_strdup_printf("%lu", (settings->parsed.pause + 999) / 1000), false);
+                     words_compose("%lu", (settings->parsed.pause + 999) / 1000), false);
     }
 }

@@ -9,13 +9,13 @@
 static const char *with_unit(double value, const char *unit)
 {
     const int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    return g_strdup_printf("%.*f %s", decimals, value, unit);
+    return words_compose("%.*f %s", decimals, value, unit);
 }
 
 const char *figure_seconds(double seconds)
 {
     if (seconds < 0.9995e-3)
-        return g_strdup_printf("%.0f us", seconds * 1e6);
+        return words_compose("%.0f us", seconds * 1e6);
     return seconds < 0.9995 ? with_unit(seconds * 1e3, "ms") : with_unit(seconds, "s");
 }
 
@@ -31,10 +31,10 @@ const char *figure_bytes(double bytes)
 
 const char *figure_name(const char *text)
 {
-    return printable(words_keep(text));
+    return words_take(printable(words_keep(text)));
 }
 
 const char *figure_command(char *const *arguments)
 {
-    return printable(words_command(arguments));
+    return words_take(printable(words_command(arguments)));
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/words.h"
 #include "comparison.h"
 #include "launch/program.h"
 #include "progress.h"
@@ -32,9 +33,10 @@ static void remove_scratch(void)
 
 static void make_scratch(void)
 {
-    char *pattern = g_strdup_printf("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
+    static char resolved[PATH_MAX];
+    g_autofree char *pattern = g_strdup_printf("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
     /* The path must be absolute, since the program may change its directory. */
-    scratch = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    scratch = mkdtemp(pattern) ? realpath(pattern, resolved) : NULL;
     if (!scratch)
         die(EXIT_GLEANER_FAILED, "cannot make a directory in %s: %s", g_get_tmp_dir(),
             strerror(errno));
@@ -65,9 +67,9 @@ static struct output open_stream(const struct comparison *comparison, const stru
 {
     if (!comparison->kept_directory)
         return output_open(NULL);
-    const char *name = g_strdelimit(g_strdup(result->contender->label), "/", '_');
-    return output_open(g_strdup_printf("%s/%s.%zu.%s", comparison->kept_directory, name,
-                                       result->run_count + 1, stream));
+    g_autofree char *name = g_strdelimit(g_strdup(result->contender->label), "/", '_');
+    return output_open(words_compose("%s/%s.%zu.%s", comparison->kept_directory, name,
+                                     result->run_count + 1, stream));
 }
 
 static pid_t start_meter(struct comparison *comparison, const struct result *result,

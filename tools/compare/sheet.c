@@ -24,7 +24,7 @@ const char *sheet_status(enum ending ending)
 
 static const char *figure_count(double count)
 {
-    return g_strdup_printf("%.0f", round(count));
+    return words_compose("%.0f", round(count));
 }
 
 /* If the minimum and the maximum have the same unit, it is written only once. */
@@ -35,7 +35,7 @@ static const char *describe_spread(struct spread spread, const char *(*figure)(d
         return NULL;
     const size_t digits = strcspn(low, " ");
     const bool one_unit = strcmp(low + digits, high + strcspn(high, " ")) == 0;
-    return g_strdup_printf("%.*s-%s", (int)(one_unit ? digits : strlen(low)), low, high);
+    return words_compose("%.*s-%s", (int)(one_unit ? digits : strlen(low)), low, high);
 }
 
 /* `reference` is 0 where a ratio would mislead. */
@@ -43,7 +43,7 @@ static struct cell median_cell(struct spread spread, double reference,
                                const char *(*figure)(double))
 {
     return (struct cell){figure(spread.median),
-                         reference > 0 ? g_strdup_printf("%.2fx", spread.median / reference) : NULL,
+                         reference > 0 ? words_compose("%.2fx", spread.median / reference) : NULL,
                          describe_spread(spread, figure)};
 }
 
@@ -111,11 +111,11 @@ const char *sheet_caption(const struct comparison *comparison)
         runs = MAX(runs, comparison->results[i].run_count);
     const char *ratios =
         comparison->result_count > 1
-            ? g_strdup_printf(" Ratios are to %s.", comparison->reference->contender->label)
+            ? words_compose(" Ratios are to %s.", comparison->reference->contender->label)
             : "";
     if (runs == 1)
-        return g_strdup_printf("One run of each.%s", ratios);
-    return g_strdup_printf(
+        return words_compose("One run of each.%s", ratios);
+    return words_compose(
         "Medians of %zu runs, with the range below; pauses of all runs together.%s", runs, ratios);
 }
 
@@ -124,14 +124,14 @@ static const char *describe_ending(const struct comparison *comparison, const st
     const int code = run->measurement->code;
     switch (run->measurement->ending) {
     case ENDING_FAILED:
-        return g_strdup_printf("exited with status %d", code);
+        return words_compose("exited with status %d", code);
     case ENDING_CRASHED:
-        return g_strdup_printf("died of %s", words_signal(code));
+        return words_compose("died of %s", words_signal(code));
     case ENDING_TIMEOUT:
-        return g_strdup_printf("passed the limit of %g s, so no more were made",
-                               comparison->job.timeout);
+        return words_compose("passed the limit of %g s, so no more were made",
+                             comparison->job.timeout);
     default:
-        return g_strdup_printf("wrote more than %d GiB, so no more were made", MOST_STREAM_GIB);
+        return words_compose("wrote more than %d GiB, so no more were made", MOST_STREAM_GIB);
     }
 }
 
@@ -141,25 +141,27 @@ static void add_notes(GPtrArray *notes, const struct comparison *comparison,
     const char *label = result->contender->label, *said = result->worst->errors.last_line;
     const struct collection *collection = &result->collection;
     if (result->worst->measurement->ending != ENDING_OK)
-        g_ptr_array_add(notes, g_strdup_printf("%s: %zu of %s %s%s%s", label, result->worst_count,
-                                               words_count(result->run_count, "run"),
-                                               describe_ending(comparison, result->worst),
-                                               *said ? "; last words: " : ".", figure_name(said)));
+        g_ptr_array_add(notes,
+                        (char *)words_compose("%s: %zu of %s %s%s%s", label, result->worst_count,
+                                              words_count(result->run_count, "run"),
+                                              describe_ending(comparison, result->worst),
+                                              *said ? "; last words: " : ".", figure_name(said)));
     else if (result->errors == LIKENESS_DIFFERENT && comparison->reference->errors == LIKENESS_SAME)
-        g_ptr_array_add(notes, g_strdup_printf("%s: standard error differs.", label));
+        g_ptr_array_add(notes, (char *)words_compose("%s: standard error differs.", label));
     if (result->left_running)
-        g_ptr_array_add(notes, g_strdup_printf("%s: ended %s that the program left running.", label,
-                                               words_count(result->left_running, "process")));
+        g_ptr_array_add(notes,
+                        (char *)words_compose("%s: ended %s that the program left running.", label,
+                                              words_count(result->left_running, "process")));
     if (collection->barrier && *collection->barrier_reason)
-        g_ptr_array_add(notes, g_strdup_printf("%s: used barrier=%s: %s.", label,
-                                               figure_name(collection->barrier),
-                                               figure_name(collection->barrier_reason)));
+        g_ptr_array_add(notes, (char *)words_compose("%s: used barrier=%s: %s.", label,
+                                                     figure_name(collection->barrier),
+                                                     figure_name(collection->barrier_reason)));
     if (result->contender->family == FAMILY_GLEANER && !collection->known &&
         run_exited(result->typical))
-        g_ptr_array_add(notes,
-                        g_strdup_printf("%s: no process wrote statistics, so the library may not "
-                                        "have been loaded; try 'gleaner doctor PROGRAM'.",
-                                        label));
+        g_ptr_array_add(
+            notes, (char *)words_compose("%s: no process wrote statistics, so the library may not "
+                                         "have been loaded; try 'gleaner doctor PROGRAM'.",
+                                         label));
 }
 
 GPtrArray *sheet_notes(const struct comparison *comparison)
@@ -172,12 +174,12 @@ GPtrArray *sheet_notes(const struct comparison *comparison)
         differs |= result->output == LIKENESS_DIFFERENT && run_exited(result->worst);
     }
     if (comparison->reference->output == LIKENESS_DIFFERENT)
-        g_ptr_array_add(notes, g_strdup_printf("The output varies from run to run even under %s.",
-                                               comparison->reference->contender->label));
-    else if (differs && !comparison->kept_directory)
         g_ptr_array_add(notes,
-                        g_strdup_printf("To see how the output differs, add --keep-output=DIR."));
+                        (char *)words_compose("The output varies from run to run even under %s.",
+                                              comparison->reference->contender->label));
+    else if (differs && !comparison->kept_directory)
+        g_ptr_array_add(notes, (char *)"To see how the output differs, add --keep-output=DIR.");
     if (comparison->interruption)
-        g_ptr_array_add(notes, g_strdup_printf("Interrupted: these are the runs that had ended."));
+        g_ptr_array_add(notes, (char *)"Interrupted: these are the runs that had ended.");
     return notes;
 }

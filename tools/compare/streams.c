@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/words.h"
 #include "options/options.h"
 
 #define MOST_STREAM_BYTES ((off_t)MOST_STREAM_GIB << 30)
@@ -78,7 +79,7 @@ static int spool_input(void)
         die(EXIT_GLEANER_FAILED, "cannot save standard input in %s: %s", g_get_tmp_dir(),
             strerror(errno));
     /* The copy is reopened read-only, so that no run can change it for the next. */
-    int descriptor = open_to_read(g_strdup_printf("/proc/self/fd/%d", fileno(spool)));
+    int descriptor = open_to_read(words_compose("/proc/self/fd/%d", fileno(spool)));
     fclose(spool);
     return descriptor;
 }
@@ -120,7 +121,7 @@ static const char *last_line(int descriptor, off_t length)
     if (pread(descriptor, tail, LAST_LINE_BYTES, MAX(length - LAST_LINE_BYTES, 0)) < 0)
         return "";
     const char *newline = strrchr(g_strchomp(tail), '\n');
-    return g_strdup(newline ? newline + 1 : tail);
+    return words_intern(newline ? newline + 1 : tail);
 }
 
 void output_close(struct output *output)
@@ -135,7 +136,7 @@ void output_close(struct output *output)
             die(EXIT_GLEANER_FAILED, "cannot read the program's output: %s", strerror(errno));
         g_checksum_update(checksum, chunk, size);
     }
-    output->digest = g_strdup(g_checksum_get_string(checksum));
+    output->digest = words_intern(g_checksum_get_string(checksum));
     output->last_line = last_line(output->descriptor, length);
     g_checksum_free(checksum);
     close(output->descriptor);

@@ -8,6 +8,7 @@
 #include "common/arguments.h"
 #include "common/message.h"
 #include "common/processes.h"
+#include "common/words.h"
 #include "requests.h"
 #include "review/review.h"
 
@@ -85,7 +86,7 @@ static int execute(int argc, char **argv)
     while (request->name && strcmp(request->name, operands[1]) != 0)
         request++;
     if (!request->name)
-        arguments_reject(&ctl_command, g_strdup_printf("unknown request '%s'", operands[1]));
+        arguments_reject(&ctl_command, words_compose("unknown request '%s'", operands[1]));
     if (!operands[2] != !request->take_setting)
         arguments_reject(&ctl_command, operands[2] ? "expected a pid and a request"
                                                    : "expected NAME=VALUE after 'set'");

@@ -9,7 +9,7 @@
 #include "common/message.h"
 #include "common/settings.h"
 #include "common/words.h"
-#include "findings/suppressions.h"
+#include "findings/sanitizer.h"
 #include "metrics.h"
 #include "review/review.h"
 #include "symbols/symbols.h"
@@ -93,7 +93,7 @@ static void take_setting(const char *setting)
         die(EXIT_GLEANER_FAILED, "%s", error.bytes);
     }
     if (!settings.text) {
-        settings.text = g_strdup("");
+        settings.text = "";
         setting_names = g_ptr_array_new();
     }
     settings_add(&settings, spec, parts[1]);
@@ -140,8 +140,7 @@ static struct process *ask_for_record(pid_t pid, const char *request,
     const char *mistake = answer ? symbols_parse_record(&record, answer, pid) : NULL;
     if (mistake)
         *problem = (struct remote_problem){
-            REMOTE_FAILED,
-            words_take(g_strdup_printf("the answer of process %d: %s", pid, mistake))};
+            REMOTE_FAILED, words_format("the answer of process %d: %s", pid, mistake)};
     if (record.process)
         record.process->pid = pid;
     return record.process;
@@ -150,6 +149,7 @@ static struct process *ask_for_record(pid_t pid, const char *request,
 static void prepare_leaks(void)
 {
     review_prepare();
+    sanitizer_load_own(NULL);
     report = report_new();
 }
 
@@ -158,7 +158,7 @@ static struct remote_problem ask_leaks(pid_t pid)
     struct remote_problem problem;
     struct process *process = ask_for_record(pid, "leaks", &problem);
     if (process) {
-        suppressions_adopt(process, pid);
+        sanitizer_adopt_suppressions(process, pid);
         g_ptr_array_add(report->processes, process);
     }
     return problem;
@@ -166,7 +166,7 @@ static struct remote_problem ask_leaks(pid_t pid)
 
 static int show_leaks(bool is_for_tree G_GNUC_UNUSED)
 {
-    return review_finish(report, false);
+    return review_finish(report, false).status;
 }
 
 static void prepare_heap(void)
@@ -182,8 +182,8 @@ static struct remote_problem ask_heap(pid_t pid)
     if (!process)
         return problem;
     if (process->unchecked)
-        problem = (struct remote_problem){
-            REMOTE_FAILED, words_take(g_strdup_printf("process %d: %s", pid, process->unchecked))};
+        problem = (struct remote_problem){REMOTE_FAILED,
+                                          words_format("process %d: %s", pid, process->unchecked)};
     else
         profile_add_process(profile, process);
     process_free(process);

@@ -10,6 +10,7 @@
 
 #include "common/arguments.h"
 #include "common/message.h"
+#include "common/words.h"
 #include "launch/diagnosis.h"
 #include "launch/library.h"
 #include "launch/program.h"
@@ -35,7 +36,7 @@ static void take_pid(const char *value)
 
 static void print_trial(const char *label, struct trial trial)
 {
-    row_print(label, trial.obstacle ? g_strdup_printf("no: %s", trial.obstacle) : "yes");
+    row_print(label, trial.obstacle ? words_compose("no: %s", trial.obstacle) : "yes");
     if (trial.fatal)
         row_print("what to do", "Allow it in the seccomp filter, or use --barrier=none.");
 }
@@ -76,10 +77,10 @@ static bool report_machine(const struct options *options)
     row_print("seccomp filter", machine.has_seccomp_filter ? "in force" : "none");
     if (machine.has_proc)
         row_print("vm.max_map_count",
-                  g_strdup_printf("%zu%s", machine.mapping_limit,
-                                  machine.mapping_limit < USUAL_MAPPING_LIMIT
-                                      ? ": low, which makes mprotect coarser; raise it with sysctl"
-                                      : ""));
+                  words_compose("%zu%s", machine.mapping_limit,
+                                machine.mapping_limit < USUAL_MAPPING_LIMIT
+                                    ? ": low, which makes mprotect coarser; raise it with sysctl"
+                                    : ""));
     row_print("barrier", describe_barrier(&machine, options));
     return library.path != NULL;
 }
@@ -99,7 +100,7 @@ static bool report_program(const char *path)
     row_print("file", path);
     if (strcmp(diagnosis.executable, path) != 0)
         row_print("interpreter", diagnosis.executable);
-    for (const struct concern *concern = diagnosis.concerns; concern; concern = concern->next) {
+    for (const struct concern *concern = diagnosis.concerns; concern->problem; concern++) {
         row_print("problem", concern->problem);
         row_print("what to do", concern->advice);
     }
@@ -117,7 +118,7 @@ static int execute(int argc, char **argv)
     char **operands = arguments_parse(&doctor_command, argc, argv, &settings);
     if (operands[0] && operands[1])
         arguments_reject(&doctor_command,
-                         g_strdup_printf("unexpected '%s' after the program", operands[1]));
+                         words_compose("unexpected '%s' after the program", operands[1]));
     if (patient && operands[0])
         arguments_reject(&doctor_command, "--pid takes no program");
     if (patient)

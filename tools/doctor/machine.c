@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "common/words.h"
 #include "launch/child.h"
 #include "os/proc.h"
 #include "os/syscall.h"
@@ -64,11 +65,11 @@ static struct trial run_trial(int (*work)(const void *unused))
 {
     struct child_result result = child_run(work, NULL);
     if (result.error)
-        return (struct trial){g_strdup_printf("it could not be tried: %s", strerror(result.error)),
+        return (struct trial){words_compose("it could not be tried: %s", strerror(result.error)),
                               false};
     if (result.signal)
-        return (struct trial){g_strdup_printf("a process that tries it is killed by SIG%s",
-                                              sigabbrev_np(result.signal)),
+        return (struct trial){words_compose("a process that tries it is killed by SIG%s",
+                                            sigabbrev_np(result.signal)),
                               true};
     return (struct trial){result.status == EXIT_SUCCESS ? NULL : result.output, false};
 }

@@ -40,8 +40,8 @@ static const char *describe_state(const json_t *statistics)
     if (*allocator)
         return words_take(g_strconcat("stepped down, and collects nothing: ", allocator, NULL));
     if (json_is_true(json_object_get(statistics, "collecting")))
-        return *reason ? words_take(g_strdup_printf("stepped down to barrier=%s: %s",
-                                                    string_at(statistics, "barrier"), reason))
+        return *reason ? words_format("stepped down to barrier=%s: %s",
+                                      string_at(statistics, "barrier"), reason)
                        : "working";
     if (strcmp(string_at(options, "reclaim"), "off") == 0)
         return "turned off by reclaim=off";
@@ -52,10 +52,10 @@ static void print_figures(const json_t *statistics)
 {
     row_print("barrier", string_at(statistics, "barrier"));
     row_print("reclaim", string_at(json_object_get(statistics, "options"), "reclaim"));
-    row_print("so far", words_take(g_strdup_printf(
-                            "%s, %s reclaimed",
-                            words_count((uint64_t)integer_at(statistics, "cycles"), "cycle"),
-                            words_size(integer_at(statistics, "reclaimed_bytes")))));
+    row_print("so far",
+              words_format("%s, %s reclaimed",
+                           words_count((uint64_t)integer_at(statistics, "cycles"), "cycle"),
+                           words_size(integer_at(statistics, "reclaimed_bytes"))));
     row_print("in use", words_size(integer_at(statistics, "in_use_bytes")));
     if (integer_at(statistics, "limit_bytes"))
         row_print("limit", words_size(integer_at(statistics, "limit_bytes")));

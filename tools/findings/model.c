@@ -46,13 +46,19 @@ struct amount leak_total(const struct leak *leak)
 
 const char *leak_kind_name(enum leak_kind kind)
 {
-    return kind == LEAK_CYCLE ? "cycle" : "direct";
+    static const char *const names[LEAK_KINDS] = {
+        [LEAK_DIRECT] = "direct", [LEAK_CYCLE] = "cycle", [LEAK_REACHABLE] = "reachable"};
+    return names[kind];
 }
 
 bool leak_kind_parse(const char *name, enum leak_kind *kind)
 {
-    *kind = strcmp(name, leak_kind_name(LEAK_CYCLE)) == 0 ? LEAK_CYCLE : LEAK_DIRECT;
-    return strcmp(name, leak_kind_name(*kind)) == 0;
+    for (enum leak_kind each = 0; each < LEAK_KINDS; each++)
+        if (strcmp(name, leak_kind_name(each)) == 0) {
+            *kind = each;
+            return true;
+        }
+    return false;
 }
 
 const char *touch_name(enum touch touch)
@@ -77,7 +83,8 @@ void loss_add_use(struct loss *loss, enum touch touch, const struct stack *used_
 struct process *process_new(void)
 {
     struct process *process = g_new0(struct process, 1);
-    process->command = words_keep("");
+    process->command = process->executable = words_keep("");
+    process->errors = g_array_new(false, false, sizeof(struct error));
     process->notes = g_ptr_array_new();
     process->leaks = g_ptr_array_new_with_free_func(leak_free);
     process->losses = g_array_new(false, false, sizeof(struct loss));
@@ -90,6 +97,8 @@ void process_free(void *process)
 {
     struct process *dying = process;
     g_ptr_array_unref(dying->notes);
+    g_clear_pointer(&dying->known_notes, g_hash_table_unref);
+    g_array_unref(dying->errors);
     g_ptr_array_unref(dying->leaks);
     g_array_unref(dying->losses);
     g_array_unref(dying->samples);
@@ -99,7 +108,9 @@ void process_free(void *process)
 
 void process_note(struct process *process, const char *note)
 {
-    if (!g_ptr_array_find(process->notes, note, NULL))
+    if (!process->known_notes)
+        process->known_notes = g_hash_table_new(NULL, NULL);
+    if (g_hash_table_add(process->known_notes, (char *)note))
         g_ptr_array_add(process->notes, (char *)note);
 }
 
@@ -109,6 +120,12 @@ const char *process_program(const struct process *process)
     bool is_quoted = *command == '\'';
     return words_take(
         g_strndup(command + is_quoted, strcspn(command + is_quoted, is_quoted ? "'" : " ")));
+}
+
+const char *process_name(const struct process *process)
+{
+    const char *name = words_base(process_program(process));
+    return words_keep(g_str_has_prefix(name, "lt-") ? name + strlen("lt-") : name);
 }
 
 void process_drop_leaks(struct process *process, bool (*is_unwanted)(struct leak *, void *),
@@ -129,6 +146,9 @@ struct report *report_new(void)
 {
     struct report *report = g_new0(struct report, 1);
     report->processes = g_ptr_array_new_with_free_func(process_free);
+    report->runs = g_array_new(false, false, sizeof(struct ending));
+    report->gaps = g_ptr_array_new();
+    report->use_numbers = g_hash_table_new(NULL, NULL);
     report->uses = g_array_new(false, false, sizeof(struct use));
     return report;
 }
@@ -136,21 +156,25 @@ struct report *report_new(void)
 void report_free(struct report *report)
 {
     g_ptr_array_unref(report->processes);
+    g_array_unref(report->runs);
+    g_ptr_array_unref(report->gaps);
+    g_hash_table_unref(report->use_numbers);
     g_array_unref(report->uses);
     g_free(report);
 }
 
 void report_add_use(struct report *report, const struct use *use)
 {
-    for (guint i = 0; i < report->uses->len; i++) {
-        struct use *earlier = &g_array_index(report->uses, struct use, i);
-        if (earlier->name == use->name && earlier->source == use->source) {
-            earlier->count = limited_sum(earlier->count, use->count);
-            amount_add(&earlier->amount, use->amount);
-            return;
-        }
+    const char *key = words_format("%p %p", (const void *)use->name, (const void *)use->source);
+    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(report->use_numbers, key));
+    if (!number) {
+        g_array_append_vals(report->uses, use, 1);
+        g_hash_table_insert(report->use_numbers, (char *)key, GUINT_TO_POINTER(report->uses->len));
+        return;
     }
-    g_array_append_vals(report->uses, use, 1);
+    struct use *earlier = &g_array_index(report->uses, struct use, number - 1);
+    earlier->count = limited_sum(earlier->count, use->count);
+    amount_add(&earlier->amount, use->amount);
 }
 
 struct totals report_totals(const struct report *report)
@@ -167,7 +191,11 @@ struct totals report_totals(const struct report *report)
         amount_add(&totals.reclaimed, process->reclaimed);
         totals.reclaiming += process->may_reclaim;
         totals.leaking += leaking;
-        totals.unchecked += process->unchecked != NULL;
+        totals.left_out += process->left_out != NULL;
+        totals.unchecked += process->unchecked && !process->left_out;
+        for (guint j = 0; j < process->errors->len; j++)
+            totals.errors =
+                limited_sum(totals.errors, g_array_index(process->errors, struct error, j).count);
     }
     return totals;
 }

@@ -3,7 +3,7 @@
 #ifndef GLEANER_FINDINGS_MODEL_H
 #define GLEANER_FINDINGS_MODEL_H
 
-#include "stack.h"
+#include "errors.h"
 
 struct amount {
     uint64_t bytes, blocks;
@@ -15,7 +15,8 @@ struct part {
     struct amount amount;
 };
 
-enum leak_kind { LEAK_DIRECT, LEAK_CYCLE };
+/* The last is a leak only to those who have asked to see such blocks. */
+enum leak_kind { LEAK_DIRECT, LEAK_CYCLE, LEAK_REACHABLE, LEAK_KINDS };
 
 struct leak {
     enum leak_kind kind;
@@ -24,7 +25,8 @@ struct leak {
     GArray *holds; /* of struct part: where the indirect blocks come from */
     GArray *ring;  /* of struct part: the first blocks of one ring, one in each */
     uint64_t ring_length;
-    bool known; /* whether the baseline has it */
+    const char *keeper; /* the root of reachable blocks; or NULL */
+    bool known;         /* whether the baseline has it */
 
     /* Only a raw record sets these. `origin` is the identity of the process that allocated the
      * blocks. Together they identify the same blocks on both sides of a fork. */
@@ -67,18 +69,30 @@ struct sampling {
     uint64_t time; /* in milliseconds since 1970 */
 };
 
+/* What a program asks for through LeakSanitizer's interface. A string that it lacks is NULL. */
+struct wishes {
+    const char *suppressions, *options; /* compiled in */
+    const char *adopted_suppressions;   /* the text of the file that its options name */
+    const char *log_path;
+    bool has_status;
+    int status;
+};
+
 struct process {
     int pid, parent;
     uint64_t identity; /* what a leak's `origin` refers to */
     const char *command;
-    const char *unchecked;            /* why it was not checked, or NULL */
-    int signal;                       /* that ended it, or 0 */
-    const char *suppressions;         /* the program's own, or NULL */
-    const char *adopted_suppressions; /* the file that its LSAN_OPTIONS names, or NULL */
-    GPtrArray *notes;                 /* of strings */
-    GPtrArray *leaks;                 /* of struct leak, which it owns */
-    GArray *losses;                   /* of struct loss, in a trial */
-    uint64_t cycles;                  /* that ran, in a trial */
+    const char *executable; /* its path, or "" */
+    const char *left_out;   /* by which option, or NULL if its leaks count */
+    const char *unchecked;  /* why it was not checked, or NULL */
+    int signal;             /* that ended it, or 0 */
+    struct wishes wishes;
+    GPtrArray *notes;        /* of strings */
+    GHashTable *known_notes; /* the same, once there are any */
+    GPtrArray *leaks;        /* of struct leak, which it owns */
+    GArray *errors;          /* of struct error */
+    GArray *losses;          /* of struct loss, in a trial */
+    uint64_t cycles;         /* that ran, in a trial */
 
     bool may_reclaim; /* and so has not kept all its leaks for the check to find */
     struct amount reclaimed;
@@ -96,15 +110,28 @@ struct use {
     struct amount amount;
 };
 
+/* How a command that `gleaner leaks` was given has ended. */
+struct ending {
+    const char *command;
+    int status, signal;
+};
+
 struct report {
     GPtrArray *processes;
-    GArray *uses; /* of struct use */
+    GArray *runs;    /* of struct ending */
+    GPtrArray *gaps; /* of strings: what was asked about, and never ran */
+    GArray *uses;    /* of struct use */
+    GHashTable *use_numbers;
     struct amount suppressed;
+    uint64_t suppressed_errors;
+    bool allows_unchecked;
+    unsigned allowed_kinds; /* a bit for each kind of leak that passes, though it is shown */
 };
 
 struct totals {
     struct amount leaked, known, reclaimed;
-    size_t leaking, unchecked, reclaiming; /* processes */
+    uint64_t errors;
+    size_t leaking, unchecked, left_out, reclaiming; /* processes */
 };
 
 /* These add, but never beyond the largest number that JSON readers accept. */
@@ -132,6 +159,9 @@ void process_note(struct process *process, const char *note);
 
 /* The first word of its command, without quotes. */
 const char *process_program(const struct process *process);
+
+/* Its last part, without the "lt-" that Libtool may put before it. */
+const char *process_name(const struct process *process);
 
 /* Frees the leaks for which `is_unwanted` holds, and keeps the order of the others. */
 void process_drop_leaks(struct process *process, bool (*is_unwanted)(struct leak *, void *),

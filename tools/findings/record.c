@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/words.h"
+#include "runtime.h"
 
 enum { WEIGHT_SCALE = 1024 };
 
@@ -88,11 +89,11 @@ static void read_token(struct parser *parser)
 static void read_event(struct parser *parser)
 {
     static const char *const names[] = {
-        [EVENT_START] = "start",    [EVENT_FORK] = "fork",
-        [EVENT_EXEC] = "exec",      [EVENT_EXEC_FAILED] = "exec-failed",
-        [EVENT_SPAWN] = "spawn",    [EVENT_CHECK] = "check",
-        [EVENT_EXIT] = "exit",      [EVENT_TRIAL] = "trial",
-        [EVENT_PROFILE] = "profile"};
+        [EVENT_START] = "start",     [EVENT_FORK] = "fork",
+        [EVENT_EXEC] = "exec",       [EVENT_EXEC_FAILED] = "exec-failed",
+        [EVENT_SPAWN] = "spawn",     [EVENT_CHECK] = "check",
+        [EVENT_EXIT] = "exit",       [EVENT_TRIAL] = "trial",
+        [EVENT_PROFILE] = "profile", [EVENT_ERRORS] = "errors"};
     const char *name = take_field(parser);
     for (enum event event = EVENT_START; event < G_N_ELEMENTS(names); event++)
         if (strcmp(name, names[event]) == 0) {
@@ -147,7 +148,28 @@ static void read_note(struct parser *parser)
 
 static void read_suppressions(struct parser *parser)
 {
-    parser->record->process->suppressions = take_string(parser);
+    parser->record->process->wishes.suppressions = take_string(parser);
+}
+
+static void read_options(struct parser *parser)
+{
+    parser->record->process->wishes.options = take_string(parser);
+}
+
+static void read_off(struct parser *parser)
+{
+    read_unchecked(parser);
+    parser->record->process->left_out = words_keep("__lsan_is_turned_off");
+}
+
+static void read_program(struct parser *parser)
+{
+    const char *file = take_string(parser), *executable = take_string(parser);
+    const char *operand = take_string(parser);
+    const bool is_given_to_shell =
+        g_str_has_suffix(file, "sh") && g_str_has_suffix(executable, "sh");
+    parser->record->file = is_given_to_shell ? operand : file;
+    parser->record->process->executable = words_keep(executable);
 }
 
 static void read_module(struct parser *parser)
@@ -190,7 +212,7 @@ static void read_leak(struct parser *parser)
 {
     struct leak *leak = parser->leak = leak_new();
     g_ptr_array_add(parser->record->process->leaks, leak);
-    if (!leak_kind_parse(take_field(parser), &leak->kind))
+    if (!leak_kind_parse(take_field(parser), &leak->kind) || leak->kind == LEAK_REACHABLE)
         complain(parser, "the kind of leak is unknown");
     leak->stack_id = take_number(parser, UINT64_MAX);
     leak->stack = find_stack(parser, leak->stack_id);
@@ -217,6 +239,20 @@ static void read_ring(struct parser *parser)
     }
     if (parser->leak->ring->len > parser->leak->ring_length)
         complain(parser, "a ring has more blocks than its length");
+}
+
+static void read_error(struct parser *parser)
+{
+    static const enum moment moments[] = {MOMENT_ALLOCATED, MOMENT_FREED, MOMENT_FOUND};
+    struct error error = {0};
+    if (!error_kind_parse(take_field(parser), &error.kind))
+        complain(parser, "the kind of error is unknown");
+    for (size_t i = 0; i < G_N_ELEMENTS(moments); i++)
+        error.at[moments[i]] = find_stack(parser, take_number(parser, UINT64_MAX));
+    error.bytes = take_number(parser, INT64_MAX);
+    error.offset = take_number(parser, INT64_MAX);
+    error.count = take_number(parser, INT64_MAX);
+    g_array_append_val(parser->record->process->errors, error);
 }
 
 static void read_final(struct parser *parser)
@@ -290,25 +326,27 @@ static const char *name_variable(const struct parser *parser, const struct modul
 {
     const char *name = parser->namer->variable(module, offset, is_thread_local);
     return name ? name
-                : words_take(g_strdup_printf("%s%s+0x%" PRIx64, words_base(module->name),
-                                             is_thread_local ? ":tls" : "", offset));
+                : words_format("%s%s+0x%" PRIx64, words_base(module->name),
+                               is_thread_local ? ":tls" : "", offset);
 }
 
-static const char *take_keeper(struct parser *parser)
+/* Tells the module too, which has no name unless the keeper is a variable. */
+static const char *take_keeper(struct parser *parser, const struct module **owner)
 {
     static const char *const fixed[][2] = {{"none", NULL},
                                            {"unknown", "an unknown root"},
+                                           {"thread", KEEPER_THREAD},
                                            {"ended", "a thread that has ended"},
                                            {"other", "memory that the program has mapped"}};
     const char *kind = take_field(parser);
     uint64_t place = 0;
-    const struct module *module = take_place(parser, &place);
+    const struct module *module = *owner = take_place(parser, &place);
     if (strcmp(kind, "variable") == 0 || strcmp(kind, "local") == 0)
         return name_variable(parser, module, place, strcmp(kind, "local") == 0);
     if (strcmp(kind, "stack") == 0)
         return place == (uint64_t)parser->record->process->pid
                    ? words_keep("the stack of the main thread")
-                   : words_take(g_strdup_printf("the stack of thread %" PRIu64, place));
+                   : words_format("the stack of thread %" PRIu64, place);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         if (strcmp(kind, fixed[i][0]) == 0)
             return fixed[i][1] ? words_keep(fixed[i][1]) : NULL;
@@ -322,8 +360,27 @@ static void read_sample(struct parser *parser)
     sample.bytes = take_number(parser, INT64_MAX);
     sample.weight = (double)take_number(parser, INT64_MAX) / WEIGHT_SCALE;
     sample.serial = take_number(parser, UINT32_MAX);
-    sample.keeper = take_keeper(parser);
+    const struct module *owner;
+    sample.keeper = take_keeper(parser, &owner);
     g_array_append_val(parser->record->process->samples, sample);
+}
+
+static void read_reachable(struct parser *parser)
+{
+    struct process *process = parser->record->process;
+    struct leak *leak = leak_new();
+    const struct module *owner;
+    leak->kind = LEAK_REACHABLE;
+    leak->origin = process->identity;
+    leak->stack_id = take_number(parser, UINT64_MAX);
+    leak->stack = find_stack(parser, leak->stack_id);
+    leak->lost_at = stack_empty();
+    leak->own = take_amount(parser);
+    leak->keeper = take_keeper(parser, &owner);
+    if (!leak->keeper || runtime_owns(leak, owner->name))
+        leak_free(leak);
+    else
+        g_ptr_array_add(process->leaks, leak);
 }
 
 static void read_swept(struct parser *parser)
@@ -345,6 +402,11 @@ static void read_line(struct parser *parser)
         {"leak", read_leak, false},
         {"holds", read_holds, true},
         {"ring", read_ring, true},
+        {"error", read_error, false},
+        {"reachable", read_reachable, false},
+        {"program", read_program, false},
+        {"options", read_options, false},
+        {"off", read_off, false},
         {"sample", read_sample, false},
         {"swept", read_swept, false},
         {"profile", read_profile, false},
@@ -386,8 +448,7 @@ static const char *read_lines(struct parser *parser, char *text)
         parser->rest = strsep(&text, "\n");
         read_line(parser);
         if (parser->problem)
-            return words_take(
-                g_strdup_printf("line %zu of the record is bad: %s", number, parser->problem));
+            return words_format("line %zu of the record is bad: %s", number, parser->problem);
     }
     if (parser->record->event == EVENT_NONE || !parser->has_process)
         return "the record does not name its event and its process";
@@ -404,7 +465,7 @@ const char *record_parse(struct record *record, const char *text, size_t length,
     if (length < first || memcmp(text + length - last, ending, last) != 0)
         return "the record is truncated";
 
-    *record = (struct record){.process = process_new(), .path = ""};
+    *record = (struct record){.process = process_new(), .path = "", .file = ""};
     g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     g_autofree char *lines = g_strndup(text + first, length - first - (last - 1));

@@ -17,6 +17,7 @@ enum event {
     EVENT_SPAWN,
     EVENT_CHECK,
     EVENT_EXIT,
+    EVENT_ERRORS,
     EVENT_TRIAL,
     EVENT_PROFILE,
 };
@@ -38,7 +39,8 @@ struct record {
     struct process *process; /* the caller's to free */
     int child;
     const char *path;
-    bool is_final; /* whether a trial's record is the last word of its process */
+    const char *file; /* that it runs, which may be a script */
+    bool is_final;    /* whether a trial's record is the last word of its process */
 };
 
 /* Returns NULL, or what is wrong with the text. */

@@ -45,13 +45,13 @@ static bool is_at(const struct reader *reader, const char *line)
 
 static const char *position(const struct reader *reader)
 {
-    return words_take(g_strdup_printf("%s:%zu", reader->file, reader->number));
+    return words_format("%s:%zu", reader->file, reader->number);
 }
 
 static const char *expected(const struct reader *reader, const char *what)
 {
-    return words_take(g_strdup_printf("%s: expected %s, not '%s'", position(reader), what,
-                                      words_shorten(words_keep(reader->line), QUOTED_WIDTH)));
+    return words_format("%s: expected %s, not '%s'", position(reader), what,
+                        words_shorten(words_keep(reader->line), QUOTED_WIDTH));
 }
 
 /* Escapes the characters in `literal`, to which fnmatch would give a meaning. */
@@ -83,16 +83,16 @@ static const char *read_sanitizer_line(struct reader *reader, struct rule *rule)
     return NULL;
 }
 
-static bool parse_kinds(char *list, unsigned *kinds)
+bool rules_parse_kinds(const char *list, unsigned *kinds)
 {
     static const struct {
         const char *name;
         unsigned kinds;
-    } sets[] = {{"definite", KIND_DEFINITE},
-                {"indirect", KIND_INDIRECT},
-                {"all", KIND_DEFINITE | KIND_INDIRECT},
-                {"possible", 0},
-                {"reachable", 0},
+    } sets[] = {{"definite", 1 << TARGET_DEFINITE},
+                {"indirect", 1 << TARGET_INDIRECT},
+                {"all", ALL_LEAKS},
+                {"possible", 1 << TARGET_REACHABLE},
+                {"reachable", 1 << TARGET_REACHABLE},
                 {"none", 0}};
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
     *kinds = 0;
@@ -130,10 +130,16 @@ static bool parse_step(const char *line, struct step *step)
 }
 
 /* The line is TOOL,TOOL:KIND. */
-static bool is_for_leaks(const char *line)
+static unsigned targets_of(const char *line)
 {
     g_auto(GStrv) words = g_strsplit_set(line, ",:", -1);
-    return g_str_has_suffix(line, ":Leak") && g_strv_contains((const char **)words, "Memcheck");
+    if (strcmp(line, "Gleaner:Write") == 0)
+        return 1 << TARGET_WRITE;
+    if (!g_strv_contains((const char **)words, "Memcheck"))
+        return 0;
+    if (g_str_has_suffix(line, ":Free"))
+        return 1 << TARGET_FREE;
+    return g_str_has_suffix(line, ":Leak") ? ALL_LEAKS : 0;
 }
 
 /* Leaves `steps` NULL in an entry for another kind of error. */
@@ -150,7 +156,8 @@ static const char *read_valgrind_entry(struct reader *reader, struct rule *rule)
         return unclosed;
     if (!strchr(reader->line, ':') || parse_step(reader->line, &(struct step){0}))
         return expected(reader, "a name and then a kind, such as 'Memcheck:Leak'");
-    if (is_for_leaks(reader->line))
+    rule->targets = targets_of(reader->line);
+    if (rule->targets)
         rule->steps = g_array_new(false, false, sizeof(struct step));
 
     while (advance(reader) && !is_at(reader, "{")) {
@@ -160,7 +167,7 @@ static const char *read_valgrind_entry(struct reader *reader, struct rule *rule)
         if (!rule->steps)
             continue;
         if (g_str_has_prefix(reader->line, kinds_prefix)) {
-            if (!parse_kinds(reader->line + strlen(kinds_prefix), &rule->kinds))
+            if (!rules_parse_kinds(reader->line + strlen(kinds_prefix), &rule->targets))
                 return expected(reader, "all, none, or some of definite, indirect, possible and "
                                         "reachable");
         } else if (parse_step(reader->line, &step)) {
@@ -181,7 +188,7 @@ const char *rules_parse(GArray *rules, const char *text, size_t length, const ch
         *cursor = cursor[1] == '\n' ? ' ' : '\n';
     struct reader reader = {.rest = copy, .file = file};
     while (advance(&reader)) {
-        struct rule rule = {.source = position(&reader), .kinds = KIND_DEFINITE | KIND_INDIRECT};
+        struct rule rule = {.source = position(&reader), .targets = ALL_LEAKS};
         const char *problem = is_at(&reader, "{") ? read_valgrind_entry(&reader, &rule)
                                                   : read_sanitizer_line(&reader, &rule);
         if (problem) {

@@ -15,20 +15,32 @@ struct step {
     uint32_t line;       /* of a source, or 0 for any */
 };
 
-/* Valgrind's other two kinds are blocks that a pointer still reaches, which are no leaks here. */
-enum { KIND_DEFINITE = 1, KIND_INDIRECT = 2 };
+/* What a rule can hide: three of Valgrind's kinds of leak, a bad free, and a stray write. */
+enum target {
+    TARGET_DEFINITE,
+    TARGET_INDIRECT,
+    TARGET_REACHABLE,
+    TARGET_FREE,
+    TARGET_WRITE,
+    TARGETS
+};
+enum { ALL_LEAKS = 1 << TARGET_DEFINITE | 1 << TARGET_INDIRECT | 1 << TARGET_REACHABLE };
 
 struct rule {
     const char *name, *source; /* the source is FILE:LINE */
-    unsigned kinds;
-    const char *pattern; /* LeakSanitizer's, for fnmatch; or NULL */
-    GArray *steps;       /* Valgrind's, of struct step; or NULL */
+    unsigned targets;          /* a bit for each */
+    const char *pattern;       /* LeakSanitizer's, for fnmatch; or NULL */
+    GArray *steps;             /* Valgrind's, of struct step; or NULL */
 };
+
+/* Reads a list such as "definite,indirect". */
+bool rules_parse_kinds(const char *list, unsigned *targets);
 
 /* An array of struct rule. */
 GArray *rules_new(void);
 
-/* Adds the rules for leaks. Returns NULL, or the first mistake with its file and line. */
+/* Adds the rules that have a target here. Returns NULL, or the first mistake with its file and
+ * line. */
 const char *rules_parse(GArray *rules, const char *text, size_t length, const char *file);
 
 #endif

@@ -9,9 +9,6 @@ enum { REPORT_VERSION = 1 };
 
 /* Adds what the text holds to `report`. Returns NULL, or what is wrong with it. */
 const char *saved_parse(struct report *report, const char *text, size_t length);
-const char *saved_read(struct report *report, json_t *root);
-
-/* The same for a file. A mistake ends the command. */
-void saved_load(struct report *report, const char *path);
+const char *saved_read(struct report *report, struct reader *reader);
 
 #endif

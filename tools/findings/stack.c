@@ -1,17 +1,81 @@
 #include "stack.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/words.h"
 
 enum { OUTLINE_FRAMES = 3, OUTLINE_NAME_WIDTH = 48 };
 
+/* This is declared here because the C++ runtime's header is not valid C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+const char *const allocator_symbols[] = {
+    "malloc",         "calloc",        "realloc", "reallocarray", "memalign",
+    "posix_memalign", "aligned_alloc", "valloc",  "pvalloc",      NULL};
+const char *const releaser_symbols[] = {"free",    "realloc", "_ZdlPv", "_ZdaPv",
+                                        "_ZdlPvm", "_ZdaPvm", NULL};
+
+bool symbol_is_mangled(const char *symbol)
+{
+    return symbol && g_str_has_prefix(symbol, "_Z");
+}
+
+const char *symbol_readable(const char *symbol)
+{
+    g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "."));
+    char *demangled = symbol_is_mangled(plain) ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+    const char *kept = words_keep(demangled ? demangled : plain);
+    free(demangled);
+    return kept;
+}
+
+/* Returns where the brackets open, if the text up to `end` ends in such; and otherwise `end`. */
+static const char *skip_back(const char *text, const char *end, const char brackets[2])
+{
+    int depth = 0;
+    for (const char *place = end; place > text && end[-1] == brackets[1];) {
+        place--;
+        depth += (*place == brackets[1]) - (*place == brackets[0]);
+        if (depth == 0)
+            return place;
+    }
+    return end;
+}
+
+const char *function_stem(const char *function)
+{
+    const char *parameters = strrchr(function, ')'), *end = strchr(function, '\0');
+    if (parameters && strcmp(function, "operator()") != 0)
+        end = skip_back(function, parameters + 1, "()");
+    end = skip_back(function, end, "<>");
+    const char *start = end;
+    while (start > function && !strchr(": ", start[-1]))
+        start--;
+    return words_take(g_strndup(start, (size_t)(end - start)));
+}
+
+static bool is_bare(const char *function)
+{
+    return !strchr(function, '(') || strcmp(function, "operator()") == 0;
+}
+
+bool functions_agree(const char *one, const char *other)
+{
+    return one == other ||
+           (is_bare(one) != is_bare(other) && function_stem(one) == function_stem(other));
+}
+
 static guint hash_frame(const void *key)
 {
     const struct frame *frame = key;
-    return g_direct_hash(frame->function) ^ g_direct_hash(frame->path) ^
-           (guint)frame->offset * 31U ^ frame->line;
+    const void *const strings[] = {frame->function, frame->symbol, frame->file,
+                                   frame->module,   frame->path,   frame->vanished};
+    guint hash = g_int64_hash(&frame->offset) * 31U + frame->line;
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        hash = hash * 31U + g_direct_hash(strings[i]);
+    return hash;
 }
 
 static gboolean frames_equal(const void *left, const void *right)
@@ -20,7 +84,7 @@ static gboolean frames_equal(const void *left, const void *right)
     return one->function == other->function && one->symbol == other->symbol &&
            one->file == other->file && one->module == other->module && one->path == other->path &&
            one->offset == other->offset && one->line == other->line &&
-           one->inlined == other->inlined;
+           one->inlined == other->inlined && one->vanished == other->vanished;
 }
 
 const struct frame *frame_keep(const struct frame *frame)
@@ -88,25 +152,54 @@ const struct stack *stack_empty(void)
     return stack_keep(&(GPtrArray){0});
 }
 
+bool stack_is_of_main_thread(const struct stack *stack)
+{
+    for (size_t i = stack->shown; i < stack->count; i++)
+        if (g_str_has_prefix(stack->frames[i]->function, "__libc_start_main"))
+            return true;
+    return false;
+}
+
+const char *stack_vanished_before(const struct stack *stack, size_t position)
+{
+    if (position >= stack->count)
+        return NULL;
+    if (position != stack->shown)
+        return stack->frames[position]->vanished;
+    const char *outermost = stack->frames[position - 1]->function;
+    return *outermost && strcmp(outermost, "main") != 0 && stack_is_of_main_thread(stack)
+               ? words_intern("main")
+               : NULL;
+}
+
+bool stack_has_fortification(const struct stack *stack, size_t position)
+{
+    return position && position < stack->count && stack->frames[position]->inlined &&
+           frame_is_glibc(stack->frames[position - 1]) &&
+           strstr(stack->frames[position]->file, "/bits/");
+}
+
+const struct frame *stack_source(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->shown; i++)
+        if (*stack->frames[i]->file && !frame_is_glibc(stack->frames[i]))
+            return stack->frames[i];
+    return NULL;
+}
+
 const char *frame_name(const struct frame *frame)
 {
     if (*frame->function)
         return frame->function;
-    return words_take(g_strdup_printf("%s%s0x%" PRIx64, words_base(frame->module),
-                                      *frame->module ? "+" : "", frame->offset));
+    return words_format("%s%s0x%" PRIx64, words_base(frame->module), *frame->module ? "+" : "",
+                        frame->offset);
 }
 
 const char *frame_location(const struct frame *frame)
 {
-    static char *directory;
-    if (!directory)
-        directory = g_get_current_dir();
     if (!*frame->file)
         return *frame->function ? words_base(frame->module) : "";
-    size_t length = strlen(directory);
-    bool inside = g_str_has_prefix(frame->file, directory) && frame->file[length] == '/';
-    return words_take(
-        g_strdup_printf("%s:%" PRIu32, frame->file + (inside ? length + 1 : 0), frame->line));
+    return words_format("%s:%" PRIu32, words_relative(frame->file), frame->line);
 }
 
 const char *stack_outline(const struct stack *stack)

@@ -1,4 +1,4 @@
-/* Takes the leaks that suppressions hide out of a report. */
+/* Takes what suppressions hide out of a report, and the leaks of processes that are left out. */
 #ifndef GLEANER_FINDINGS_SUPPRESSIONS_H
 #define GLEANER_FINDINGS_SUPPRESSIONS_H
 
@@ -7,22 +7,15 @@
 /* Adds a file's rules for all processes. A mistake in it ends the command. */
 void suppressions_load(const char *path);
 
-/* Hides the leaks of every program that matches none of the patterns given here, and of those that
- * match one given to suppressions_skip. A pattern is for the whole name or its last part. */
-void suppressions_only(const char *pattern);
-void suppressions_skip(const char *pattern);
+/* Gives one process a file of its own, and a note of any mistake in it, which calls the file
+ * `name`. Returns false if it cannot be read. */
+bool suppressions_adopt(struct process *process, const char *path, const char *name);
 
-/* Loads the file that LSAN_OPTIONS names, if any. */
-void suppressions_load_from_environment(void);
+/* Whether the whole leak, or the error, will be taken out. */
+bool suppressions_hide_leak(const struct process *process, const struct leak *leak);
+bool suppressions_hide_error(const struct process *process, const struct error *error);
 
-/* Gives a process with leaks the file that its own LSAN_OPTIONS names, as when a suite sets that
- * for its tests. `pid` must still be alive. A mistake in the file becomes a note. */
-void suppressions_adopt(struct process *process, int pid);
-
-/* Whether the files' rules or the process's own hide the whole leak. */
-bool suppressions_hide(const struct process *process, const struct leak *leak);
-
-/* Also counts what each rule has hidden. */
+/* After selection_apply. Also counts what each rule has hidden. */
 void suppressions_apply(struct report *report);
 
 #endif

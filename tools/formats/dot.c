@@ -6,9 +6,9 @@
 enum { LINE_WIDTH = 70, MOST_FRAMES = 6, MOST_HOLDS = 12 };
 
 /* Escapes "&" as well as quotes, because Graphviz expands HTML entities in every label. */
-static void print_line(FILE *stream, const char *text)
+static void print_whole_line(FILE *stream, const char *text)
 {
-    for (text = words_shorten(text, LINE_WIDTH); *text; text++) {
+    for (; *text; text++) {
         if (*text == '"' || *text == '\\')
             fputc('\\', stream);
         fputc(*text, stream);
@@ -18,6 +18,11 @@ static void print_line(FILE *stream, const char *text)
     fputs("\\l", stream);
 }
 
+static void print_line(FILE *stream, const char *text)
+{
+    print_whole_line(stream, words_shorten(text, LINE_WIDTH));
+}
+
 static void print_node(FILE *stream, const char *name, const char *colour, const char *title,
                        const struct stack *stack)
 {
@@ -25,15 +30,15 @@ static void print_node(FILE *stream, const char *name, const char *colour, const
     print_line(stream, title);
     for (size_t i = 0; i < MIN(stack->shown, MOST_FRAMES); i++) {
         const struct frame *frame = stack->frames[i];
-        print_line(stream, words_take(g_strdup_printf("  %s  %s", frame_name(frame),
-                                                      words_base(frame_location(frame)))));
+        print_line(stream,
+                   words_format("  %s  %s", frame_name(frame), words_base(frame_location(frame))));
     }
     fputs("\"];\n", stream);
 }
 
 static const char *node_name(guint number, const char *role, guint position)
 {
-    return words_take(g_strdup_printf("leak%u_%s%u", number, role, position));
+    return words_format("leak%u_%s%u", number, role, position);
 }
 
 static void print_ring(FILE *stream, guint number, const struct leak *leak)
@@ -78,8 +83,8 @@ static void print_leak(FILE *stream, guint number, const struct merged_leak *lea
     print_line(stream, g_array_index(leak->sightings, struct sighting, 0).first->command);
     fputs("\";\n", stream);
     print_node(stream, root, "#fbd9d3",
-               words_take(g_strdup_printf("%s (%s)", amount_words(leak->own),
-                                          leak_kind_name(example->kind))),
+               words_format("%s (%s)", amount_words(leak->own),
+                            example->keeper ? findings_cause(leak) : leak_kind_name(example->kind)),
                example->stack);
     if (example->lost_at->count) {
         print_node(stream, release, "#e8e8e8", "free", example->lost_at);
@@ -91,12 +96,32 @@ static void print_leak(FILE *stream, guint number, const struct merged_leak *lea
     fputs("  }\n", stream);
 }
 
+static void print_error(FILE *stream, guint number, const struct merged_error *merged)
+{
+    fprintf(stream, "  subgraph cluster_error%u {\n    label=\"Error %u: ", number, number);
+    print_line(stream, error_title(&merged->error));
+    print_line(stream, merged->first->command);
+    fputs("\";\n", stream);
+    const char *later = NULL;
+    for (enum moment moment = 0; moment < MOMENTS; moment++) {
+        const char *name = words_format("error%u_%s", number, moment_keys[moment]);
+        if (!merged->error.at[moment]->count && (later || moment + 1 < MOMENTS))
+            continue;
+        print_node(stream, name, later ? "#e8e8e8" : "#fbd9d3",
+                   error_caption(&merged->error, moment), merged->error.at[moment]);
+        if (later)
+            fprintf(stream, "    %s -> %s;\n", name, later);
+        later = name;
+    }
+    fputs("  }\n", stream);
+}
+
 void format_dot(const struct page *page, const struct findings *findings)
 {
-    fprintf(page->stream,
-            "digraph leaks {\n"
-            "  graph [fontname=\"sans-serif\", labelloc=t, labeljust=l, label=\"%s\\l",
-            findings->summary);
+    fputs("digraph leaks {\n"
+          "  graph [fontname=\"sans-serif\", labelloc=t, labeljust=l, label=\"",
+          page->stream);
+    print_whole_line(page->stream, findings->summary);
     for (guint i = 0; i < findings->unchecked->len; i++) {
         fputs("not checked: ", page->stream);
         print_line(page->stream,
@@ -106,6 +131,8 @@ void format_dot(const struct page *page, const struct findings *findings)
           "  node [fontname=monospace, fontsize=10, shape=box, style=\"filled,rounded\"];\n"
           "  edge [fontname=\"sans-serif\", fontsize=10];\n",
           page->stream);
+    for (guint i = 0; i < findings->errors->len; i++)
+        print_error(page->stream, i + 1, &g_array_index(findings->errors, struct merged_error, i));
     for (guint i = 0; i < findings->leaks->len; i++)
         print_leak(page->stream, i + 1, findings->leaks->pdata[i]);
     fputs("}\n", page->stream);

@@ -21,3 +21,13 @@ struct page page_open(const char *path, bool verbose)
     return (struct page){
         .stream = stream, .colour = stream && destination_wants_colour(stream), .verbose = verbose};
 }
+
+const char *format_name_for(const char *path)
+{
+    if (g_str_has_suffix(path, ".xml"))
+        return "junit";
+    if (g_str_has_suffix(path, ".sarif.json"))
+        return "sarif";
+    const char *extension = strrchr(path, '.');
+    return extension ? extension + 1 : "";
+}

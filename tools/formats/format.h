@@ -10,11 +10,14 @@
 
 #include "findings/findings.h"
 
-/* A format's name is also its file extension. The rows are in the order that --help shows. */
+/* A format's name is also a file extension. The rows are in the order that --help shows. */
 #define FORMAT_TABLE(ROW) \
     ROW(text)             \
     ROW(json)             \
     ROW(tap)              \
+    ROW(junit)            \
+    ROW(sarif)            \
+    ROW(baseline)         \
     ROW(dot)              \
     ROW(html)
 
@@ -51,5 +54,8 @@ extern const struct format formats[];
 
 /* Returns NULL if no format has the name. */
 format_writer *format_find(const char *name);
+
+/* The name of the format that a file's name suggests, which may be none that exists. */
+const char *format_name_for(const char *path);
 
 #endif

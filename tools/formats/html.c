@@ -61,6 +61,48 @@ static void print_leak(FILE *stream, guint number, const struct merged_leak *lea
     fputs("</details>\n", stream);
 }
 
+static void print_errors(FILE *stream, const GArray *errors)
+{
+    if (errors->len)
+        fputs("<h2>Errors</h2>\n", stream);
+    for (guint i = 0; i < errors->len; i++) {
+        const struct merged_error *merged = &g_array_index(errors, struct merged_error, i);
+        const struct error *error = &merged->error;
+        html_print(stream,
+                   "<details class=leak%s><summary><b class=bad>Error %u: %s</b> "
+                   "<span class=soft>%s</span></summary>\n",
+                   i < OPEN_LEAKS ? " open" : "", i + 1, error_title(error),
+                   findings_occurrence(merged));
+        for (enum moment moment = 0; moment < MOMENTS; moment++) {
+            const char *caption = error_caption(error, moment);
+            if (!error->at[moment]->count)
+                continue;
+            html_print(stream, "<h3>%c%s</h3>\n", g_ascii_toupper(*caption), caption + 1);
+            html_stack(stream, error->at[moment]);
+        }
+        fputs("</details>\n", stream);
+    }
+}
+
+static void print_other_points(FILE *stream, const GArray *points)
+{
+    for (guint i = 0; i < points->len; i++) {
+        const struct point *point = &g_array_index(points, struct point, i);
+        if (!point->process)
+            html_print(stream, "<p><code>%s</code>: %s</p>\n", html_line(point->name),
+                       html_line(point->failure ? point->failure : point->excuse));
+    }
+}
+
+static void print_omissions(FILE *stream, const GArray *omissions)
+{
+    if (omissions->len)
+        fputs("<h2>Left out</h2>\n", stream);
+    for (guint i = 0; i < omissions->len; i++)
+        html_print(stream, "<p>%s</p>\n",
+                   findings_omission(&g_array_index(omissions, struct omission, i), SIZE_MAX));
+}
+
 static void print_remarks(FILE *stream, const char *title, const GArray *remarks)
 {
     if (!remarks->len)
@@ -98,7 +140,7 @@ static void print_flame(FILE *stream, const GPtrArray *leaks)
         const struct process *process = g_array_index(leak->sightings, struct sighting, 0).first;
         struct flame_entry entry = {.group = words_base(process_program(process)),
                                     .stack = leak->example->stack,
-                                    .label = words_take(g_strdup_printf("Leak %u", i + 1)),
+                                    .label = words_format("Leak %u", i + 1),
                                     .card = i + 1,
                                     .bytes = leak->own.bytes};
         g_array_append_val(entries, entry);
@@ -116,7 +158,10 @@ void format_html(const struct page *page, const struct findings *findings)
     const GPtrArray *leaks = findings->leaks;
     html_begin(stream, "Leak report");
     html_print(stream, "<p class=%s><b>%s</b></p>\n",
-               leaks->len || findings_leave_doubt(findings) ? "bad" : "good", findings->summary);
+               findings_fail(findings) || findings_leave_doubt(findings) ? "bad" : "good",
+               findings->summary);
+    print_other_points(stream, findings->points);
+    print_errors(stream, findings->errors);
     print_flame(stream, leaks);
     print_remarks(stream, "Not checked", findings->unchecked);
     if (leaks->len)
@@ -124,6 +169,7 @@ void format_html(const struct page *page, const struct findings *findings)
     for (guint i = 0; i < leaks->len; i++)
         print_leak(stream, i + 1, leaks->pdata[i]);
     print_remarks(stream, "Notes", findings->notes);
+    print_omissions(stream, findings->left_out);
     print_uses(stream, findings->report->uses);
     html_end(stream);
 }

@@ -19,12 +19,12 @@ static void set_amount(json_t *object, const char *prefix, struct amount amount)
 
 static json_t *make_frame(const struct frame *frame)
 {
-    return json_pack("{ss ss sI ss sI ss* ss* so*}", "function", frame->function, "file",
+    return json_pack("{ss ss sI ss sI ss* ss* so* ss*}", "function", frame->function, "file",
                      frame->file, "line", (json_int_t)frame->line, "module", frame->module,
                      "offset", (json_int_t)frame->offset, "symbol",
                      frame->symbol == frame->function ? NULL : frame->symbol, "path",
                      frame->path == frame->module ? NULL : frame->path, "inlined",
-                     frame->inlined ? json_true() : NULL);
+                     frame->inlined ? json_true() : NULL, "vanished", frame->vanished);
 }
 
 void report_set_stack(GHashTable *shared, json_t *object, const char *key,
@@ -65,7 +65,8 @@ static void add_parts(GHashTable *shared, json_t *leak, const char *key, const G
 
 static json_t *make_leak(GHashTable *shared, const struct leak *leak)
 {
-    json_t *object = json_pack("{ss}", "kind", leak_kind_name(leak->kind));
+    json_t *object =
+        json_pack("{ss ss*}", "kind", leak_kind_name(leak->kind), "kept_by", leak->keeper);
     set_amount(object, "", leak->own);
     set_amount(object, "indirect_", leak->indirect);
     report_set_stack(shared, object, "stack", leak->stack);
@@ -77,11 +78,24 @@ static json_t *make_leak(GHashTable *shared, const struct leak *leak)
     return object;
 }
 
+static json_t *make_error(GHashTable *shared, const struct error *error)
+{
+    json_t *object = json_pack("{ss}", "kind", error_kind_name(error->kind));
+    set_count(object, "count", error->count);
+    set_count(object, "bytes", error->bytes);
+    set_count(object, "offset", error->offset);
+    for (enum moment moment = 0; moment < MOMENTS; moment++)
+        report_set_stack(shared, object, moment_keys[moment], error->at[moment]);
+    return object;
+}
+
 static json_t *make_process(GHashTable *shared, const struct process *process)
 {
-    json_t *object = json_pack("{si si ss sb ss* s[]}", "pid", process->pid, "parent",
-                               process->parent, "command", process->command, "checked",
-                               !process->unchecked, "reason", process->unchecked, "leaks");
+    json_t *object =
+        json_pack("{si si ss ss* sb ss* ss* s[]}", "pid", process->pid, "parent", process->parent,
+                  "command", process->command, "executable",
+                  *process->executable ? process->executable : NULL, "checked", !process->unchecked,
+                  "reason", process->unchecked, "left_out", process->left_out, "leaks");
     if (process->may_reclaim)
         set_amount(object, "reclaimed_", process->reclaimed);
     if (process->signal)
@@ -93,11 +107,15 @@ static json_t *make_process(GHashTable *shared, const struct process *process)
         json_array_append_new(list_in(object, leak->known ? "known_leaks" : "leaks"),
                               make_leak(shared, leak));
     }
+    for (guint i = 0; i < process->errors->len; i++)
+        json_array_append_new(list_in(object, "errors"),
+                              make_error(shared, &g_array_index(process->errors, struct error, i)));
     return object;
 }
 
-static json_t *make_summary(const struct report *report)
+static json_t *make_summary(const struct findings *findings)
 {
+    const struct report *report = findings->report;
     struct totals totals = report_totals(report);
     json_t *summary = json_object();
     set_amount(summary, "leaked_", totals.leaked);
@@ -106,6 +124,9 @@ static json_t *make_summary(const struct report *report)
     if (totals.reclaiming)
         set_amount(summary, "reclaimed_", totals.reclaimed);
     set_count(summary, "unchecked_processes", totals.unchecked);
+    set_count(summary, "errors", totals.errors);
+    set_count(summary, "suppressed_errors", report->suppressed_errors);
+    json_object_set_new(summary, "passed", json_boolean(!findings_fail(findings)));
     return summary;
 }
 
@@ -124,7 +145,16 @@ void format_json(const struct page *page, const struct findings *findings)
     const struct report *report = findings->report;
     g_autoptr(GHashTable) shared = report_stack_cache();
     json_auto_t *root = json_pack("{si so s[] s[]}", "version", REPORT_VERSION, "summary",
-                                  make_summary(report), "suppressions", "processes");
+                                  make_summary(findings), "suppressions", "processes");
+    for (guint i = 0; i < report->runs->len; i++) {
+        const struct ending *run = &g_array_index(report->runs, struct ending, i);
+        json_array_append_new(list_in(root, "runs"),
+                              json_pack("{ss si}", "command", run->command,
+                                        run->signal ? "signal" : "status",
+                                        run->signal ? run->signal : run->status));
+    }
+    for (guint i = 0; i < report->gaps->len; i++)
+        json_array_append_new(list_in(root, "gaps"), json_string(report->gaps->pdata[i]));
     for (guint i = 0; i < report->uses->len; i++) {
         const struct use *use = &g_array_index(report->uses, struct use, i);
         json_t *object = json_pack("{ss ss}", "name", use->name, "source", use->source);

@@ -20,7 +20,7 @@ const char *page_paint(const struct page *page, const char *style, const char *t
     const char *line = words_shorten(text, G_MAXLONG);
     if (!page->colour || !*line)
         return line;
-    return words_take(g_strdup_printf("\033[%sm%s\033[0m", style, line));
+    return words_format("\033[%sm%s\033[0m", style, line);
 }
 
 static const char *clip(const struct page *page, const char *text, long width)
@@ -87,8 +87,7 @@ static void print_holds_in_full(const struct page *page, const GArray *holds)
 {
     for (guint i = 0; i < holds->len; i++) {
         const struct part *part = &g_array_index(holds, struct part, i);
-        page_print_stack(page,
-                         words_take(g_strdup_printf("holds %s from", amount_words(part->amount))),
+        page_print_stack(page, words_format("holds %s from", amount_words(part->amount)),
                          part->stack);
     }
 }
@@ -154,8 +153,7 @@ static void print_sightings(const struct page *page, const struct merged_leak *l
 
 static const char *heading(const struct page *page, size_t number, const struct merged_leak *leak)
 {
-    return page_paint(
-        page, RED, words_take(g_strdup_printf("Leak %zu: %s", number, amount_words(leak->total))));
+    return page_paint(page, RED, words_format("Leak %zu: %s", number, amount_words(leak->total)));
 }
 
 static void print_leaks(const struct page *page, const GPtrArray *leaks)
@@ -185,6 +183,50 @@ static void print_leaks(const struct page *page, const GPtrArray *leaks)
                 words_count(leaks->len, "leak"));
 }
 
+static void print_errors(const struct page *page, const GArray *errors)
+{
+    const size_t count = page_how_many(page, errors->len, MOST_LEAKS);
+    for (size_t i = 0; i < count; i++) {
+        const struct merged_error *merged = &g_array_index(errors, struct merged_error, i);
+        const struct error *error = &merged->error;
+        fprintf(page->stream, "%s\n",
+                page_paint(page, RED, words_format("Error %zu: %s", i + 1, error_title(error))));
+        for (enum moment moment = 0; moment < MOMENTS; moment++)
+            if (error->at[moment]->count)
+                page_print_stack(page, error_caption(error, moment), error->at[moment]);
+        fprintf(page->stream, "  %s\n\n", findings_occurrence(merged));
+    }
+    if (count < errors->len)
+        fprintf(page->stream, "--verbose shows all %s.\n\n", words_count(errors->len, "error"));
+}
+
+static void print_other_points(const struct page *page, const GArray *points)
+{
+    size_t count = 0;
+    for (guint i = 0; i < points->len; i++) {
+        const struct point *point = &g_array_index(points, struct point, i);
+        if (point->process)
+            continue;
+        if (count++ == 0)
+            fprintf(page->stream, "%s\n", page_paint(page, YELLOW, "Incomplete"));
+        fprintf(page->stream, "  %s\n    %s\n", clip(page, point->name, COMMAND_WIDTH),
+                words_shorten(point->failure ? point->failure : point->excuse, G_MAXLONG));
+    }
+    fputs(count ? "\n" : "", page->stream);
+}
+
+static void print_omissions(const struct page *page, const GArray *omissions)
+{
+    if (!omissions->len)
+        return;
+    fprintf(page->stream, "%s\n", page_paint(page, BOLD, "Left out"));
+    for (guint i = 0; i < omissions->len; i++)
+        fprintf(page->stream, "  %s\n",
+                findings_omission(&g_array_index(omissions, struct omission, i),
+                                  page_how_many(page, SIZE_MAX, MOST_HEADINGS)));
+    fputc('\n', page->stream);
+}
+
 void page_print_remarks(const struct page *page, const char *title, const GArray *remarks)
 {
     size_t count = page_how_many(page, remarks->len, MOST_REMARKS);
@@ -209,20 +251,24 @@ static void print_uses(const struct page *page, const GArray *uses)
     fprintf(page->stream, "%s\n", page_paint(page, BOLD, "Suppressions used"));
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
-        fprintf(page->stream, "  %s  (%s): %s, %s\n", clip(page, use->name, NAME_WIDTH),
+        fprintf(page->stream, "  %s  (%s): %s%s%s\n", clip(page, use->name, NAME_WIDTH),
                 words_shorten(use->source, G_MAXLONG), words_count(use->count, "time"),
-                amount_words(use->amount));
+                use->amount.blocks ? ", " : "",
+                use->amount.blocks ? amount_words(use->amount) : "");
     }
     fputc('\n', page->stream);
 }
 
 void format_text(const struct page *page, const struct findings *findings)
 {
+    print_errors(page, findings->errors);
     print_leaks(page, findings->leaks);
+    print_other_points(page, findings->points);
     page_print_remarks(page, "Not checked", findings->unchecked);
     page_print_remarks(page, "Notes", findings->notes);
+    print_omissions(page, findings->left_out);
     print_uses(page, findings->report->uses);
     const char *style = findings_leave_doubt(findings) ? YELLOW : GREEN;
     fprintf(page->stream, "gleaner: %s\n",
-            page_paint(page, findings->leaks->len ? RED : style, findings->summary));
+            page_paint(page, findings_fail(findings) ? RED : style, findings->summary));
 }

@@ -1,4 +1,5 @@
 #include "binary.h"
+#include "common/words.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -86,7 +87,7 @@ static bool read_segments(Elf *elf, struct binary *binary, struct linkage *linka
         if (header.p_type == PT_DYNAMIC)
             read_dynamic(data, binary, linkage);
         else if (data->d_size && memchr(data->d_buf, '\0', data->d_size))
-            binary->loader = g_strdup((const char *)data->d_buf);
+            binary->loader = words_intern((const char *)data->d_buf);
         else
             return false;
     }

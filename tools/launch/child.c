@@ -1,7 +1,9 @@
 #include "child.h"
+#include "common/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,11 +19,11 @@ static const char *read_text(int descriptor)
         close(descriptor);
         return "";
     }
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t capacity = 0;
     ssize_t length = getdelim(&text, &capacity, '\0', stream);
     fclose(stream);
-    return length > 0 ? text : "";
+    return length > 0 ? words_intern(text) : "";
 }
 
 static struct child_result fork_and_wait(int (*work)(const void *data), const void *data)

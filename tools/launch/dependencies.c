@@ -33,7 +33,8 @@ static const char *take_path(char *line)
 void dependencies_visit(const char *program, void (*visit)(const char *path, void *data),
                         void *data)
 {
-    char *rest = g_strdup(child_run(list, program).output);
+    g_autofree char *lines = g_strdup(child_run(list, program).output);
+    char *rest = lines;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *path = take_path(line);
         if (path)

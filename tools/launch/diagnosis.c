@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "binary.h"
+#include "common/words.h"
 #include "dependencies.h"
 #include "library.h"
 #include "program.h"
@@ -22,12 +23,12 @@ enum { MOST_INTERPRETERS = 5 };
 static void add(struct diagnosis *diagnosis, enum outlook outlook, const char *predicate,
                 const char *advice)
 {
-    struct concern **link = &diagnosis->concerns;
-    while (*link)
-        link = &(*link)->next;
-    *link = g_new0(struct concern, 1);
-    (*link)->problem = g_strdup_printf("%s %s", diagnosis->executable, predicate);
-    (*link)->advice = advice;
+    struct concern *concern = diagnosis->concerns;
+    while (concern->problem)
+        concern++;
+    if (concern < diagnosis->concerns + MOST_CONCERNS)
+        *concern =
+            (struct concern){words_compose("%s %s", diagnosis->executable, predicate), advice};
     if (outlook > diagnosis->outlook)
         diagnosis->outlook = outlook;
 }
@@ -42,14 +43,14 @@ static void add_privilege(struct diagnosis *diagnosis, const char *privilege, bo
         !(statvfs(diagnosis->executable, &filesystem) == 0 && (filesystem.f_flag & ST_NOSUID));
     if (gains && honoured)
         add(diagnosis, OUTLOOK_NO_EFFECT,
-            g_strdup_printf("%s, so the loader will ignore LD_PRELOAD", privilege),
-            g_strdup_printf("Run it as %s, or run a plain copy of the file.", exempt));
+            words_compose("%s, so the loader will ignore LD_PRELOAD", privilege),
+            words_compose("Run it as %s, or run a plain copy of the file.", exempt));
     else
         add(diagnosis, OUTLOOK_DOUBTFUL,
-            g_strdup_printf(
+            words_compose(
                 "%s: preloading works here, but not for a user who gains privileges by it",
                 privilege),
-            g_strdup_printf("Always run it as %s, or run a plain copy of the file.", exempt));
+            words_compose("Always run it as %s, or run a plain copy of the file.", exempt));
 }
 
 static void check_privileges(struct diagnosis *diagnosis)
@@ -69,9 +70,8 @@ static void add_sanitizer(struct diagnosis *diagnosis, const char *sanitizer)
 {
     if (diagnosis->outlook != OUTLOOK_CONFLICT)
         add(diagnosis, OUTLOOK_CONFLICT,
-            g_strdup_printf(
-                "uses %s, which must own malloc and cannot share a process with Gleaner",
-                sanitizer),
+            words_compose("uses %s, which must own malloc and cannot share a process with Gleaner",
+                          sanitizer),
             "Use a build without -fsanitize.");
 }
 
@@ -84,12 +84,12 @@ static void check_library(const char *path, void *diagnosis)
         add_sanitizer(diagnosis, library.sanitizer);
     else if (library.malloc == MALLOC_WRAPPER)
         add(diagnosis, OUTLOOK_DOUBTFUL,
-            g_strdup_printf(
-                "loads a wrapper for malloc from %s, which Gleaner's malloc will bypass", path),
+            words_compose("loads a wrapper for malloc from %s, which Gleaner's malloc will bypass",
+                          path),
             "If the wrapper must run, name that library before Gleaner's in LD_PRELOAD.");
     else if (library.malloc == MALLOC_ALLOCATOR)
         add(diagnosis, OUTLOOK_DOUBTFUL,
-            g_strdup_printf("loads its own malloc from %s, which Gleaner's will replace", path),
+            words_compose("loads its own malloc from %s, which Gleaner's will replace", path),
             "Its operator new is replaced too. Blocks from its own arenas and heaps are not "
             "collected, and its settings and statistics do not cover Gleaner's blocks.");
 }
@@ -103,7 +103,7 @@ static void check_dynamic(struct diagnosis *diagnosis, const struct binary *bina
     }
     if (access(binary->loader, F_OK) != 0) {
         add(diagnosis, OUTLOOK_NO_EFFECT,
-            g_strdup_printf("needs the loader %s, which is missing", binary->loader),
+            words_compose("needs the loader %s, which is missing", binary->loader),
             "Install it, or use a build for this system.");
         return;
     }
@@ -116,7 +116,7 @@ static void check_dynamic(struct diagnosis *diagnosis, const struct binary *bina
             "Use a build with the system's malloc.");
     else if (strcmp(basename(binary->loader), GLIBC_LOADER_NAME) != 0)
         add(diagnosis, OUTLOOK_DOUBTFUL,
-            g_strdup_printf("uses the loader %s, which may not be glibc's", binary->loader),
+            words_compose("uses the loader %s, which may not be glibc's", binary->loader),
             "If it fails to start, use a build for glibc 2.34 or later.");
     else if (!binary->has_auditor)
         dependencies_visit(diagnosis->executable, check_library, diagnosis);
@@ -146,8 +146,8 @@ static void check_binary(struct diagnosis *diagnosis, const struct binary *binar
     case BINARY_STATIC:
     case BINARY_STATIC_PIE:
         add(diagnosis, OUTLOOK_NO_EFFECT,
-            g_strdup_printf("is statically linked%s, so nothing can be preloaded into it",
-                            binary->kind == BINARY_STATIC_PIE ? " (static-pie)" : ""),
+            words_compose("is statically linked%s, so nothing can be preloaded into it",
+                          binary->kind == BINARY_STATIC_PIE ? " (static-pie)" : ""),
             "Use a dynamically linked build.");
         break;
     case BINARY_LOADER:
@@ -170,7 +170,7 @@ static bool follow(struct diagnosis *diagnosis, struct script script)
     }
     if (obstacle)
         add(diagnosis, OUTLOOK_NO_EFFECT,
-            g_strdup_printf("needs the interpreter '%s': %s", name, strerror(obstacle)),
+            words_compose("needs the interpreter '%s': %s", name, strerror(obstacle)),
             "Install it, or correct the script's first line.");
     else
         diagnosis->executable = path;

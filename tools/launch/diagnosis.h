@@ -13,13 +13,14 @@ enum outlook {
 struct concern {
     const char *problem; /* a sentence without its full stop, which names the file */
     const char *advice;
-    struct concern *next;
 };
+
+enum { MOST_CONCERNS = 16 };
 
 struct diagnosis {
     const char *executable; /* the program itself, or the interpreter of a script */
     enum outlook outlook;   /* the worst of the concerns */
-    struct concern *concerns;
+    struct concern concerns[MOST_CONCERNS + 1]; /* up to the first without a problem */
 };
 
 /* `path` is a regular file. None of its code is run. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/words.h"
 #include "options/options.h"
 
 #define LIBRARY_NAME "libgleaner.so"
@@ -33,7 +34,7 @@ static const char *look_in(const char *directory, const char *name)
     char resolved[PATH_MAX];
     if (!realpath(directory, resolved))
         return NULL;
-    const char *path = g_strdup_printf("%s/%s", resolved, name);
+    const char *path = words_compose("%s/%s", resolved, name);
     return access(path, R_OK) == 0 ? path : NULL;
 }
 
@@ -43,9 +44,9 @@ struct library library_at(const char *path)
     if (!strpbrk(path, PRELOAD_SEPARATORS "$"))
         return (struct library){.path = path};
     const char *problem =
-        g_strdup_printf("cannot preload '%s': " PRELOAD_VARIABLE " cannot hold a space, a "
-                        "colon or a dollar sign; move it to a path without them",
-                        path);
+        words_compose("cannot preload '%s': " PRELOAD_VARIABLE " cannot hold a space, a "
+                      "colon or a dollar sign; move it to a path without them",
+                      path);
     return (struct library){.problem = problem};
 }
 
@@ -54,12 +55,12 @@ struct library library_at(const char *path)
 static struct library find(const char *name, const char *built_in, const char *installed_in,
                            const char *advice)
 {
-    const char *path = NULL, *configured = g_strdup_printf("%s%s", LIBDIR, installed_in);
+    const char *path = NULL, *configured = words_compose("%s%s", LIBDIR, installed_in);
     const char *expected = configured;
     char *home = own_directory();
     if (home) {
-        expected = g_strdup_printf("%s/%s%s", home, LIBDIR_FROM_BINDIR, installed_in);
-        path = look_in(g_strdup_printf("%s/%s/" LT_OBJDIR, home, built_in), name);
+        expected = words_compose("%s/%s%s", home, LIBDIR_FROM_BINDIR, installed_in);
+        path = look_in(words_compose("%s/%s/" LT_OBJDIR, home, built_in), name);
         if (!path)
             path = look_in(expected, name);
         free(home);
@@ -68,8 +69,8 @@ static struct library find(const char *name, const char *built_in, const char *i
         path = look_in(configured, name);
     if (!path)
         return (struct library){
-            .problem = g_strdup_printf("cannot find %s in %s, in %s or in a build tree; %s", name,
-                                       expected, configured, advice)};
+            .problem = words_compose("cannot find %s in %s, in %s or in a build tree; %s", name,
+                                     expected, configured, advice)};
     return library_at(path);
 }
 
@@ -92,11 +93,12 @@ bool library_is_gleaner(const char *path)
 void library_preload(const char *path)
 {
     const char *inherited = getenv(PRELOAD_VARIABLE);
-    char *rest = g_strdup(inherited ? inherited : "");
+    g_autofree char *entries = g_strdup(inherited ? inherited : "");
+    char *rest = entries;
     const char *list = path ? path : "";
     for (const char *entry; (entry = strsep(&rest, PRELOAD_SEPARATORS));)
         if (*entry && !library_is_gleaner(entry))
-            list = g_strdup_printf("%s%s%s", list, *list ? ":" : "", entry);
+            list = words_compose("%s%s%s", list, *list ? ":" : "", entry);
     if ((*list ? setenv(PRELOAD_VARIABLE, list, true) : unsetenv(PRELOAD_VARIABLE)) != 0)
         die(EXIT_GLEANER_FAILED, "cannot set " PRELOAD_VARIABLE ": %s", strerror(errno));
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/words.h"
 
 /* What execvp searches when PATH is unset. */
 #define DEFAULT_PATH "/bin:/usr/bin"
@@ -30,17 +31,17 @@ const char *program_search(const char *name)
     }
 
     const char *variable = getenv("PATH");
-    char *rest = g_strdup(variable ? variable : DEFAULT_PATH);
+    g_autofree char *directories = g_strdup(variable ? variable : DEFAULT_PATH);
+    char *rest = directories;
     int error = ENOENT;
     for (const char *directory; (directory = strsep(&rest, ":"));) {
-        char *path = g_strdup_printf("%s/%s", *directory ? directory : ".", name);
+        const char *path = words_compose("%s/%s", *directory ? directory : ".", name);
         int obstacle = program_obstacle(path);
         if (!obstacle)
             return path;
         /* A directory that cannot be searched does not show that the program exists. */
         if (obstacle == EACCES && eaccess(path, F_OK) == 0)
             error = EACCES;
-        g_free(path);
     }
     errno = error;
     return NULL;

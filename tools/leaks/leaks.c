@@ -1,85 +1,59 @@
-/* gleaner leaks: runs a process tree with the library looking for leaks, and makes one report. */
+/* gleaner leaks: its options. */
 #include "leaks.h"
 
-#include <glib.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-
 #include "common/arguments.h"
-#include "findings/inherited.h"
+#include "common/words.h"
 #include "findings/suppressions.h"
+#include "hunt.h"
 #include "review/review.h"
 #include "supervision/supervisor.h"
-#include "symbols/symbols.h"
 
-static int wait_seconds = 2;
+static struct settings settings;
+static struct hunt hunt = {.settings = &settings, .wait_seconds = USUAL_WAIT_SECONDS};
 
 static const char description[] =
-    "Run PROGRAM, check it and every process that it starts for leaks as they end, and write\n"
-    "one report. A PROGRAM that fails keeps its own status; otherwise leaks give 23.";
+    "Run PROGRAM, check it and every process that it starts for leaks and misuse of the heap,\n"
+    "and write one report. A PROGRAM that fails keeps its own status; otherwise a finding, or a\n"
+    "process that could not be checked, gives 23.";
 
 static void take_wait(const char *value)
 {
-    wait_seconds = review_number("wait", value, MOST_WAIT_SECONDS);
+    hunt.wait_seconds = review_number("wait", value, MOST_WAIT_SECONDS);
 }
 
-static bool take_record(int sender, const GString *text, void *roster)
+static void take_reachable(const char *value G_GNUC_UNUSED)
 {
-    struct record record;
-    const char *problem = symbols_parse_record(&record, text, sender);
-    if (problem) {
-        roster_add_unreadable(roster, sender, problem);
-        return false;
-    }
-    suppressions_adopt(record.process, sender);
-    bool has_leaks = review_has_leaks(record.process);
-    roster_add(roster, sender, &record);
-    return has_leaks;
+    hunt.shows_reachable = true;
 }
 
 /* The library's own `exit_code` and `suppressions` count for the report too. */
-static char **read_options(int argc, char **argv, struct settings *settings)
+static char **read_options(int argc, char **argv)
 {
-    settings_inherit(settings);
-    const uint64_t inherited = settings->parsed.exit_code;
+    settings_inherit(&settings);
+    const uint64_t inherited = settings.parsed.exit_code;
     review_exit_code = (int)inherited;
-    char **operands = arguments_parse(&leaks_command, argc, argv, settings);
-    if (settings->parsed.exit_code != inherited)
-        review_exit_code = (int)settings->parsed.exit_code;
+    char **operands = arguments_parse(&leaks_command, argc, argv, &settings);
+    if (settings.parsed.exit_code != inherited)
+        review_exit_code = (int)settings.parsed.exit_code;
     else if (review_exit_code != (int)inherited)
-        settings_set(settings, "exit_code", g_strdup_printf("%d", review_exit_code));
-    if (*settings->parsed.suppressions)
-        suppressions_load(settings->parsed.suppressions);
+        settings_set(&settings, "exit_code", words_format("%d", review_exit_code));
+    if (*settings.parsed.suppressions)
+        suppressions_load(settings.parsed.suppressions);
     return operands;
 }
 
 static const struct command_option options[] = {
     {"wait", "SECONDS", "2", "how long to wait for processes that outlive PROGRAM", take_wait},
+    {"show-reachable", NULL, NULL,
+     "count what is still allocated at exit as leaked, and name what keeps it", take_reachable},
     {0}};
 
 static int execute(int argc, char **argv)
 {
-    struct settings settings;
-    char **operands = read_options(argc, argv, &settings);
-    if (!operands[0])
+    hunt.command = read_options(argc, argv);
+    if (!hunt.command[0])
         arguments_reject(&leaks_command, "no program given");
-    review_prepare();
-    settings_set(&settings, "leaks", "1");
-
-    struct roster *roster = roster_new();
-    const struct outcome outcome = supervise(&(struct supervision){.arguments = operands,
-                                                                   .settings = &settings,
-                                                                   .wait_seconds = wait_seconds,
-                                                                   .handle = take_record,
-                                                                   .context = roster,
-                                                                   .roster = roster});
-    struct report *report = roster_finish(roster, outcome.some_remain);
-    inherited_keep_once(report);
-    int verdict = review_finish(report, false);
-
-    if (WIFSIGNALED(outcome.wait_status))
-        supervisor_imitate(WTERMSIG(outcome.wait_status));
-    return WEXITSTATUS(outcome.wait_status) ? WEXITSTATUS(outcome.wait_status) : verdict;
+    return hunt_run(&hunt);
 }
 
 const struct command leaks_command = {

@@ -28,10 +28,12 @@ install-data-local:
 # Nothing reads Libtool's archives, and they would tie the tree to its prefix.
 install-exec-hook:
 	rm -f '$(DESTDIR)$(libdir)/libgleaner.la' '$(DESTDIR)$(pkglibdir)/gleaner-boehm.la'
+	ln -sf gleaner '$(DESTDIR)$(bindir)/gleaner-valgrind'
 
 # Without the archives, Libtool does not know what it installed.
 uninstall-local:
 	rm -f '$(DESTDIR)$(libdir)/libgleaner.so' '$(DESTDIR)$(pkglibdir)/gleaner-boehm.so'
+	rm -f '$(DESTDIR)$(bindir)/gleaner-valgrind'
 	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs/'"$${page##*/}"; done
 
 .PHONY: deb

@@ -94,8 +94,8 @@ static void note_mismatch(struct profile *growth, struct side before, struct sid
         const struct source *source = &g_array_index(before.profile->sources, struct source, i);
         const gsize serial = GPOINTER_TO_SIZE(g_hash_table_lookup(after.serials, source->identity));
         if (!serial)
-            profile_note(growth, words_take(g_strdup_printf(
-                                     "process %d is only in the first profile", source->pid)));
+            profile_note(growth,
+                         words_format("process %d is only in the first profile", source->pid));
         else if (serial < source->sampling.serial)
             profile_note(growth, words_keep("the first profile is the later one"));
     }

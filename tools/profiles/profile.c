@@ -89,8 +89,7 @@ void profile_add_process(struct profile *profile, const struct process *process)
 {
     const struct source source = {.pid = process->pid,
                                   .command = process->command,
-                                  .identity =
-                                      words_take(g_strdup_printf("%" PRIx64, process->identity)),
+                                  .identity = words_format("%" PRIx64, process->identity),
                                   .sampling = process->sampling};
     for (guint i = 0; i < process->samples->len; i++) {
         const struct sample *sample = &g_array_index(process->samples, struct sample, i);

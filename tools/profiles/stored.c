@@ -2,9 +2,9 @@
 
 #include "common/words.h"
 
-bool stored_is_profile(const json_t *root)
+bool stored_is_profile(const struct reader *reader)
 {
-    return json_object_get(root, "sites");
+    return json_object_get(reader->root, "sites");
 }
 
 static int64_t to_figure(struct reader *reader, const struct profile *profile, json_int_t number)
@@ -32,11 +32,10 @@ static struct source read_source(struct reader *reader, json_t *object)
 static void read_holdings(struct reader *reader, const struct profile *profile, const json_t *list,
                           struct site *site)
 {
-    for (size_t i = 0; i < reader_length(reader, "kept_by", list) && !reader->problem; i++) {
+    FOR_EACH_ITEM (item, reader, "kept_by", list) {
         const char *root = NULL;
         json_int_t bytes = 0;
-        reader_unpack(reader, "kept_by", json_array_get(list, i), "{ss sI}", "root", &root, "bytes",
-                      &bytes);
+        reader_unpack(reader, "kept_by", item.value, "{ss sI}", "root", &root, "bytes", &bytes);
         const struct holding holding = {words_keep(root), to_figure(reader, profile, bytes)};
         g_array_append_val(site->kept_by, holding);
     }
@@ -46,13 +45,12 @@ static void read_holdings(struct reader *reader, const struct profile *profile, 
 static void read_cohorts(struct reader *reader, const struct profile *profile, guint first_source,
                          const json_t *list, struct site *site)
 {
-    for (size_t i = 0; i < reader_length(reader, "cohorts", list) && !reader->problem; i++) {
+    FOR_EACH_ITEM (item, reader, "cohorts", list) {
         json_int_t source = 0, serial = 0, error = 0;
-        reader_unpack(reader, "cohorts", json_array_get(list, i), "[III!]", &source, &serial,
-                      &error);
+        reader_unpack(reader, "cohorts", item.value, "[III!]", &source, &serial, &error);
         if (source < 0 || source >= profile->sources->len - first_source || serial < 0) {
             reader_complain(reader, "cohorts", "there is no such process or profile");
-            return;
+            continue;
         }
         const struct cohort cohort = {first_source + (guint)source, (uint64_t)serial,
                                       (double)error * (double)error};
@@ -81,35 +79,32 @@ static void read_site(struct reader *reader, struct profile *profile, guint firs
         site->variance += (double)error * (double)error;
 }
 
-const char *stored_read(struct profile *profile, json_t *root)
+const char *stored_read(struct profile *profile, struct reader *reader)
 {
-    struct reader reader = {.kind = "a heap profile"};
-    int version = PROFILE_VERSION, is_difference = false;
+    reader->kind = "a heap profile";
+    reader_expect_version(reader, PROFILE_VERSION);
+    int is_difference = false;
     json_t *sites = NULL, *sources = NULL, *notes = NULL;
     json_int_t steady_sites = 0, steady_bytes = 0;
-    reader_unpack(&reader, "the outermost object", root, "{si so s?o s?o s?b s?I s?I}", "version",
-                  &version, "sites", &sites, "processes", &sources, "notes", &notes, "difference",
-                  &is_difference, "steady_sites", &steady_sites, "steady_bytes", &steady_bytes);
-    if (version != PROFILE_VERSION)
-        return words_take(g_strdup_printf("it has version %d, and this Gleaner reads version %d",
-                                          version, PROFILE_VERSION));
+    reader_unpack(reader, "the outermost object", reader->root, "{so s?o s?o s?b s?I s?I}", "sites",
+                  &sites, "processes", &sources, "notes", &notes, "difference", &is_difference,
+                  "steady_sites", &steady_sites, "steady_bytes", &steady_bytes);
+    if (reader->problem)
+        return reader->problem;
     if (profile->sites->len && profile->is_difference != (bool)is_difference)
         return "a difference cannot be merged with a profile";
     profile->is_difference = is_difference;
     profile->steady_sites += (size_t)CLAMP(steady_sites, 0, INT32_MAX);
-    profile_add_to(&profile->steady_bytes, to_figure(&reader, profile, steady_bytes));
+    profile_add_to(&profile->steady_bytes, to_figure(reader, profile, steady_bytes));
 
     const guint first_source = profile->sources->len;
-    for (size_t i = 0; i < reader_length(&reader, "processes", sources) && !reader.problem; i++) {
-        const struct source source = read_source(&reader, json_array_get(sources, i));
+    FOR_EACH_ITEM (item, reader, "processes", sources) {
+        const struct source source = read_source(reader, item.value);
         g_array_append_val(profile->sources, source);
     }
-    for (size_t i = 0; i < reader_length(&reader, "sites", sites) && !reader.problem; i++)
-        read_site(&reader, profile, first_source, json_array_get(sites, i));
-    for (size_t i = 0; i < reader_length(&reader, "notes", notes) && !reader.problem; i++) {
-        const char *note = NULL;
-        reader_unpack(&reader, "notes", json_array_get(notes, i), "s", &note);
-        profile_note(profile, words_keep(note));
-    }
-    return reader.problem;
+    FOR_EACH_ITEM (item, reader, "sites", sites)
+        read_site(reader, profile, first_source, item.value);
+    FOR_EACH_ITEM (item, reader, "notes", notes)
+        profile_note(profile, reader_string(reader, "notes", item.value));
+    return reader->problem;
 }

@@ -5,9 +5,9 @@
 #include "findings/reader.h"
 #include "profile.h"
 
-bool stored_is_profile(const json_t *root);
+bool stored_is_profile(const struct reader *reader);
 
 /* Adds to the profile. Returns NULL, or what is wrong. */
-const char *stored_read(struct profile *profile, json_t *root);
+const char *stored_read(struct profile *profile, struct reader *reader);
 
 #endif

@@ -20,9 +20,8 @@ static void print_flame(FILE *stream, const struct profile *profile, const GPtrA
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct flame_entry));
     for (guint i = 0; i < kept->len; i++) {
         const struct site *site = kept->pdata[i];
-        const struct flame_entry entry = {.stack = site->stack,
-                                          .label = words_take(g_strdup_printf("Live %u", i + 1)),
-                                          .card = i + 1};
+        const struct flame_entry entry = {
+            .stack = site->stack, .label = words_format("Live %u", i + 1), .card = i + 1};
         for (guint j = 0; j < site->kept_by->len; j++) {
             const struct holding *holding = &g_array_index(site->kept_by, struct holding, j);
             add_entry(entries, entry, words_take(g_strconcat("kept by ", holding->root, NULL)),
@@ -32,7 +31,7 @@ static void print_flame(FILE *stream, const struct profile *profile, const GPtrA
     for (guint i = 0; i < leaking->len; i++) {
         const struct site *site = leaking->pdata[i];
         const struct flame_entry entry = {.stack = site->stack,
-                                          .label = words_take(g_strdup_printf("Lost %u", i + 1)),
+                                          .label = words_format("Lost %u", i + 1),
                                           .card = kept->len + i + 1};
         add_entry(entries, entry, "lost", site_leaked_bytes(site));
     }

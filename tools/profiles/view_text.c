@@ -27,9 +27,9 @@ static void print_sites(const struct page *page, const struct profile *profile, 
     const size_t count = page_how_many(page, sites->len, MOST_SITES);
     for (guint i = 0; i < count; i++) {
         const struct site *site = sites->pdata[i];
-        const char *heading = words_take(
-            g_strdup_printf("%s %u: %s", are_kept ? "Live" : "Lost", i + 1,
-                            (are_kept ? view_kept_words : view_leaked_words)(profile, site)));
+        const char *heading =
+            words_format("%s %u: %s", are_kept ? "Live" : "Lost", i + 1,
+                         (are_kept ? view_kept_words : view_leaked_words)(profile, site));
         fprintf(page->stream, "%s\n", page_paint(page, are_kept ? YELLOW : RED, heading));
         if (are_kept)
             print_roots(page, profile, site->kept_by);

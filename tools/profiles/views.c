@@ -67,9 +67,9 @@ const char *view_kept_words(const struct profile *profile, const struct site *si
 
 const char *view_leaked_words(const struct profile *profile, const struct site *site)
 {
-    return words_take(g_strdup_printf("%s reclaimed, %s not reclaimed",
-                                      view_size(profile, site->figures[RECLAIMED_BYTES]),
-                                      view_size(profile, site->figures[LOST_BYTES])));
+    return words_format("%s reclaimed, %s not reclaimed",
+                        view_size(profile, site->figures[RECLAIMED_BYTES]),
+                        view_size(profile, site->figures[LOST_BYTES]));
 }
 
 static const char *name_sources(const GArray *sources)
@@ -77,26 +77,25 @@ static const char *name_sources(const GArray *sources)
     if (sources->len != 1)
         return sources->len ? words_count(sources->len, "process") : "the profile";
     const struct source *source = &g_array_index(sources, struct source, 0);
-    return words_take(g_strdup_printf("pid %d", source->pid));
+    return words_format("pid %d", source->pid);
 }
 
 const char *view_summary(const struct profile *profile)
 {
     if (profile->is_difference && !profile->sites->len)
-        return words_take(
-            g_strdup_printf("nothing has grown in %s", name_sources(profile->sources)));
-    return words_take(g_strdup_printf("%s live, %s reclaimed and %s lost but not reclaimed, in %s",
-                                      view_size(profile, profile_total(profile, LIVE_BYTES)),
-                                      view_size(profile, profile_total(profile, RECLAIMED_BYTES)),
-                                      view_size(profile, profile_total(profile, LOST_BYTES)),
-                                      name_sources(profile->sources)));
+        return words_format("nothing has grown in %s", name_sources(profile->sources));
+    return words_format("%s live, %s reclaimed and %s lost but not reclaimed, in %s",
+                        view_size(profile, profile_total(profile, LIVE_BYTES)),
+                        view_size(profile, profile_total(profile, RECLAIMED_BYTES)),
+                        view_size(profile, profile_total(profile, LOST_BYTES)),
+                        name_sources(profile->sources));
 }
 
 const char *view_omissions(const struct profile *profile)
 {
     if (!profile->steady_sites)
         return NULL;
-    return words_take(g_strdup_printf(
+    return words_format(
         "%s changed by no more than sampling can explain, %s in all; --verbose shows them",
-        words_count(profile->steady_sites, "stack"), view_size(profile, profile->steady_bytes)));
+        words_count(profile->steady_sites, "stack"), view_size(profile, profile->steady_bytes));
 }

@@ -9,10 +9,11 @@
 #include "common/destination.h"
 #include "common/message.h"
 #include "findings/baseline.h"
-#include "findings/saved.h"
+#include "findings/selection.h"
 #include "findings/suppressions.h"
 #include "formats/format.h"
 #include "options/options.h"
+#include "outputs.h"
 #include "profiles/growth.h"
 #include "profiles/views.h"
 #include "symbols/debuginfo.h"
@@ -20,14 +21,10 @@
 #define ALL_FORMAT_NAMES (&FORMAT_TABLE(FORMAT_BAR_AND_NAME) "|pprof"[1])
 
 static struct {
-    const char *format_name;
-    format_writer *format;
-    view_writer *view;
-    const char *output;
-    struct report *earlier; /* what the baseline is made from */
     struct baseline *baseline;
-    bool generate, verbose, strict;
-} chosen;
+    format_writer *text; /* what stands for the text format */
+    bool generate, verbose, allows_unchecked, has_exit_code;
+} chosen = {.text = format_text};
 
 int review_exit_code = EXIT_LEAKS;
 
@@ -42,27 +39,35 @@ int review_number(const char *option, const char *value, int most)
 
 static void take_format(const char *value)
 {
-    chosen.format_name = value;
+    outputs_take_format(value);
     if (!format_find(value) && !view_find(value))
         die(EXIT_GLEANER_FAILED, "bad value '%s' for --format: expected %s", value,
             ALL_FORMAT_NAMES);
 }
 
-static void take_output(const char *value)
-{
-    chosen.output = destination_expand(value);
-}
-
 static void take_baseline(const char *value)
 {
-    if (!chosen.earlier)
-        chosen.earlier = report_new();
-    saved_load(chosen.earlier, value);
+    if (!chosen.baseline)
+        chosen.baseline = baseline_new();
+    struct reader reader = reader_of_file(value);
+    reader_insist(value, baseline_read(chosen.baseline, &reader));
+    reader_free(&reader);
+}
+
+static void take_new_baseline(const char *value)
+{
+    outputs_add(value, "baseline");
+}
+
+void review_choose_exit_code(int status)
+{
+    chosen.has_exit_code = true;
+    review_exit_code = status;
 }
 
 static void take_exit_code(const char *value)
 {
-    review_exit_code = review_number("exit-code", value, UINT8_MAX);
+    review_choose_exit_code(review_number("exit-code", value, UINT8_MAX));
 }
 
 static void take_debug_directory(const char *value)
@@ -83,9 +88,19 @@ static void take_verbose(const char *value G_GNUC_UNUSED)
     chosen.verbose = true;
 }
 
+static void take_lenient(const char *value G_GNUC_UNUSED)
+{
+    chosen.allows_unchecked = true;
+}
+
 static void take_strict(const char *value G_GNUC_UNUSED)
 {
-    chosen.strict = true;
+    chosen.allows_unchecked = false;
+}
+
+static void take_project(const char *value G_GNUC_UNUSED)
+{
+    selection_narrow(CIRCLE_PROJECT, "--project");
 }
 
 const struct command_option review_options[] = {
@@ -93,59 +108,76 @@ const struct command_option review_options[] = {
      "how the report is written; 'gleaner report' reads JSON back; pprof is for profiles",
      take_format},
     {"output", "FILE", "standard error; for a profile, standard output",
-     "where the report goes; - is standard output, and %p is the pid", take_output},
+     "where the report goes; - is standard output, and %p is the pid; may be repeated",
+     outputs_take_path},
     {"suppressions", "FILE", NULL,
      "hide the leaks that match, in LeakSanitizer's or Valgrind's syntax; may be repeated",
      suppressions_load},
-    {"only", "PATTERN", NULL,
-     "hide the leaks of programs with other names, such as the compiler; may be repeated",
-     suppressions_only},
+    {"project", NULL, NULL, "hide the leaks of the system's programs, such as the compiler",
+     take_project},
+    {"only", "PATTERN", NULL, "hide the leaks of programs with other names; may be repeated",
+     selection_only},
     {"skip", "PATTERN", NULL, "hide the leaks of programs with such names; may be repeated",
-     suppressions_skip},
+     selection_skip},
     {"gen-suppressions", NULL, NULL, "write suppressions for the leaks in place of the text report",
      take_generate},
-    {"baseline", "REPORT.json", NULL, "show and fail on only the leaks that this report lacks",
+    {"baseline", "FILE", NULL, "show and fail on only the leaks that this baseline or report lacks",
      take_baseline},
-    {"exit-code", "N", "23", "the status for leaks", take_exit_code},
-    {"fail-unchecked", NULL, NULL, "give that status also if a process could not be checked",
-     take_strict},
+    {"write-baseline", "FILE", NULL, "also write the leaks there as a baseline", take_new_baseline},
+    {"exit-code", "N", "23", "the status for leaks, errors and what was not checked",
+     take_exit_code},
+    {"allow-unchecked", NULL, NULL, "pass even if a process could not be checked", take_lenient},
+    {"fail-unchecked", NULL, NULL, "undo --allow-unchecked", take_strict},
     {"debug-dir", "DIRECTORY", NULL, "look there for separate debug files, before /usr/lib/debug",
      take_debug_directory},
     {"verbose", NULL, NULL, "leave no leak, frame or command out of the text report", take_verbose},
     {0}};
 
-static const char *format_name(void)
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
+#define FOR_EACH_OUTPUT(output)                                                     \
+    for (const struct output *output = (const struct output *)outputs_list()->data; \
+         (output) < (const struct output *)outputs_list()->data + outputs_list()->len; (output)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+void review_replace_text(format_writer *writer)
 {
-    const char *extension = chosen.output ? strrchr(chosen.output, '.') : NULL;
-    return chosen.format_name ? chosen.format_name : extension ? extension + 1 : "";
+    chosen.text = writer;
+}
+
+static format_writer *writer_for(const struct output *output)
+{
+    format_writer *writer = format_find(output->format);
+    if (writer && writer != format_text)
+        return writer;
+    return chosen.generate ? format_suppressions : chosen.text;
 }
 
 void review_prepare(void)
 {
-    chosen.format = format_find(format_name());
-    if (!chosen.format && chosen.format_name)
-        die(EXIT_GLEANER_FAILED, "a leak report cannot be %s: its formats are %s",
-            chosen.format_name, FORMAT_NAMES);
-    if (!chosen.format || chosen.format == format_text)
-        chosen.format = chosen.generate ? format_suppressions : format_text;
-    if (chosen.generate && chosen.format != format_suppressions && !chosen.output)
-        die(EXIT_GLEANER_FAILED, "with this format --gen-suppressions writes to standard error, so "
-                                 "the report needs --output");
-    if (chosen.earlier)
-        chosen.baseline = baseline_new(chosen.earlier);
-    suppressions_load_from_environment();
-    destination_check(chosen.output);
+    FOR_EACH_OUTPUT (output) {
+        if (output->is_chosen && !format_find(output->format))
+            die(EXIT_GLEANER_FAILED, "a leak report cannot be %s: its formats are %s",
+                output->format, FORMAT_NAMES);
+        if (chosen.generate && writer_for(output) != format_suppressions && !output->path)
+            die(EXIT_GLEANER_FAILED,
+                "with this format --gen-suppressions writes to standard error, "
+                "so the report needs --output");
+        destination_check(output->path);
+    }
 }
 
-bool review_has_leaks(struct process *process)
+bool review_has_findings(struct process *process)
 {
     if (chosen.baseline && process->leaks->len)
         baseline_apply(chosen.baseline, &(GPtrArray){.pdata = (void *[]){process}, .len = 1});
     for (guint i = 0; i < process->leaks->len; i++) {
         const struct leak *leak = process->leaks->pdata[i];
-        if (!leak->known && !suppressions_hide(process, leak))
+        if (!leak->known && !suppressions_hide_leak(process, leak))
             return true;
     }
+    for (guint i = 0; i < process->errors->len; i++)
+        if (!suppressions_hide_error(process, &g_array_index(process->errors, struct error, i)))
+            return true;
     return false;
 }
 
@@ -158,78 +190,131 @@ static bool write_to(const char *path, format_writer *format, const struct findi
     return destination_close(page.stream);
 }
 
-static bool write_report(const struct findings *findings)
+/* A failure to write to standard error is ignored: the exit status still gives the verdict. */
+static bool write_or_show(const char *path, format_writer *format, const struct findings *findings)
 {
-    const bool written = write_to(chosen.output, chosen.format, findings);
-    /* A failure to write to standard error is ignored: the exit status still gives the verdict. */
-    if (!written && chosen.output) {
-        warning("cannot write the report to '%s', so it follows here: %s", chosen.output,
-                strerror(errno));
-        write_to(NULL, chosen.format, findings);
-        return false;
-    }
-    if (chosen.generate && chosen.format != format_suppressions)
-        write_to(NULL, format_suppressions, findings);
-    else if (chosen.output && strcmp(chosen.output, "-") != 0 && isatty(STDERR_FILENO))
-        fprintf(stderr, "gleaner: %s\n", findings->summary);
-    return true;
+    if (write_to(path, format, findings) || !path)
+        return true;
+    warning("cannot write the report to '%s', so it follows here: %s", path, strerror(errno));
+    write_to(NULL, format, findings);
+    return false;
 }
 
-int review_finish(struct report *report, bool quiet)
+static bool write_outputs(const struct findings *findings)
 {
-    g_assert(chosen.format);
-    suppressions_apply(report);
-    if (chosen.baseline)
-        baseline_apply(chosen.baseline, report->processes);
-    struct findings findings = findings_gather(report);
-    bool leaks = findings.leaks->len > 0, unchecked = findings.unchecked->len > 0;
-    int status = leaks || (chosen.strict && unchecked) ? review_exit_code : EXIT_SUCCESS;
-    if (leaks || unchecked || !quiet) {
-        const bool written = write_report(&findings);
-        if (!written)
-            status = EXIT_GLEANER_FAILED;
+    bool are_written = true, is_shown = false, has_suppressions = false;
+    FOR_EACH_OUTPUT (output) {
+        are_written &= write_or_show(output->path, writer_for(output), findings);
+        is_shown |= !output->path || strcmp(output->path, "-") == 0;
+        has_suppressions |= writer_for(output) == format_suppressions;
     }
+    if (chosen.generate && !has_suppressions)
+        write_to(NULL, format_suppressions, findings);
+    else if (are_written && !is_shown && isatty(STDERR_FILENO))
+        fprintf(stderr, "gleaner: %s\n", findings->summary);
+    return are_written;
+}
+
+/* As LeakSanitizer does, for each process with a finding whose options have log_path. */
+static bool write_own_logs(const GArray *points)
+{
+    bool are_written = true;
+    for (guint i = 0; i < points->len; i++) {
+        const struct point *point = &g_array_index(points, struct point, i);
+        if (!point->has_findings || !point->process->wishes.log_path)
+            continue;
+        struct report *own = report_new();
+        g_ptr_array_set_free_func(own->processes, NULL);
+        g_ptr_array_add(own->processes, (void *)point->process);
+        struct findings findings = findings_gather(own);
+        are_written &= write_or_show(point->process->wishes.log_path, format_text, &findings);
+        findings_free(&findings);
+        report_free(own);
+    }
+    return are_written;
+}
+
+static bool is_worth_showing(const struct findings *findings)
+{
+    const struct point *failure = verdict_first_failure(findings->points);
+    return failure && !(failure->has_findings && failure->process->wishes.log_path);
+}
+
+struct judgement review_finish(struct report *report, bool is_quiet)
+{
+    report->allows_unchecked = chosen.allows_unchecked;
+    selection_apply(report);
+    suppressions_apply(report);
+    if (chosen.baseline) {
+        baseline_apply(chosen.baseline, report->processes);
+        baseline_note_stale(chosen.baseline, report->processes);
+    }
+    struct findings findings = findings_gather(report);
+    const bool heeds_wishes = !chosen.has_exit_code && review_exit_code == EXIT_LEAKS;
+    const struct point *failure = verdict_first_failure(findings.points);
+    struct judgement judgement = {
+        .status = verdict_status(findings.points, review_exit_code, heeds_wishes),
+        .has_failed = failure,
+        .has_leaks = findings.leaks->len,
+        .has_errors = findings.errors->len};
+    bool is_written = write_own_logs(findings.points);
+    if (!is_quiet || is_worth_showing(&findings))
+        is_written &= write_outputs(&findings);
+    if (!is_written)
+        judgement.status = EXIT_GLEANER_FAILED;
     findings_free(&findings);
-    return status;
+    report_free(report);
+    return judgement;
+}
+
+static const char *path_or_standard(const struct output *output)
+{
+    return output->path ? output->path : "-";
 }
 
 const char *review_prepare_plain(void)
 {
-    if (chosen.format_name && strcmp(chosen.format_name, "json") != 0)
+    const struct output *output = &g_array_index(outputs_list(), struct output, 0);
+    if (outputs_list()->len > 1)
+        die(EXIT_GLEANER_FAILED, "several outputs are for leaks and profiles");
+    if (output->is_chosen && strcmp(output->format, "json") != 0)
         die(EXIT_GLEANER_FAILED, "--format is for leaks and profiles");
-    const char *output = chosen.output ? chosen.output : "-";
-    const int obstacle = destination_replace_obstacle(output);
+    const char *path = path_or_standard(output);
+    const int obstacle = destination_replace_obstacle(path);
     if (obstacle)
-        die(EXIT_GLEANER_FAILED, "cannot write to '%s': %s", output, strerror(obstacle));
-    return output;
+        die(EXIT_GLEANER_FAILED, "cannot write to '%s': %s", path, strerror(obstacle));
+    return path;
 }
 
 void review_prepare_profile(void)
 {
-    chosen.view = view_find(format_name());
-    if (!chosen.view && chosen.format_name)
-        die(EXIT_GLEANER_FAILED, "a profile cannot be %s: its formats are " VIEW_NAMES,
-            chosen.format_name);
-    if (chosen.earlier || chosen.generate)
+    if (chosen.baseline || chosen.generate)
         die(EXIT_GLEANER_FAILED, "--baseline and --gen-suppressions are for leaks; to compare two "
                                  "profiles, use 'gleaner report --since'");
-    chosen.view = chosen.view ? chosen.view : view_text;
-    chosen.output = chosen.output ? chosen.output : "-";
-    if (chosen.view == view_pprof && strcmp(chosen.output, "-") == 0 && isatty(STDOUT_FILENO))
-        die(EXIT_GLEANER_FAILED, "pprof's format is not for a terminal; give --output");
-    destination_check(chosen.output);
+    FOR_EACH_OUTPUT (output) {
+        const char *path = path_or_standard(output);
+        if (output->is_chosen && !view_find(output->format))
+            die(EXIT_GLEANER_FAILED, "a profile cannot be %s: its formats are " VIEW_NAMES,
+                output->format);
+        if (view_find(output->format) == view_pprof && strcmp(path, "-") == 0 &&
+            isatty(STDOUT_FILENO))
+            die(EXIT_GLEANER_FAILED, "pprof's format is not for a terminal; give --output");
+        destination_check(path);
+    }
 }
 
 void review_show_profile(struct profile *profile)
 {
-    g_assert(chosen.view);
     profile_tidy(profile);
-    const struct page page = page_open(chosen.output, chosen.verbose);
-    if (page.stream)
-        chosen.view(&page, profile);
-    if (!page.stream || !destination_close(page.stream))
-        die(EXIT_GLEANER_FAILED, "cannot write the profile to '%s': %s", chosen.output,
-            strerror(errno));
+    FOR_EACH_OUTPUT (output) {
+        view_writer *view = view_find(output->format);
+        const struct page page = page_open(path_or_standard(output), chosen.verbose);
+        if (page.stream)
+            (view ? view : view_text)(&page, profile);
+        if (!page.stream || !destination_close(page.stream))
+            die(EXIT_GLEANER_FAILED, "cannot write the profile to '%s': %s",
+                path_or_standard(output), strerror(errno));
+    }
 }
 
 void review_show_growth(const struct profile *before, const struct profile *after)

@@ -4,9 +4,8 @@
 #define GLEANER_REVIEW_REVIEW_H
 
 #include "common/command.h"
+#include "formats/format.h"
 #include "profiles/profile.h"
-
-enum { EXIT_LEAKS = 23 };
 
 extern const struct command_option review_options[];
 
@@ -15,17 +14,26 @@ int review_number(const char *option, const char *value, int most);
 
 /* The status for leaks. It can be set before the options are read, as their default. */
 extern int review_exit_code;
+void review_choose_exit_code(int status); /* as an option does */
 
 /* Call this after reading the options and before the functions below. It chooses the format, and
  * ends the command at once if the report could not be written later. */
 void review_prepare(void);
 
-/* Whether the process has leaks that are neither suppressed nor known to the baseline. */
-bool review_has_leaks(struct process *process);
+/* Before that: puts another writer in the place of the text format. */
+void review_replace_text(format_writer *writer);
 
-/* Applies the suppressions and the baseline, writes the report, and returns the exit status.
- * With `quiet`, a report with no leak and no unchecked process is not written. */
-int review_finish(struct report *report, bool quiet);
+/* Whether the process has errors or leaks that are neither suppressed nor known to the baseline. */
+bool review_has_findings(struct process *process);
+
+struct judgement {
+    int status; /* to exit with */
+    bool has_failed, has_leaks, has_errors;
+};
+
+/* Applies the selection, the suppressions and the baseline, writes the report, and frees it. With
+ * `is_quiet`, a report that passes is not written. */
+struct judgement review_finish(struct report *report, bool is_quiet);
 
 /* For an answer that has one format only. Returns where it goes, or ends the command. */
 const char *review_prepare_plain(void);

@@ -26,7 +26,7 @@ static int execute(int argc, char **argv)
 
     const char *path = program_require(operands[0]);
     struct diagnosis diagnosis = diagnose(path);
-    for (const struct concern *concern = diagnosis.concerns; concern; concern = concern->next)
+    for (const struct concern *concern = diagnosis.concerns; concern->problem; concern++)
         warning("%s. %s", concern->problem, concern->advice);
     if (diagnosis.outlook == OUTLOOK_CONFLICT)
         warning("running %s without Gleaner", path);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/words.h"
 #include "findings/record.h"
 #include "options/options.h"
 
@@ -41,7 +42,7 @@ static const char *random_word(void)
     uint64_t number = 0;
     if (getrandom(&number, sizeof number, 0) != sizeof number)
         die(EXIT_GLEANER_FAILED, "cannot get random bytes: %s", strerror(errno));
-    return g_strdup_printf("%016" G_GINT64_MODIFIER "x", number);
+    return words_compose("%016" G_GINT64_MODIFIER "x", number);
 }
 
 /* Returns -1 and sets errno on failure. */
@@ -77,20 +78,21 @@ struct listener *listener_open(listener_handler *handle, void *context)
     listener->handle = handle;
     listener->context = context;
     listener->connections = g_array_new(false, false, sizeof(struct connection));
-    listener->token = g_strdup_printf("%s%s", random_word(), random_word());
-    listener->greeting = g_strdup_printf(RECORD_FIRST_LINE "token %s\n", listener->token);
+    listener->token = words_compose("%s%s", random_word(), random_word());
+    listener->greeting = words_compose(RECORD_FIRST_LINE "token %s\n", listener->token);
 
     /* TMPDIR comes last: it may be too long, private, or removed by the suite. */
-    const char *name = g_strdup_printf("gleaner-%s", random_word());
+    const char *name = words_compose("gleaner-%s", random_word());
     const char *const directories[] = {"/tmp", "/dev/shm", g_get_tmp_dir()};
     listener->sockets[BY_PATH] = -1;
     for (size_t i = 0; i < G_N_ELEMENTS(directories) && listener->sockets[BY_PATH] < 0; i++) {
-        listener->path =
+        g_autofree char *path =
             g_canonicalize_filename(name, *directories[i] == '/' ? directories[i] : NULL);
+        listener->path = words_intern(path);
         listener->sockets[BY_PATH] = listen_at(listener->path, false);
     }
     if (listener->sockets[BY_PATH] < 0)
-        listener->path = g_strdup_printf("%s/%s", directories[0], name);
+        listener->path = words_compose("%s/%s", directories[0], name);
     listener->sockets[BY_NAME] = listen_at(name, true);
     if (listener->sockets[BY_PATH] < 0 && listener->sockets[BY_NAME] < 0)
         die(EXIT_GLEANER_FAILED, "cannot make a socket for the reports: %s", strerror(errno));
@@ -99,7 +101,7 @@ struct listener *listener_open(listener_handler *handle, void *context)
 
 const char *listener_address(const struct listener *listener)
 {
-    return g_strdup_printf("%s/%s", listener->path, listener->token);
+    return words_compose("%s/%s", listener->path, listener->token);
 }
 
 static void watch(GArray *watched, int descriptor)

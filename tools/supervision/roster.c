@@ -1,7 +1,9 @@
 #include "roster.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +11,7 @@
 #include "common/words.h"
 #include "launch/diagnosis.h"
 #include "launch/program.h"
+#include "launch/script.h"
 
 /* A program as it was announced, or as it started. Pids are as the process sees them. */
 struct launch {
@@ -22,6 +25,7 @@ struct entry {
     bool has_heap;  /* of its own, unlike a child of vfork */
     bool is_closed; /* its final check has arrived, or a later entry continues it */
     bool is_reaped;
+    bool serves_wrapper; /* a script of Libtool's has started it, on its way to the real program */
     const char *problem; /* why one of its records was unreadable */
     struct launch next;  /* the exec that it announced; the path is NULL once that is over */
 };
@@ -126,14 +130,28 @@ static bool continues(const struct entry *entry, const struct record *record)
     return entry->has_heap && !entry->is_closed && entry->process->parent == launch.parent;
 }
 
+/* A child that has yet to exec is still running its parent's file. */
+static bool serves_wrapper(const struct roster *roster, const struct record *first)
+{
+    const struct entry *parent = latest_entry(roster, first->process->parent);
+    return (parent && parent->serves_wrapper) ||
+           (first->event != EVENT_START &&
+            script_is_libtool_wrapper(first->file, first->event == EVENT_EXEC && parent
+                                                       ? parent->process->command
+                                                       : first->process->command));
+}
+
 static struct entry *entry_for(struct roster *roster, int sender, const struct record *record)
 {
     struct entry *entry = latest_entry(roster, sender);
     if (!continues(entry, record)) {
         if (record->event == EVENT_START)
             add_newcomer(roster, launch_of(record));
+        const bool is_helper = serves_wrapper(roster, record);
         entry = add_entry(roster, sender, record->process->parent);
-    } else if (record->event == EVENT_START && entry->process->leaks->len) {
+        entry->serves_wrapper = is_helper;
+    } else if (record->event == EVENT_START &&
+               (entry->process->leaks->len || entry->process->errors->len)) {
         /* What a check found in the program before stays under that program's name. */
         entry->is_closed = true;
         entry->next.path = NULL;
@@ -143,20 +161,30 @@ static struct entry *entry_for(struct roster *roster, int sender, const struct r
     return entry;
 }
 
+/* Each record has all the errors that came before it. */
+static void take_errors(struct process *process, struct process *news)
+{
+    GArray *earlier = process->errors;
+    process->errors = news->errors;
+    news->errors = earlier;
+    if (process->errors->len || news->leaks->len)
+        process->wishes = news->wishes;
+}
+
 /* Replaces the process's leaks with those of a new check, which finds all that an earlier one did.
  * If the new check failed, the earlier leaks stay. */
 static void take_check(struct entry *entry, struct process *news, bool is_last)
 {
     struct process *process = entry->process;
+    take_errors(process, news);
     if (!news->unchecked) {
         GPtrArray *earlier = process->leaks;
         process->leaks = news->leaks;
         news->leaks = earlier;
-        process->suppressions = news->suppressions;
-        process->adopted_suppressions = news->adopted_suppressions;
     }
     if (is_last) {
         process->unchecked = news->unchecked;
+        process->left_out = news->left_out;
         process->signal = news->signal;
         entry->is_closed = true;
         entry->next.path = NULL;
@@ -183,8 +211,11 @@ void roster_add(struct roster *roster, int sender, struct record *record)
         entry->has_heap = true;
         if (*news->command)
             entry->process->command = news->command;
+        entry->process->executable = news->executable;
         if (record->event == EVENT_START)
             entry->next.path = NULL;
+        else if (record->event == EVENT_ERRORS)
+            take_errors(entry->process, news);
         else if (record->event != EVENT_FORK)
             take_check(entry, news, record->event == EVENT_EXIT || record->is_final);
     }
@@ -253,6 +284,13 @@ static const char *explain(struct roster *roster, const struct entry *entry, boo
     return "it ended without a report, as when it is killed by SIGKILL";
 }
 
+static const char *resolve(const char *name)
+{
+    char resolved[PATH_MAX];
+    const char *path = program_search(name);
+    return words_keep(path && realpath(path, resolved) ? resolved : name);
+}
+
 struct report *roster_finish(struct roster *roster, bool some_remain)
 {
     for (guint i = 0; i < roster->spawns->len; i++) {
@@ -265,12 +303,21 @@ struct report *roster_finish(struct roster *roster, bool some_remain)
     struct report *report = report_new();
     for (guint i = 0; i < roster->entries->len; i++) {
         struct entry *entry = roster->entries->pdata[i];
-        if (!entry->has_heap && !entry->next.path) {
+        if (entry->serves_wrapper || (!entry->has_heap && !entry->next.path)) {
             process_free(entry->process);
             continue;
         }
-        if (entry->next.path)
+        if (entry->next.path && (entry->process->leaks->len || entry->process->errors->len)) {
+            g_ptr_array_add(report->processes, entry->process);
+            const struct process *before = entry->process;
+            entry->process = process_new();
+            entry->process->pid = before->pid;
+            entry->process->parent = before->parent;
+        }
+        if (entry->next.path) {
             entry->process->command = entry->next.command;
+            entry->process->executable = resolve(entry->next.path);
+        }
         if (!entry->is_closed)
             entry->process->unchecked = explain(roster, entry, some_remain);
         g_ptr_array_add(report->processes, entry->process);

@@ -5,11 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "callee.h"
 #include "common/words.h"
 #include "extents.h"
-
-/* This is declared here because the C++ runtime's header is not valid C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 struct debuginfo {
     Dwfl *session;
@@ -87,21 +85,6 @@ void debuginfo_close(struct debuginfo *info)
     g_free(info);
 }
 
-static bool is_mangled(const char *name)
-{
-    return name && g_str_has_prefix(name, "_Z");
-}
-
-/* Drops the suffix of a clone, such as ".constprop.0", which changes from build to build. */
-static const char *readable(const char *name)
-{
-    g_autofree char *plain = g_strndup(name, strcspn(name, "."));
-    char *demangled = is_mangled(plain) ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
-    const char *kept = words_keep(demangled ? demangled : plain);
-    free(demangled);
-    return kept;
-}
-
 static const char *string_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -119,8 +102,8 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
 static const char *function_name(Dwarf_Die *function)
 {
     const char *linkage_name = string_of(function, DW_AT_linkage_name);
-    return is_mangled(linkage_name) ? readable(linkage_name)
-                                    : words_keep(string_of(function, DW_AT_name));
+    return symbol_is_mangled(linkage_name) ? symbol_readable(linkage_name)
+                                           : words_keep(string_of(function, DW_AT_name));
 }
 
 static const char *source_path(Dwarf_Die *unit, const char *file)
@@ -190,6 +173,7 @@ void debuginfo_describe(struct debuginfo *info, struct frame frame, GArray *fram
 {
     /* A return address may already belong to the next line, or the next function. */
     Dwarf_Addr address = frame.offset - 1;
+    const guint innermost = frames->len;
     struct extent *unit = extents_find(info->units, address - info->bias);
     if (unit)
         describe_source(unit, address - info->bias, &frame, frames);
@@ -200,10 +184,12 @@ void debuginfo_describe(struct debuginfo *info, struct frame frame, GArray *fram
     frame.symbol = frame.function;
     if (symbol) {
         frame.symbol = words_take(g_strndup(symbol->symbol, strcspn(symbol->symbol, "@")));
-        if (!*frame.function || *frame.function == '_' || is_mangled(frame.symbol))
-            frame.function = readable(frame.symbol);
+        if (!*frame.function || *frame.function == '_' || symbol_is_mangled(frame.symbol))
+            frame.function = symbol_readable(frame.symbol);
     }
     g_array_append_val(frames, frame);
+    g_array_index(frames, struct frame, innermost).vanished =
+        callee_before(info->module, info->symbols, frame.offset);
 }
 
 const char *debuginfo_name_variable(struct debuginfo *info, uint64_t offset, bool is_thread_local)
@@ -215,5 +201,5 @@ const char *debuginfo_name_variable(struct debuginfo *info, uint64_t offset, boo
     if (!variable)
         return NULL;
     g_autofree char *symbol = g_strndup(variable->symbol, strcspn(variable->symbol, "@"));
-    return readable(symbol);
+    return symbol_readable(symbol);
 }

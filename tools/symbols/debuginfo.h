@@ -15,7 +15,8 @@ struct debuginfo *debuginfo_open(const char *path, const char *build_id);
 void debuginfo_close(struct debuginfo *info);
 
 /* Adds copies of `frame` with names to `frames`, an array of struct frame: one for each function
- * that is inlined at its offset, and one for the function that holds them. */
+ * that is inlined at its offset, and one for the function that holds them. The first has as
+ * `vanished` whichever function it called. */
 void debuginfo_describe(struct debuginfo *info, struct frame frame, GArray *frames);
 
 /* The variable that lies around an offset in the file, or in its TLS; or NULL. */

@@ -1,6 +1,7 @@
 #include "symbols.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "common/words.h"
@@ -38,9 +39,8 @@ static struct build *find_build(const struct module *module)
      * added. The id may be empty, so the file's inode and time are added. */
     struct stat status = {0};
     stat(module->path, &status);
-    const char *key =
-        words_take(g_strdup_printf("%s %s %lu %ld.%ld", module->build_id, module->path,
-                                   status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+    const char *key = words_format("%s %s %lu %ld.%ld", module->build_id, module->path,
+                                   status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     struct build *build = g_hash_table_lookup(builds, key);
     if (!build) {
         build = g_new0(struct build, 1);
@@ -90,9 +90,9 @@ static bool make_ready(struct mention *mention, const struct module *module)
         mention->is_lost = true;
         g_ptr_array_add(
             current.notes,
-            (char *)words_take(g_strdup_printf(
+            (char *)words_format(
                 "%s was replaced or removed, or cannot be read, so its frames lack names",
-                module->path)));
+                module->path));
         return false;
     }
     g_queue_remove(&open_builds, build);
@@ -117,6 +117,26 @@ static GArray *look_up(struct mention *mention, const struct module *module, str
     return named;
 }
 
+static bool has_word(const char *name, const char *word)
+{
+    const char *start = strstr(name, word);
+    return start && (start == name || start[-1] == '_') && !g_ascii_isalpha(start[strlen(word)]);
+}
+
+/* `frames` are those further in. glibc's functions have longer names inside than out. In
+ * Valgrind, some allocators call memalign, and so have a frame of their own. */
+static bool has_frame(const char *callee, const GPtrArray *frames)
+{
+    static const char *const relays[] = {"posix_memalign", "aligned_alloc", "valloc", NULL};
+    if (!frames->len)
+        return (g_strv_contains(allocator_symbols, callee) && !g_strv_contains(relays, callee)) ||
+               g_strv_contains(releaser_symbols, callee);
+    const struct frame *inner = frames->pdata[frames->len - 1];
+    if (frame_is_glibc(inner))
+        return has_word(inner->symbol, callee) || has_word(inner->function, callee);
+    return !*inner->function || symbol_readable(callee) == symbol_readable(inner->symbol);
+}
+
 static void name_address(const struct module *module, uint64_t offset, GPtrArray *frames)
 {
     struct mention *mention = find_mention(module);
@@ -130,6 +150,9 @@ static void name_address(const struct module *module, uint64_t offset, GPtrArray
         struct frame frame = named ? g_array_index(named, struct frame, i) : bare;
         frame.module = mention->name;
         frame.path = mention->path;
+        if (frame.vanished && strcmp(frame.vanished, SIGNAL_RETURN) != 0 &&
+            (frame_is_glibc(&frame) || has_frame(frame.vanished, frames)))
+            frame.vanished = NULL;
         g_ptr_array_add(frames, (void *)frame_keep(&frame));
     }
 }

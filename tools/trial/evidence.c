@@ -42,7 +42,7 @@ void evidence_add(struct evidence *evidence, int sender, const struct record *re
     if (record->event == EVENT_SPAWN)
         return;
     const struct process *news = record->process;
-    const char *key = words_take(g_strdup_printf("%d %" PRIu64, news->pid, news->identity));
+    const char *key = words_format("%d %" PRIu64, news->pid, news->identity);
     struct snapshot *snapshot = g_hash_table_lookup(evidence->by_identity, key);
     if (!snapshot) {
         snapshot = add_snapshot(evidence, sender);

@@ -48,9 +48,8 @@ static GPtrArray *tally_finish(struct tally *tally)
  * paths. */
 static const char *key_of(const struct site_key *site)
 {
-    return words_take(g_strdup_printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s", site->offset,
-                                      site->height, site->slot, site->build,
-                                      *site->build ? "" : site->path));
+    return words_format("%" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s", site->offset, site->height,
+                        site->slot, site->build, *site->build ? "" : site->path);
 }
 
 /* Returns the losses of all processes, the largest first. */
@@ -120,9 +119,9 @@ static void explain_gaps(struct results *results, const struct evidence *evidenc
         const struct snapshot *snapshot = evidence->snapshots->pdata[i];
         const char *gap = snapshot_gap(snapshot), *command = snapshot->process->command;
         if (gap && g_hash_table_add(told, (char *)gap))
-            add_reason(results, words_take(g_strdup_printf(
-                                    "a process %s (pid %d%s%s)", gap, snapshot->process->pid,
-                                    *command ? ", " : "", words_shorten(command, COMMAND_WIDTH))));
+            add_reason(results,
+                       words_format("a process %s (pid %d%s%s)", gap, snapshot->process->pid,
+                                    *command ? ", " : "", words_shorten(command, COMMAND_WIDTH)));
     }
     results->has_gaps = g_hash_table_size(told) > 0;
 }
@@ -139,9 +138,8 @@ static const char *explain_idleness(const struct results *results)
 static void judge(struct results *results, const struct evidence *evidence)
 {
     if (results->hidden->len)
-        add_reason(results, words_take(g_strdup_printf(
-                                "blocks from %s were used after they were judged lost",
-                                words_count(results->hidden->len, "place"))));
+        add_reason(results, words_format("blocks from %s were used after they were judged lost",
+                                         words_count(results->hidden->len, "place")));
     if (!results->has_loaded)
         add_reason(results, "the program did not load Gleaner");
     else if (!results->watched && !results->hidden->len)

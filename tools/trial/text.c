@@ -84,9 +84,8 @@ static const char *advise_running(const struct saved_plan *plan)
 {
     const char *path =
         strcmp(plan->path, "-") == 0 ? "FILE" : words_command((char *[]){(char *)plan->path, NULL});
-    return words_take(
-        g_strdup_printf("reclaim only the plan's sites, with: gleaner run --plan=%s -- PROGRAM",
-                        words_shorten(path, G_MAXLONG)));
+    return words_format("reclaim only the plan's sites, with: gleaner run --plan=%s -- PROGRAM",
+                        words_shorten(path, G_MAXLONG));
 }
 
 static const char *advise(const struct results *results, const struct saved_plan *plan)

@@ -117,9 +117,12 @@ static bool take_record(int sender, const GString *text, void *context)
     return false;
 }
 
-static struct results run(char **operands, struct settings *settings)
+/* The results refer to the evidence, and both last until the command exits. */
+static const struct results *run(char **operands, struct settings *settings)
 {
-    struct inbox inbox = {.roster = roster_new(), .evidence = evidence_new()};
+    static struct inbox inbox;
+    static struct results results;
+    inbox = (struct inbox){.roster = roster_new(), .evidence = evidence_new()};
     /* A leak check's last record would be taken for the end of the trial. */
     if (settings->parsed.leaks)
         settings_set(settings, "leaks", "0");
@@ -131,8 +134,9 @@ static struct results run(char **operands, struct settings *settings)
                                         .handle = take_record,
                                         .context = &inbox,
                                         .roster = inbox.roster});
-    return results_gather(&inbox.evidence, roster_finish(inbox.roster, outcome.some_remain),
-                          &outcome);
+    results =
+        results_gather(&inbox.evidence, roster_finish(inbox.roster, outcome.some_remain), &outcome);
+    return &results;
 }
 
 static bool write_to(const char *path, trial_writer *format, const struct results *results,
@@ -174,14 +178,14 @@ static int execute(int argc, char **argv)
     if (!operands[0])
         arguments_reject(&trial_command, "no program given");
     prepare_files();
-    const struct results results = run(operands, &settings);
-    const bool written = write_files(&results);
+    const struct results *results = run(operands, &settings);
+    const bool written = write_files(results);
 
-    if (!results.program_failed)
-        return written ? statuses[results.verdict] : EXIT_GLEANER_FAILED;
-    if (WIFSIGNALED(results.wait_status))
-        supervisor_imitate(WTERMSIG(results.wait_status));
-    return WEXITSTATUS(results.wait_status);
+    if (!results->program_failed)
+        return written ? statuses[results->verdict] : EXIT_GLEANER_FAILED;
+    if (WIFSIGNALED(results->wait_status))
+        supervisor_imitate(WTERMSIG(results->wait_status));
+    return WEXITSTATUS(results->wait_status);
 }
 
 const struct command trial_command = {
