@@ -1,12 +1,15 @@
 /* Does what each argument names, in order, so that a test can compose the leaks and the processes
  * that it needs. */
 #include <dlfcn.h>
+#include <locale.h>
+#include <pwd.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -80,6 +83,43 @@ static NOINLINE void copy(void)
     ESCAPE(strdup("seven.."));
 }
 
+static NOINLINE void send_out(void)
+{
+    const struct {
+        int number;
+        void *pointer;
+    } message = {1, make(14)};
+    if (write(STDOUT_FILENO, &message, sizeof message) < 0)
+        abort();
+}
+
+static NOINLINE void open_stream(void)
+{
+    ESCAPE(fopen("/dev/null", "r"));
+}
+
+/* For these libc keeps blocks of its own. */
+static void use_libc(void)
+{
+    setlocale(LC_ALL, "C.UTF-8");
+    setenv("TZ", "UTC", 1);
+    const time_t start = 0;
+    ESCAPE(getpwuid(0));
+    printf("%d %s\n", localtime(&start)->tm_year, strerror(-1));
+    dlclose(dlopen("libm.so.6", RTLD_NOW));
+}
+
+static NOINLINE void tokenise(void)
+{
+    ESCAPE(strtok(strdup("a b"), " "));
+}
+
+static void run_bare_shell(void)
+{
+    clearenv();
+    ESCAPE(system("true")); /* NOLINT(cert-env33-c) */
+}
+
 /* The child does the rest, and the parent then ends. */
 static void fork_rest(void)
 {
@@ -107,6 +147,11 @@ static void check(void)
 {
     printf("%d\n", ((int (*)(void))dlsym(RTLD_DEFAULT, "__lsan_do_recoverable_leak_check"))());
     fflush(stdout);
+}
+
+static void judge(void)
+{
+    ((void (*)(void))dlsym(RTLD_DEFAULT, "__lsan_do_leak_check"))();
 }
 
 static void become_nobody(void)
@@ -141,6 +186,14 @@ static NOINLINE void move_on(void)
     ESCAPE(text);
 }
 
+#ifdef OPTIONS
+const char *default_options(void) __asm__("__lsan_default_options");
+const char *default_options(void)
+{
+    return OPTIONS;
+}
+#endif
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -150,7 +203,9 @@ int main(int argc, char **argv)
                    {"ring", ring},      {"keep", keep},          {"drop", drop},
                    {"copy", copy},      {"fork", fork_rest},     {"spawn", spawn_rest},
                    {"plugin", plugin},  {"check", check},        {"nobody", become_nobody},
-                   {"kill", be_killed}, {"remove", remove_file}, {"serve", serve}};
+                   {"kill", be_killed}, {"remove", remove_file}, {"serve", serve},
+                   {"send", send_out},  {"open", open_stream},   {"libc", use_libc},
+                   {"judge", judge},    {"tokenise", tokenise},  {"shell", run_bare_shell}};
     for (arguments = argv + 1; arguments < argv + argc;) {
         const char *name = *arguments++;
         for (size_t i = 0; i < sizeof actions / sizeof *actions; i++)

@@ -295,3 +295,24 @@ CASE(privileges_dropped, "direct 60/1")
     REQUIRE(geteuid() != 0 || setuid(NOBODY) == 0);
     lose(60);
 }
+
+static NOINLINE void free_neighbour_of_lost_block(void)
+{
+    void *volatile first = make(100);
+    lose(100);
+    free(first);
+    first = NULL;
+}
+
+static NOINLINE void exit_over_unwritten_words(void)
+{
+    char unwritten[512];
+    ESCAPE(unwritten);
+    exit(3);
+}
+
+ENDING_CASE(exit_after_freeing_the_neighbour, 3, "direct 100/1")
+{
+    free_neighbour_of_lost_block();
+    exit_over_unwritten_words();
+}
