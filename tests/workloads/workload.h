@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define MIB ((size_t)1 << 20)
 
 static inline _Noreturn void usage(const char *synopsis)
 {
@@ -26,6 +29,28 @@ static inline void *allocate(size_t bytes)
     if (!block)
         abort();
     return block;
+}
+
+static inline void *allocate_filled(size_t bytes)
+{
+    return memset(allocate(bytes), 1, bytes);
+}
+
+static inline void lose(size_t bytes)
+{
+    void *volatile lost = allocate_filled(bytes);
+    (void)lost;
+}
+
+/* Keeps so many more blocks in one linked list, with only their first words written. */
+static inline void keep(size_t count, size_t bytes)
+{
+    static void *volatile list;
+    for (size_t i = 0; i < count; i++) {
+        void **link = allocate(bytes);
+        *link = list;
+        list = link;
+    }
 }
 
 #endif

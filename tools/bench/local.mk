@@ -3,8 +3,7 @@ EXTRA_DIST += tools/bench/bench tools/bench/tables.jq
 # Standard output holds the tables alone.
 .PHONY: bench
 bench:
-	@$(MAKE) $(AM_MAKEFLAGS) all tests/workloads/handoff tests/workloads/server \
-		tests/workloads/roots tests/workloads/trees >&2
+	@$(MAKE) $(AM_MAKEFLAGS) all $(WORKLOADS) tests/workloads/containers >&2
 	@$(top_srcdir)/tools/bench/bench $(BENCH)
 
 .PHONY: clean-bench

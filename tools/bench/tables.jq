@@ -26,6 +26,7 @@ def heading($words): row, ([keys[] | if . < $words then "---" else "---:" end] |
 
 def peer:
     .name | if test("/libmimalloc[^/]*$") then "mimalloc"
+            elif test("/libjemalloc[^/]*$") then "jemalloc"
             elif . == "\(env.BENCH_LIBRARY)" then "gleaner"
             else . end;
 def reference: .reference as $name | .results[] | select(.name == $name);
@@ -51,7 +52,7 @@ def collector_cells:
 def server_table:
     (["work", "allocator", "worst request", "request p99.99", "time", "peak memory", "cycles",
       "pause p50", "pause p99", "worst pause"] | heading(2)),
-    (.[] | .title as $title | .results[] | [.runs[].server | values] as $said
+    (.[] | .title as $title | .results[] | [.runs[].said | values] as $said
      | ["`\($title)`", peer_with_remarks(false),
         ($said | map(.worst_us), map(.p9999_us) | median | microseconds),
         time_with_range, (.peak_rss_bytes | mebibytes), collector_cells] | row);
@@ -62,6 +63,33 @@ def cost_table:
     (.[] | .title as $title | .results[]
      | ["`\($title)`", peer_with_remarks(true), time_with_range, (.cpu_seconds | duration),
         (.peak_rss_bytes | mebibytes), collector_cells] | row);
+
+def said(figure): [.runs[].said | values | figure] | median;
+
+def shape_table:
+    (["work", "allocator", "resident", "time"] | heading(2)),
+    (.[] | .title as $title | .results[]
+     | ["`\($title)`", peer_with_remarks(false), (said(.resident_bytes) // 0 | mebibytes),
+        time_with_range] | row);
+
+def drip_table:
+    (["allocator", "peak over live data", "share of a core", "cycles", "pause p50", "pause p99",
+      "worst pause"] | heading(1)),
+    (.[].results[]
+     | [peer_with_remarks(false), (said(.peak_over_live) // 0 | fixed(2)),
+        "\(said(.core_share) // 0 | . * 100 | fixed(1))%", collector_cells] | row);
+
+# Of each cycle that had all of the 256 MiB to mark.
+def longest_pauses:
+    [.log | splits("\n") | [scan("(\\w+)=(\\d+)") | {(.[0]): (.[1] | tonumber)}] | add
+     | select(.live_kib >= 256 * 1024) | .pause_max_us];
+
+def company_table:
+    (["work", "allocator", "a cycle's longest pause: median", "worst", "time", "peak memory"]
+     | heading(2)),
+    (.[] | .title as $title | longest_pauses as $pauses | .results[]
+     | ["`\($title)`", peer_with_remarks(false), ($pauses | median, max | microseconds),
+        time_with_range, (.peak_rss_bytes | mebibytes)] | row);
 
 def start_table:
     (["work", "allocator", "time", "ratio", "peak memory"] | heading(2)),
