@@ -16,6 +16,7 @@ struct start {
     void *routine, *argument;
     const struct filter *filters;
     bool brings_stack;
+    size_t allotment; /* for the stack that libc makes; 0 if it is not known */
 };
 
 static void note_stack(struct thread *self, bool libc_made_it)
@@ -35,6 +36,8 @@ static struct start arrive(struct start *packet)
     const struct start start = *packet;
     sandbox_inherit(start.filters);
     struct thread *self = library_enter();
+    if (self)
+        stacks_note_allotment(self, start.allotment);
     if (self && checks_are_possible())
         note_stack(self, !start.brings_stack);
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
@@ -58,7 +61,7 @@ static struct start *begin_spawning(struct thread *self, void *routine, void *ar
 {
     struct start *packet = self ? allocate(sizeof *packet) : NULL;
     if (packet) {
-        *packet = (struct start){routine, argument, sandbox_thread_filters(), false};
+        *packet = (struct start){routine, argument, sandbox_thread_filters(), false, 0};
         calls_note_spawning(true);
     }
     return packet;
@@ -90,6 +93,24 @@ static bool cede_stack(struct thread *self, const pthread_attr_t *attributes)
     return true;
 }
 
+static size_t allotment_in(const pthread_attr_t *attributes)
+{
+    size_t stack = 0, guard = 0;
+    pthread_attr_getstacksize(attributes, &stack);
+    pthread_attr_getguardsize(attributes, &guard);
+    return stack + align_up(guard, PAGE_BYTES);
+}
+
+static size_t usual_allotment(void)
+{
+    pthread_attr_t usual;
+    if (pthread_getattr_default_np(&usual) != 0)
+        return 0;
+    const size_t bytes = allotment_in(&usual);
+    pthread_attr_destroy(&usual);
+    return bytes;
+}
+
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
@@ -98,6 +119,8 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!packet)
         return EAGAIN;
     packet->brings_stack = attributes && cede_stack(self, attributes);
+    if (!packet->brings_stack)
+        packet->allotment = attributes ? allotment_in(attributes) : usual_allotment();
     int error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
     if (error == EAGAIN && give_back_memory(self)) /* for the stack */
         error = NEXT(pthread_create)(thread, attributes, run_posix_thread, packet);
@@ -110,6 +133,7 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     struct start *packet = begin_spawning(self, routine, argument);
     if (!packet)
         return thrd_nomem;
+    packet->allotment = usual_allotment();
     int error = NEXT(thrd_create)(thread, run_c11_thread, packet);
     if (error != thrd_success && give_back_memory(self))
         error = NEXT(thrd_create)(thread, run_c11_thread, packet);

@@ -60,12 +60,10 @@ void allocate_enter(struct thread *self)
 static void *try_small(struct thread *self, unsigned class)
 {
     ASSERT(cache_is_prepared(&self->cache));
-    struct bin *bin = &self->cache.bins.of[class];
-    if (bin_is_empty(bin))
-        collector_pace(self, cache_refill_bytes(class));
+    if (bin_is_empty(&self->cache.bins.of[class]))
+        collector_pace(self, cache_refill_bytes(&self->cache, class));
     thread_begin_busy(self);
-    void *block =
-        !bin_is_empty(bin) || cache_refill(&self->cache, class) ? bin_allocate(bin) : NULL;
+    void *block = cache_allocate(&self->cache, class);
     thread_end_busy(self);
     return block;
 }
@@ -229,6 +227,26 @@ static bool resize_in_place(struct thread *self, uintptr_t block, size_t usable,
 }
 
 /* A large block that had to move gets room to grow, so that many small steps take linear time. */
+static size_t with_room_to_grow(size_t usable, size_t size)
+{
+    return size > usable ? max_size(size, usable + usable / 8) : size;
+}
+
+/* A cycle that is due starts afterwards, since none may be running meanwhile. */
+static void *try_moving_pages(struct thread *self, uintptr_t address, size_t usable, size_t size)
+{
+    if (!self || policy->observer || defers_frees() || size <= usable || size >= HEAP_CAPACITY)
+        return NULL;
+    thread_begin_busy(self);
+    const uintptr_t block = large_move(address, with_room_to_grow(usable, size));
+    thread_end_busy(self);
+    if (block) {
+        units_zero((struct range){block + usable + BLOCK_SLACK, slot_around(block).end});
+        collector_pace(self, 0);
+    }
+    return (void *)block;
+}
+
 static void *obtain_to_move(struct thread *self, size_t usable, size_t size, struct origin origin)
 {
     struct bin *bin = size <= LARGEST_SMALL_BLOCK ? &current_bins->of[class_for(size)] : NULL;
@@ -236,19 +254,22 @@ static void *obtain_to_move(struct thread *self, size_t usable, size_t size, str
         return bin_allocate(bin);
     enter(self);
     void *block = NULL;
-    if (self && !bin && size > usable && size < usable + usable / 8)
-        block = try_large(self, usable + usable / 8, BLOCK_ALIGNMENT, KIND_PLAIN);
+    if (self && !bin && with_room_to_grow(usable, size) > size)
+        block = try_large(self, with_room_to_grow(usable, size), BLOCK_ALIGNMENT, KIND_PLAIN);
     return block ? block : obtain(self, size, BLOCK_ALIGNMENT, KIND_PLAIN, origin);
 }
 
-static void *resize(struct thread *self, uintptr_t address, size_t size, struct origin origin)
+static void *resize_from(struct thread *self, uintptr_t address, size_t usable, size_t size,
+                         struct origin origin)
 {
-    const size_t usable = block_size(address);
     if (resize_in_place(self, address, usable, size))
         return (void *)address;
 
     const int saved_errno = errno;
-    void *block = obtain_to_move(self, usable, size, origin);
+    void *block = usable >= LEAST_MOVED ? try_moving_pages(self, address, usable, size) : NULL;
+    if (block)
+        return block;
+    block = obtain_to_move(self, usable, size, origin);
     if (block) {
         const size_t kept = min_size(size, usable);
         if (LIKELY(kept < SPARSE_BYTES))
@@ -261,6 +282,15 @@ static void *resize(struct thread *self, uintptr_t address, size_t size, struct 
         errno = saved_errno;
         return (void *)address;
     }
+    return block;
+}
+
+static void *resize(struct thread *self, uintptr_t address, size_t size, struct origin origin)
+{
+    const size_t usable = block_size(address);
+    void *block = resize_from(self, address, usable, size, origin);
+    if (UNLIKELY(usable >= LEAST_MOVED) && block && size > usable && !policy->observer)
+        large_note_growth((uintptr_t)block, usable + BLOCK_SLACK);
     return block;
 }
 

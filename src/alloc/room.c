@@ -1,6 +1,7 @@
 #include "alloc/room.h"
 
 #include "collector/collector.h"
+#include "spans/small.h"
 #include "spans/units.h"
 
 void flush_cache(struct thread *self)
@@ -45,6 +46,7 @@ bool trim_memory(struct thread *self)
         return false;
     flush_cache(self);
     thread_begin_busy(self);
+    small_trim();
     const bool has_trimmed = units_trim();
     thread_end_busy(self);
     return has_trimmed;

@@ -7,6 +7,7 @@
 
 bitmap_word *clean_pages;
 static _Atomic size_t fault_count;
+static _Atomic uint32_t upset_count;
 
 static const struct barrier_method no_method = {.name = "none"};
 
@@ -60,6 +61,11 @@ bool barrier_needs_trap(void)
 uint32_t barrier_count_lapses(void)
 {
     return in_use->count_lapses ? in_use->count_lapses() : 0;
+}
+
+uint32_t barrier_count_upsets(void)
+{
+    return upset_count;
 }
 
 void barrier_enable(uint32_t lapses, size_t spare_mappings)
@@ -123,12 +129,15 @@ bool barrier_take_fault(uintptr_t address)
 void barrier_pin(const struct open_call *open)
 {
     ASSERT(open->stack);
+    if (open->shape.outputs == OUTPUTS_UNKNOWN || open->shape.outputs == OUTPUTS_ANYWHERE)
+        upset_count++;
     TAKE_STEP(pin, open);
     tripwire_open_for(open);
 }
 
 void barrier_lapse(void)
 {
+    upset_count++;
     tripwire_lift();
     for (size_t i = 0; i < METHOD_COUNT; i++)
         if (methods[i]->lapse)

@@ -39,10 +39,13 @@ bool barrier_needs_trap(void);
 uint32_t barrier_count_lapses(void);
 void barrier_enable(uint32_t lapses, size_t spare_mappings);
 
+/* Counts the lapses, and the calls that have pinned the whole heap. Each opens every page. */
+uint32_t barrier_count_upsets(void);
+
 /* Whether the trap has shown us every call since then. */
 bool barrier_has_seen_every_call(void);
 
-/* Brings clean_pages up to date. */
+/* Brings clean_pages up to date, as far as they are black. */
 void barrier_find_writes(void);
 
 /* Forgets the pins. The marker pins the calls that are still open before it protects anything. */

@@ -1,5 +1,6 @@
 #include "barrier/tripwire.h"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "buffers/data.h"
@@ -162,6 +163,8 @@ static bool may_read_anywhere(const struct open_call *open)
     case SYS_process_vm_readv:
     case SYS_setsockopt:
         return true;
+    case SYS_ioctl:
+        return _IOC_TYPE(open->call.arguments[1]) != _IOC_TYPE(TCGETS);
     default:
         return open->shape.outputs == OUTPUTS_UNKNOWN || open->shape.outputs == OUTPUTS_ANYWHERE;
     }

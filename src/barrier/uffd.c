@@ -1,6 +1,6 @@
 /* The userfaultfd barrier. The kernel takes the faults itself, so it needs no handler or pins. */
 #include "barrier/method.h"
-#include "heap/heap.h"
+#include "heap/marks.h"
 #include "os/userfault.h"
 
 static struct userfault userfault;
@@ -30,16 +30,41 @@ static bool note_writes(struct run pages)
 }
 
 /* One request covers all, unless the program has mapped over a part. */
-static void find_writes(void)
+static void find_writes_in(struct run stretch)
 {
-    size_t count = heap.extent >> PAGE_SHIFT;
-    struct run pages = {bitmap_find(clean_pages, 0, count, true),
-                        bitmap_run_start(clean_pages, 0, count, false)};
+    const struct run pages = {bitmap_find(clean_pages, stretch.first, stretch.end, true),
+                              bitmap_run_start(clean_pages, stretch.first, stretch.end, false)};
     if (pages.first >= pages.end || note_writes(pages))
         return;
-    for (struct run run = {0}; bitmap_next_run(clean_pages, &run, count, true);)
+    for (struct run run = {.end = pages.first};
+         bitmap_next_run(clean_pages, &run, pages.end, true);)
         if (!note_writes(run))
             bitmap_fill(clean_pages, run.first, run.end, false);
+}
+
+static bool has_clean_black_page(size_t first, size_t end)
+{
+    for (size_t word = first / WORD_BITS; word * WORD_BITS < end; word++)
+        if (marks.black_pages[word] & clean_pages[word])
+            return true;
+    return false;
+}
+
+/* The kernel takes time for each page that it is asked about. It remembers a write to one that is
+ * white for when that has turned black. */
+static void find_writes(void)
+{
+    const size_t count = heap.extent >> PAGE_SHIFT;
+    struct run stretch = {0};
+    for (size_t first = 0; first < count; first += WINDOW_PAGES) {
+        const size_t end = min_size(first + WINDOW_PAGES, count);
+        if (!has_clean_black_page(first, end)) {
+            find_writes_in(stretch);
+            stretch.first = end;
+        }
+        stretch.end = end;
+    }
+    find_writes_in(stretch);
 }
 
 /* The heap is registered as it is needed, since it grows, and the program may map over parts. */

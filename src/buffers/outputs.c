@@ -1,6 +1,7 @@
 #include "buffers/outputs.h"
 
 #include "buffers/data.h"
+#include "buffers/look.h"
 #include "heap/heap.h"
 #include "heap/tables.h"
 #include "os/assert.h"
@@ -32,6 +33,14 @@ static void visit_flat(struct visitor *visitor, const uintptr_t *arguments, size
     }
 }
 
+static void visit_nested(struct visitor *visitor, uintptr_t structure)
+{
+    uintptr_t words[3] = {0};
+    const struct range readable = look_readable_part(range_at(structure, sizeof words));
+    look_copy_in(words, structure, range_size(readable));
+    visit_flat(visitor, words, COUNT_OF(words));
+}
+
 void outputs_visit(const struct open_call *open, range_visitor visit, void *data)
 {
     ASSERT(open->stack);
@@ -47,6 +56,10 @@ void outputs_visit(const struct open_call *open, range_visitor visit, void *data
         break;
     case OUTPUTS_FLAT:
         visit_flat(&visitor, arguments, SYSTEM_CALL_ARGUMENTS);
+        break;
+    case OUTPUTS_NESTED:
+        visit_flat(&visitor, arguments, SYSTEM_CALL_ARGUMENTS);
+        visit_nested(&visitor, arguments[2]);
         break;
     case OUTPUTS_DATA:
         data_visit(data_in(&open->call, open->shape), ALL_BYTES, visit_if_in_heap, &visitor);

@@ -11,10 +11,11 @@
 enum call_outputs {
     OUTPUTS_UNKNOWN, /* the call has no row */
     OUTPUTS_ANYWHERE,
-    OUTPUTS_NONE,  /* worth saying for the common calls */
-    OUTPUTS_FLAT,  /* where any argument points, up to the end of that block */
-    OUTPUTS_DATA,  /* its data with their envelopes; its last two arguments are flat */
-    OUTPUTS_FUTEX, /* the words at arguments 0 and 4 */
+    OUTPUTS_NONE,   /* worth saying for the common calls */
+    OUTPUTS_FLAT,   /* where any argument points, up to the end of that block */
+    OUTPUTS_NESTED, /* the same, and where the first words at argument 2 point */
+    OUTPUTS_DATA,   /* its data with their envelopes; its last two arguments are flat */
+    OUTPUTS_FUTEX,  /* the words at arguments 0 and 4 */
 };
 
 /* How its data are laid out, by the argument that points to them and the one after it. */

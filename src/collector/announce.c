@@ -128,12 +128,17 @@ static void announce_limit(const struct cycle_record *record)
     log_warn(&line);
 }
 
+void announce_verdicts(void)
+{
+    if (log_is_on())
+        verdicts_announce(announce_site);
+}
+
 void announce_cycle(const struct cycle_record *record)
 {
-    if (log_is_on()) {
+    announce_verdicts();
+    if (log_is_on())
         announce_figures(record);
-        verdicts_announce(announce_site);
-    }
     announce_limit(record);
 }
 

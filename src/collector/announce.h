@@ -5,7 +5,8 @@
 
 #include "collector/stats.h"
 
-/* For whoever has run the cycle. */
+/* For whoever runs the cycle. The second includes the first. */
+void announce_verdicts(void);
 void announce_cycle(const struct cycle_record *record);
 
 /* Whether a marker may have to write to one of the program's descriptors. */

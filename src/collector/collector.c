@@ -12,31 +12,35 @@
 #include "collector/throttle.h"
 #include "options/current.h"
 #include "os/clock.h"
+#include "os/sandbox.h"
 #include "threads/aside.h"
 #include "threads/region.h"
 #include "threads/sharers.h"
 #include "threads/trap.h"
 #include "threads/witness.h"
 
-_Static_assert((int)OPTION_BARRIER_MPROTECT == BARRIER_MPROTECT &&
-                   (int)OPTION_BARRIER_UFFD == BARRIER_UFFD &&
-                   (int)OPTION_BARRIER_NONE == BARRIER_NONE,
-               "the option lists the barriers in their order");
-
 void collector_follow_options(void)
 {
     cycle_set_pause_budget(options.pause * MICROSECOND);
-    throttle_configure(&(struct throttle_settings){.growth = options.growth,
-                                                   .limit = options.limit,
-                                                   .stress = options.stress,
-                                                   .reclaims = policy->reclaims});
+    throttle_configure(&(struct throttle_settings){
+        .growth = options.growth,
+        .limit = options.limit,
+        .is_eager = policy->reclaims && !policy->spare && options.markers &&
+                    !sandbox_suspects_filter() && facilities_barrier() != BARRIER_NONE,
+        .stress = options.stress,
+        .reclaims = policy->reclaims});
 }
 
 void collector_init(const struct service *service)
 {
-    facilities_init((enum barrier_kind)options.barrier,
-                    policy->reclaims || policy->reports_leaks || service);
+    static const enum barrier_kind wanted[] = {[OPTION_BARRIER_AUTO] = BARRIER_MPROTECT,
+                                               [OPTION_BARRIER_MPROTECT] = BARRIER_MPROTECT,
+                                               [OPTION_BARRIER_UFFD] = BARRIER_UFFD,
+                                               [OPTION_BARRIER_NONE] = BARRIER_NONE};
+    facilities_init(wanted[options.barrier], policy->reclaims || policy->reports_leaks || service);
     const struct cycle_settings settings = {.markers = (unsigned)options.markers,
+                                            .may_change_barrier =
+                                                options.barrier == OPTION_BARRIER_AUTO,
                                             .verify = options.verify};
     if (!cycle_init(&settings))
         facilities_lose(FACILITY_COLLECTION, "there was no memory for the marker");

@@ -84,3 +84,9 @@ void confinement_prepare_cycle(void)
     try_calls();
     confinement_step_down();
 }
+
+bool confinement_is_known(void)
+{
+    return sandbox_suspects_filter() || sandbox_knows_filters() ||
+           proc_rules_out_seccomp_everywhere();
+}

@@ -21,7 +21,7 @@ void cost_begin_cycle(void)
 }
 
 /* A program that waits for work loses nothing by a cycle, so the time between cycles is its too. */
-size_t cost_end_cycle(size_t faults, size_t growth)
+struct cycle_cost cost_end_cycle(size_t faults, size_t growth)
 {
     cost_add(os_thread_cpu_time() - cost.thread_time_at_start);
     const uint64_t total = cost.total, process_time = os_process_cpu_time();
@@ -32,7 +32,8 @@ size_t cost_end_cycle(size_t faults, size_t growth)
     cost.last_end.process_time = process_time;
     cost.last_end.now = os_now();
     const double affordable = (double)growth * (double)ours / (double)programs;
-    return affordable < (double)(SIZE_MAX / 2) ? (size_t)affordable : SIZE_MAX;
+    return (struct cycle_cost){ours,
+                               affordable < (double)(SIZE_MAX / 2) ? (size_t)affordable : SIZE_MAX};
 }
 
 void cost_add(uint64_t nanoseconds)

@@ -6,10 +6,13 @@
 #include <stdint.h>
 
 /* For whoever runs a cycle, around it. The second is told of its write faults and of how far the
- * heap has grown since the one before. It returns the growth that would give the program as much
- * time as a cycle takes. */
+ * heap has grown since the one before. */
+struct cycle_cost {
+    uint64_t nanoseconds;
+    size_t affordable; /* the growth that would give the program as much time as a cycle takes */
+};
 void cost_begin_cycle(void);
-size_t cost_end_cycle(size_t faults, size_t growth);
+struct cycle_cost cost_end_cycle(size_t faults, size_t growth);
 
 /* For any other thread that has helped, with the CPU time that it has spent. */
 void cost_add(uint64_t nanoseconds);

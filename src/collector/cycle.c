@@ -22,24 +22,30 @@
 
 #include "barrier/facilities.h"
 #include "barrier/tripwire.h"
+#include "collector/announce.h"
+#include "collector/arming.h"
 #include "collector/crew.h"
 #include "collector/dirty.h"
 #include "collector/ongoing.h"
 #include "collector/pause.h"
+#include "collector/throttle.h"
 #include "collector/tracked.h"
 #include "collector/verify.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
+#include "mark/grey.h"
 #include "mark/noise.h"
 #include "os/clock.h"
 #include "os/task.h"
 #include "profile/samples.h"
+#include "roots/dormant.h"
 #include "roots/entrusted.h"
 #include "roots/roots.h"
 #include "roots/served.h"
 #include "roots/watch.h"
 #include "signals/actions.h"
 #include "spans/large.h"
+#include "spans/small.h"
 #include "spans/sweep.h"
 #include "spans/units.h"
 #include "threads/faults.h"
@@ -54,6 +60,9 @@ enum {
 
 /* What a dirty page takes of the pause budget, with room for the blocks that it leads to. */
 #define DIRTY_PAGE_COST (8 * MICROSECOND)
+
+#define FIRST_REST (100 * MILLISECOND)
+#define LONGEST_REST (30 * SECOND)
 
 /* Roots of this size would take a good part of the default budget. */
 #define LARGE_ROOTS MIB
@@ -77,32 +86,6 @@ struct tracer *cycle_tracer(void)
     return ongoing.tracer;
 }
 
-/* After this the trap sees every call, so the survey stays current until the protection lapses. */
-static bool arm(void)
-{
-    uint32_t lapses = barrier_count_lapses();
-    if (!threads_handshake(HANDSHAKE_TIMEOUT))
-        return ongoing_give_up(REASON_UNANSWERED);
-    actions_reroute();
-    size_t spare_mappings = ongoing_survey();
-    if (!spare_mappings)
-        return ongoing_give_up(REASON_UNKNOWN_ROOTS);
-    if (ongoing_barrier_is_allowed())
-        barrier_enable(lapses, spare_mappings);
-    return true;
-}
-
-static enum barrier_kind start_barrier(enum barrier_kind kind)
-{
-    for (const char *obstacle = barrier_start(kind); obstacle; obstacle = barrier_start(kind)) {
-        facilities_lose(1U << kind, obstacle);
-        kind = facilities_barrier();
-    }
-    if (barrier_needs_trap())
-        trap_want(true);
-    return kind;
-}
-
 bool cycle_begin(const struct cycle_plan *plan)
 {
     ASSERT(plan->policy->condemn && !threads_are_stopped() && !crew_accepts_help());
@@ -119,14 +102,9 @@ bool cycle_begin(const struct cycle_plan *plan)
     actions_reroute();
     if (served_look_for_descriptor())
         facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
-    ongoing.record =
-        (struct cycle_record){.barrier = start_barrier(plan->barrier), .heap_before = heap.in_use};
-    if (!arm())
+    ongoing.record = (struct cycle_record){.heap_before = heap.in_use};
+    if (!arming_begin(plan->barrier))
         return false;
-    if (!ongoing_barrier_is_allowed()) {
-        barrier_stop();
-        ongoing.record.barrier = start_barrier(BARRIER_NONE);
-    }
 
     entrusted_review(threads_find_living());
     sweep_finish(); /* a forked child inherits what its parent's marker had left */
@@ -166,6 +144,8 @@ size_t cycle_preclean(void)
 {
     ASSERT(crew_accepts_help() && !threads_are_stopped());
     ongoing.record.precleanings++;
+    if (!ongoing.plan.policy->omits_dead_stacks)
+        dormant_find(ongoing.plan.gives_back, ongoing_scan_root);
     size_t pages = dirty_preclean(ongoing.tracer);
     if (ongoing.record.root_bytes >= LARGE_ROOTS && facilities_have(FACILITY_WATCH) &&
         task_has_own_descriptors())
@@ -209,6 +189,11 @@ struct cycle_result cycle_end(void)
     const size_t untouched = heap.untouched,
                  young = max_size(marks_young_bytes(), ongoing.born_black);
     tables_note_cycle(STAGE_IDLE);
+    if (ongoing.plan.gives_back) {
+        small_trim();
+        units_trim();
+    }
+    grey_shrink();
     units_catch_up();
 
     /* The trap has stayed on until now, so that a raw fork never copies a lock that we hold. */
@@ -259,17 +244,18 @@ static bool converge(bool is_first)
     if (!cycle_shade_roots())
         return false;
     crew_drain(is_first ? lift_barrier_if_crowded : NULL);
-    const bool has_lapsed = barrier_needs_trap() && !barrier_has_seen_every_call();
-    if (has_lapsed && !arm())
-        return false;
     size_t before = SIZE_MAX;
     for (int round = 0; round < MOST_PRECLEANINGS && !ongoing_must_hurry(); round++) {
+        if (!arming_recover())
+            return false;
         const size_t marked_before = crew_marked_bytes();
         size_t work = cycle_preclean();
         if (ongoing.record.given_up)
             return false;
         crew_drain(NULL);
         work += (crew_marked_bytes() - marked_before) / PAGE_BYTES;
+        if (arming_can_mend_upset())
+            continue;
         if (work <= ongoing.settings.pause_budget / DIRTY_PAGE_COST ||
             (work >= before && ongoing.brake == HARDEST_BRAKE))
             break;
@@ -280,12 +266,28 @@ static bool converge(bool is_first)
     return true;
 }
 
+static bool is_needed_soon(void)
+{
+    return !ongoing.plan.is_awaited || ongoing.plan.is_awaited() || ongoing_must_hurry() ||
+           throttle_memory_is_short() || !threads_find_living();
+}
+
+/* When the attempts have run out, a pause ignores the budget only if the cycle is needed. Until
+ * then the program gets longer and longer rests, in which it may calm down. */
 static enum finish converge_and_finish(bool is_first)
 {
+    uint64_t rest = FIRST_REST;
     for (int attempt = 1; converge(is_first && attempt == 1); attempt++, brake_harder()) {
-        const enum finish result = cycle_finish(attempt == FINISH_ATTEMPTS || ongoing_must_hurry());
+        const bool is_last = attempt >= FINISH_ATTEMPTS && is_needed_soon();
+        const enum finish result = cycle_finish(is_last || ongoing_must_hurry());
         if (result != FINISH_OVER_BUDGET)
             return result;
+        if (attempt < FINISH_ATTEMPTS)
+            continue;
+        ongoing.brake = 0;
+        if (!arming_rest(rest, is_needed_soon))
+            break;
+        rest = min_size(2 * rest, LONGEST_REST);
     }
     return FINISH_GIVEN_UP;
 }
@@ -294,10 +296,12 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
 {
     if (!cycle_begin(plan))
         return cycle_end();
-    if (ongoing.record.barrier == BARRIER_NONE)
+    if (ongoing.record.barrier == BARRIER_NONE) {
         cycle_finish(true);
-    else if (converge_and_finish(true) == FINISH_HELD && pause_spare())
+    } else if (converge_and_finish(true) == FINISH_HELD && pause_spare()) {
+        announce_verdicts(); /* before they take effect, for the program may end at any time */
         converge_and_finish(false);
+    }
     return cycle_end();
 }
 

@@ -13,6 +13,7 @@
 struct cycle_settings {
     uint64_t pause_budget; /* nanoseconds */
     unsigned markers;
+    bool may_change_barrier;
     bool verify;
 };
 
@@ -25,7 +26,9 @@ void cycle_set_pause_budget(uint64_t nanoseconds);
 struct cycle_plan {
     enum barrier_kind barrier;
     const struct policy *policy;
-    bool may_hurry; /* when a suspension waits for it, or the heap has overrun the plan */
+    bool may_hurry;           /* when a suspension waits for it, or the heap has overrun the plan */
+    bool (*is_awaited)(void); /* or NULL, if it always is */
+    bool gives_back;          /* all the memory that is free at its end */
 };
 
 bool cycle_begin(const struct cycle_plan *plan);

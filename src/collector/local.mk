@@ -1,5 +1,6 @@
 COLLECTOR_FILES += \
 	src/collector/announce.c src/collector/announce.h \
+	src/collector/arming.c src/collector/arming.h \
 	src/collector/collector.c src/collector/collector.h \
 	src/collector/confinement.c src/collector/confinement.h \
 	src/collector/cost.c src/collector/cost.h \
@@ -8,6 +9,7 @@ COLLECTOR_FILES += \
 	src/collector/dirty.c src/collector/dirty.h \
 	src/collector/errand.c src/collector/errand.h \
 	src/collector/gate.c src/collector/gate.h \
+	src/collector/idleness.c src/collector/idleness.h \
 	src/collector/limit.c src/collector/limit.h \
 	src/collector/marker.c src/collector/marker.h \
 	src/collector/ongoing.c src/collector/ongoing.h \

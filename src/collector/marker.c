@@ -3,6 +3,7 @@
 #include "barrier/facilities.h"
 #include "collector/announce.h"
 #include "collector/gate.h"
+#include "collector/idleness.h"
 #include "collector/runner.h"
 #include "collector/throttle.h"
 #include "options/current.h"
@@ -20,7 +21,7 @@ static struct {
     struct worker worker;
     const struct service *service;
     _Atomic uint32_t state; /* a futex */
-    atomic_bool cycle_is_due, shares_descriptors;
+    atomic_bool cycle_is_due, shares_descriptors, is_serving;
 } marker;
 
 void marker_init(const struct service *service)
@@ -52,12 +53,19 @@ static bool has_caller(void)
     return marker.service && marker.service->has_caller();
 }
 
+bool marker_is_in_demand(void)
+{
+    return marker.is_serving || has_caller();
+}
+
 static void work(void)
 {
     ASSERT(gate_turn_is_taken() && marker.state == WORKING);
     do {
         if (has_caller()) {
+            marker.is_serving = true;
             marker.service->serve();
+            marker.is_serving = false;
             if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION))
                 marker.cycle_is_due = true; /* under new options, though nothing allocates */
         }
@@ -69,24 +77,26 @@ static void work(void)
     } while (cycles_run_back_to_back() && !gate_is_suspended() && threads_find_living());
 }
 
-static void wake_for_caller(void)
+static void wake_by_itself(bool cycle_is_due)
 {
     gate_lock(NULL);
     if (gate_is_open() && change_state(IDLE, WORKING)) {
         gate_take_turn();
-        marker.cycle_is_due = false;
+        marker.cycle_is_due = cycle_is_due;
     }
     gate_unlock(NULL);
 }
 
 static bool stays(void)
 {
-    return marker.service || (marker.shares_descriptors && task_has_own_descriptors());
+    return marker.service || idleness_is_expected() ||
+           (marker.shares_descriptors && task_has_own_descriptors());
 }
 
 /* Returns false when the marker is to end. */
 static bool await_work(void)
 {
+    idleness_begin();
     marker.state = IDLE;
     gate_end_turn();
     const uint64_t end = os_now() + LONGEST_IDLE;
@@ -94,7 +104,9 @@ static bool await_work(void)
         if (gate_is_suspended() || (os_now() >= end && !stays()) || !threads_find_living())
             change_state(IDLE, ABSENT);
         else if (has_caller())
-            wake_for_caller();
+            wake_by_itself(false);
+        else if (idleness_look())
+            wake_by_itself(true);
         else
             os_wait(&marker.state, IDLE, IDLE_LOOK);
     }
@@ -172,5 +184,5 @@ void marker_forget(void)
     worker_forget(&marker.worker);
     scribe_forget();
     marker.state = ABSENT;
-    marker.shares_descriptors = false;
+    marker.shares_descriptors = marker.is_serving = false;
 }

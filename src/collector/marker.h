@@ -22,6 +22,9 @@ bool marker_is_always_wanted(void);
 
 bool marker_exists(void);
 
+/* For the marker: whether a caller of its service is waiting. */
+bool marker_is_in_demand(void);
+
 /* Whether the last one has decided to end, and has not yet. */
 bool marker_is_leaving(void);
 

@@ -42,7 +42,7 @@ bool ongoing_barrier_is_allowed(void)
     return facilities_have(1U << ongoing.record.barrier);
 }
 
-static void scan_root(struct range range, void *unused)
+void ongoing_scan_root(struct range range, void *unused)
 {
     (void)unused;
     const size_t skipped = ongoing.tracer->skipped_pages;
@@ -57,7 +57,7 @@ bool ongoing_scan_roots(unsigned flags)
     flags |= (ongoing.plan.policy->omits_dead_stacks ? ROOTS_WITHOUT_DEAD_STACKS : 0) |
              (watch_has_started() ? ROOTS_WITHOUT_UNCHANGED : 0);
     ongoing.scanned_root_bytes = 0;
-    const bool are_known = roots_visit(flags, scan_root, NULL);
+    const bool are_known = roots_visit(flags, ongoing_scan_root, NULL);
     ongoing.record.root_bytes = max_size(ongoing.record.root_bytes, ongoing.scanned_root_bytes);
     return are_known || ongoing_give_up(REASON_UNKNOWN_ROOTS);
 }

@@ -1,5 +1,5 @@
-/* The cycle that is under way: what its concurrent phases (cycle.c) and its pauses (pause.c) share.
- * For the marker, and for those two files alone. */
+/* The cycle that is under way: what its concurrent phases (cycle.c), its barrier (arming.c) and its
+ * pauses (pause.c) share. For the marker, and for those files alone. */
 #ifndef GLEANER_COLLECTOR_ONGOING_H
 #define GLEANER_COLLECTOR_ONGOING_H
 
@@ -38,6 +38,8 @@ bool ongoing_give_up(const char *reason);
 size_t ongoing_survey(void);
 
 bool ongoing_barrier_is_allowed(void);
+
+void ongoing_scan_root(struct range range, void *unused);
 
 /* With the flags of roots_visit. Returns false if the cycle was given up. */
 bool ongoing_scan_roots(unsigned flags);

@@ -7,22 +7,23 @@
 #define LEAST_HEADROOM (16 * MIB)
 #define LEAST_HEADROOM_AT_LIMIT MIB
 
+/* While cycles are cheap against the time between them, they come sooner than the heap's growth
+ * asks. The rest is so many times the cost, and doubles with each cycle that is of no use. */
+enum { REST_FACTOR = 14, MOST_DOUBLINGS = 6, EARLY_STEPS = 64 };
+#define LEAST_EARLY_GROWTH MIB
+#define EAGER_START (2 * MIB)
+
 /* A limit may always bring so many cycles for each one that a heap which doubles would have. */
 enum { CYCLES_AT_LIMIT = 3 };
 
 /* A small heap may double, since its cycles come often. In a large one, memory is what matters. */
 #define SMALL_HEAP (256 * MIB)
+/* While all is spared it counts as large sooner, for a leak will outgrow the plan until proven. */
+#define SMALL_SPARED_HEAP (64 * MIB)
 enum { LARGE_HEAP_GROWTH = 60 };
 
 /* A cycle only asks the kernel about untouched pages, which counts for this many times less. */
 enum { UNTOUCHED_DISCOUNT = 256 };
-
-static size_t growth_over(const struct pacer_settings *settings, size_t work)
-{
-    const size_t small = min_size(work, SMALL_HEAP);
-    return settings->growth ? work / 100 * settings->growth
-                            : small + (work - small) / 100 * LARGE_HEAP_GROWTH;
-}
 
 /* Roots count, because scanning them is part of what a cycle costs. */
 static size_t work_after(const struct cycle_outcome *last)
@@ -30,15 +31,27 @@ static size_t work_after(const struct cycle_outcome *last)
     return last->survived - min_size(last->survived, last->suspected) + last->root_bytes;
 }
 
+static size_t growth_after(const struct pacer_settings *settings, const struct cycle_outcome *last)
+{
+    const size_t work = work_after(last);
+    const size_t small =
+        min_size(work, last->spares && !last->reclaimed ? SMALL_SPARED_HEAP : SMALL_HEAP);
+    return settings->growth ? work / 100 * settings->growth
+                            : small + (work - small) / 100 * LARGE_HEAP_GROWTH;
+}
+
 static size_t wanted_headroom(const struct pacer_settings *settings,
                               const struct cycle_outcome *last)
 {
-    size_t headroom = max_size(growth_over(settings, work_after(last)), LEAST_HEADROOM);
+    size_t headroom = max_size(growth_after(settings, last), LEAST_HEADROOM);
 
     /* A cycle that found next to nothing pushes the next one further out. */
     if (!last->spares && last->reclaimed + last->suspected < last->survived / 32)
         headroom += min_size(headroom, SMALL_HEAP) / 2;
-    return last->wants_cycle_soon ? headroom / 4 : headroom;
+    /* A proof is hurried less where cycles take a fifth of the time already. */
+    return last->wants_cycle_soon
+               ? max_size(headroom / 4, min_size(last->affordable, LEAST_HEADROOM / 8) * 4)
+               : headroom;
 }
 
 /* The rest of the room is for the ceiling, and for a leak to grow while it is being proven. Once
@@ -51,6 +64,22 @@ static size_t allowed_headroom(const struct pacer_settings *settings,
     const size_t room = settings->limit - min_size(settings->limit, last->survived);
     const size_t part = last->wants_cycle_soon ? room / 4 : room - room / (last->spares ? 3 : 5);
     return max_size(part, max_size(work_after(last) / 16, LEAST_HEADROOM_AT_LIMIT));
+}
+
+uint64_t pacer_least_rest(const struct cycle_outcome *last)
+{
+    return last->cost * REST_FACTOR / (last->wants_cycle_soon ? 2 : 1);
+}
+
+static size_t early_level(const struct pacer_settings *settings, const struct cycle_outcome *last)
+{
+    if (settings->growth)
+        return SIZE_MAX;
+    if (!last->root_bytes)
+        return settings->is_eager ? EAGER_START : SIZE_MAX;
+    return last->cost
+               ? last->survived + max_size(work_after(last) / EARLY_STEPS, LEAST_EARLY_GROWTH)
+               : SIZE_MAX;
 }
 
 struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle_outcome *last)
@@ -70,6 +99,9 @@ struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle
                          .goal = goal,
                          .ceiling = goal + headroom / 4,
                          .work = last->survived,
+                         .early = early_level(settings, last),
+                         .rest = pacer_least_rest(last)
+                                 << min_size(last->fruitless, MOST_DOUBLINGS),
                          .is_cramped = is_cramped};
 }
 

@@ -4,10 +4,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct pacer_settings {
     size_t growth;      /* percent; or 0 to suit the heap's size */
     size_t limit;       /* 0 for none */
+    bool is_eager;      /* the first cycle comes early, since it can reclaim at once */
     bool limit_is_hard; /* the process is killed past it, so no cost is too high */
 };
 
@@ -22,6 +24,8 @@ struct cycle_outcome {
     size_t affordable; /* the headroom at which cycles would take half of the time */
     bool spares;       /* so that a new leak takes several cycles to stop */
     bool wants_cycle_soon;
+    uint64_t cost;      /* in nanoseconds of CPU time; 0 if more cycles would mean long pauses */
+    unsigned fruitless; /* the cycles in a row that have found next to nothing */
 };
 
 struct pace {
@@ -29,6 +33,8 @@ struct pace {
     size_t goal;     /* should have finished marking by here, */
     size_t ceiling;  /* and from here on makes allocating threads wait */
     size_t work;     /* the marking that it is expected to take */
+    size_t early;    /* from here on a cycle is worth having, */
+    uint64_t rest;   /* once so many nanoseconds have passed since the last */
     bool is_cramped; /* the limit leaves less headroom than is affordable */
 };
 
@@ -38,6 +44,9 @@ struct pace pacer_plan(const struct pacer_settings *settings, const struct cycle
  * proportion to untouched blocks, and the other bounds a leak of such blocks. */
 struct pace pacer_plan_resident(const struct pacer_settings *settings,
                                 const struct cycle_outcome *last);
+
+/* The rest that follows a cycle which was of use. */
+uint64_t pacer_least_rest(const struct cycle_outcome *last);
 
 /* How far marking lags behind allocation, in a cycle that started at `start`. */
 size_t pacer_debt(const struct pace *pace, size_t start, size_t in_use, size_t marked);

@@ -9,6 +9,7 @@
 #include "heap/marks.h"
 #include "mark/grey.h"
 #include "profile/samples.h"
+#include "roots/dormant.h"
 #include "roots/roots.h"
 #include "spans/spans.h"
 #include "spans/sweep.h"
@@ -23,7 +24,7 @@ static bool scan_roots_in_pause(void)
 {
     if (!barrier_has_seen_every_call() && !ongoing_survey())
         return ongoing_give_up(REASON_UNKNOWN_ROOTS);
-    return ongoing_scan_roots(ROOTS_STOPPED);
+    return ongoing_scan_roots(ROOTS_STOPPED | ROOTS_SPARING_DORMANT);
 }
 
 static enum finish drain_in_pause(uint64_t deadline)
@@ -111,7 +112,8 @@ static void mark_caches(void)
 {
     ASSERT(threads_are_stopped());
     FOR_EACH_THREAD (thread)
-        cache_mark(&thread->cache);
+        if (!dormant_has_empty_cache(thread))
+            cache_mark(&thread->cache);
 }
 
 static void end_marking(void)

@@ -5,7 +5,10 @@
 #include "collector/cost.h"
 #include "collector/cycle.h"
 #include "collector/gate.h"
+#include "collector/idleness.h"
+#include "collector/marker.h"
 #include "collector/throttle.h"
+#include "options/current.h"
 #include "os/clock.h"
 #include "os/memory.h"
 #include "os/task.h"
@@ -14,6 +17,13 @@
 
 static _Atomic uint32_t begun, ended; /* the second is a futex */
 static _Atomic uint32_t requested;    /* the last cycle that the program has asked for */
+
+static atomic_bool has_waiter;
+
+static bool is_awaited(void)
+{
+    return has_waiter || options.stress || marker_is_in_demand();
+}
 
 /* Marking takes SIGSEGV and SIGBUS, and the trap SIGSYS. While the program keeps one of them
  * pending, all that is done inside the pause, where it cannot miss its signal. */
@@ -35,18 +45,25 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
     ASSERT(lock_none_is_held());
     if (task_has_own_descriptors())
         os_begin_using_pagemap();
+    has_waiter = false;
     throttle_begin_cycle();
     cost_begin_cycle();
     const bool counts = its_policy == policy; /* one for another purpose is not what was awaited */
     if (counts && ++begun <= requested && policy->on_request)
         its_policy = policy->on_request;
     struct cycle_result result =
-        run_clear_of_signals((struct cycle_plan){barrier, its_policy, true});
+        run_clear_of_signals((struct cycle_plan){.barrier = barrier,
+                                                 .policy = its_policy,
+                                                 .may_hurry = true,
+                                                 .is_awaited = counts ? is_awaited : NULL,
+                                                 .gives_back = idleness_has_lasted()});
     os_end_using_pagemap();
 
     const size_t peak = result.outcome.survived + result.outcome.reclaimed;
     const size_t growth = peak - min_size(peak, throttle_last_survived());
-    result.outcome.affordable = cost_end_cycle(result.record.faults, growth);
+    const struct cycle_cost cost = cost_end_cycle(result.record.faults, growth);
+    result.outcome.affordable = cost.affordable;
+    result.outcome.cost = result.record.barrier != BARRIER_NONE ? cost.nanoseconds : 0;
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
     announce_cycle(&result.record);
     ended += counts;
@@ -88,6 +105,7 @@ uint32_t runner_count_ended(void)
 
 void runner_await_end(struct thread *self, uint32_t seen)
 {
+    has_waiter = true;
     region_wait(self, &ended, seen, MILLISECOND);
 }
 

@@ -30,6 +30,9 @@ enum { ASSIST_RATIO = 8 };
  * plan believes that. */
 enum { RETRIES = 3 };
 
+#define GROWTH_BETWEEN_LOOKS (256 * KIB)
+#define FEW_CACHES (4 * MIB)
+
 #define GROWTH_AFTER_FORK (8 * MIB)
 
 /* The heap is weighed about this often on its way from one cycle to the next. */
@@ -52,6 +55,10 @@ static struct {
      */
     struct level trigger, goal, ceiling;
     _Atomic size_t work, start, survived, weighing_step;
+    _Atomic size_t early; /* in resident bytes */
+    _Atomic uint64_t rested_at;
+    uint64_t planned_at;
+    atomic_bool came_early;
 
     _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
 
@@ -67,20 +74,33 @@ static void set_level(struct level *level, size_t in_use, size_t resident)
     level->resident = resident;
 }
 
+/* What the caches of very many threads hold is no sign of a leak, and their cycles are dear. */
+static size_t excused_bytes(void)
+{
+    const size_t room = caches_room();
+    return room - min_size(room, FEW_CACHES);
+}
+
 static size_t in_use_at(const struct level *level)
 {
     const size_t resident = level->resident;
-    return min_size(level->in_use, resident + min_size(heap.untouched, SIZE_MAX - resident));
+    const size_t least =
+        min_size(level->in_use, resident + min_size(heap.untouched, SIZE_MAX - resident));
+    return least + min_size(excused_bytes(), SIZE_MAX - least);
 }
 
 /* A cgroup counts only what is resident. A process that never has a cycle does not look at it. */
 static void plan(const struct cycle_outcome *outcome)
 {
-    struct pace pace = {.trigger = SIZE_MAX, .goal = SIZE_MAX, .ceiling = SIZE_MAX},
+    struct pace pace = {.trigger = SIZE_MAX,
+                        .goal = SIZE_MAX,
+                        .ceiling = SIZE_MAX,
+                        .early = SIZE_MAX},
                 resident = pace;
     const bool follows_cgroups = throttle.settings.limit == OPTION_AUTO;
     struct pacer_settings pacer = {.growth = throttle.settings.growth,
-                                   .limit = follows_cgroups ? 0 : throttle.settings.limit};
+                                   .limit = follows_cgroups ? 0 : throttle.settings.limit,
+                                   .is_eager = throttle.settings.is_eager};
     if (throttle.reclaims) {
         pace = pacer_plan(&pacer, outcome);
         pacer.limit_is_hard = follows_cgroups;
@@ -95,6 +115,9 @@ static void plan(const struct cycle_outcome *outcome)
               resident.trigger);
     set_level(&throttle.goal, pace.goal, resident.goal);
     set_level(&throttle.ceiling, pace.ceiling, resident.ceiling);
+    throttle.early = resident.early;
+    throttle.planned_at = resident.rest ? os_now() : 0;
+    throttle.rested_at = throttle.planned_at + resident.rest;
     throttle.work = pace.work;
     throttle.survived = outcome->survived;
 
@@ -137,11 +160,28 @@ void throttle_begin_cycle(void)
     throttle.start = heap.in_use;
 }
 
+/* Those that the heap's growth asks for count once between them, since a leak may begin after. */
+static unsigned count_fruitless(const struct cycle_outcome *outcome)
+{
+    const struct cycle_outcome *last = &throttle.last;
+    const size_t found =
+        outcome->reclaimed + outcome->suspected - min_size(outcome->suspected, last->suspected);
+    if (found > (throttle.start - min_size(throttle.start, last->survived)) / 8)
+        return 0;
+    return throttle.came_early ? last->fruitless + 1 : 1;
+}
+
 void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
 {
     throttle.failures = was_given_up ? throttle.failures + 1 : 0;
-    if (outcome && (!was_given_up || throttle.failures > RETRIES))
-        plan(outcome);
+    if (outcome && (!was_given_up || throttle.failures > RETRIES)) {
+        struct cycle_outcome judged = *outcome;
+        judged.fruitless = count_fruitless(outcome);
+        plan(&judged);
+    }
+    if (was_given_up)
+        throttle.early = SIZE_MAX;
+    throttle.came_early = false;
     throttle.waiting = 0;
     throttle.cycles_ended++;
     os_wake_all(&throttle.cycles_ended);
@@ -169,16 +209,53 @@ void throttle_weigh(struct thread *self)
     thread_end_busy(self);
 }
 
+/* To read the clock is a system call, so the next look waits until the heap has grown a little
+ * more. */
+static bool is_due_early(size_t resident)
+{
+    size_t early = throttle.early;
+    if (LIKELY(resident < early))
+        return false;
+    if (!throttle.rested_at || os_now() >= throttle.rested_at) {
+        throttle.came_early = true;
+        return true;
+    }
+    atomic_compare_exchange_strong(&throttle.early, &early, resident + GROWTH_BETWEEN_LOOKS);
+    return false;
+}
+
+/* A cycle costs less by as much as the heap has shrunk, and one for idleness comes only once. */
+bool throttle_has_rested_for(size_t in_use)
+{
+    const double share =
+        (double)in_use / (double)max_size(throttle.last.survived, max_size(in_use, 1));
+    return (double)(os_now() - throttle.planned_at) >=
+           share * (double)pacer_least_rest(&throttle.last);
+}
+
+bool throttle_paces_by_cost(void)
+{
+    return throttle.early != SIZE_MAX;
+}
+
 /* The bytes that are asked for are not resident yet, and may never be. */
 bool throttle_cycle_is_due(size_t bytes)
 {
-    return heap.in_use + bytes >= throttle.trigger.in_use ||
-           heap_resident_bytes() >= throttle.trigger.resident;
+    const size_t excused = throttle.settings.stress ? 0 : excused_bytes();
+    const size_t in_use = heap.in_use, all_resident = heap_resident_bytes();
+    const size_t resident = all_resident - min_size(all_resident, excused);
+    return in_use - min_size(in_use, excused) + bytes >= throttle.trigger.in_use ||
+           resident >= throttle.trigger.resident || is_due_early(resident);
 }
 
 bool throttle_heap_has_grown(void)
 {
     return throttle.reclaims && heap.in_use > throttle.survived;
+}
+
+bool throttle_memory_is_short(void)
+{
+    return heap.in_use >= in_use_at(&throttle.goal);
 }
 
 bool throttle_is_overrun(void)

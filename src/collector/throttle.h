@@ -8,6 +8,7 @@
 
 struct throttle_settings {
     size_t growth, limit; /* as the options */
+    bool is_eager;        /* as for the pacer */
     bool stress;          /* a cycle is always due, */
     bool reclaims;        /* unless this is false: then none ever is */
 };
@@ -37,8 +38,17 @@ void throttle_weigh(struct thread *self);
 bool throttle_cycle_is_due(size_t bytes);
 bool throttle_heap_has_grown(void);
 
+/* Whether cycles may come before the heap's growth asks for them; and whether one would be cheap
+ * now.
+ */
+bool throttle_paces_by_cost(void);
+bool throttle_has_rested_for(size_t in_use); /* for the marker */
+
 /* Marks about that much. Returns false if there was less to mark. */
 bool throttle_help(struct thread *self, size_t due);
+
+/* Whether the heap has reached the point where the cycle should have ended. */
+bool throttle_memory_is_short(void);
 
 /* Whether the heap has gone so far past the plan that the cycle must end, whatever the pause. */
 bool throttle_is_overrun(void);

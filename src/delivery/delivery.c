@@ -204,6 +204,8 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
         take_on_worker(info);
         return;
     }
+    if (current_thread)
+        handshake_note_signal(current_thread);
     if (put_off_at_edge(current_thread, info, context))
         return;
     struct thread *self = current_thread ? current_thread : thread_register(context);
@@ -221,4 +223,5 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
     else if (!put_aside(self, info, context))
         handler_run(self, context, mask_on_arrival(self, context));
     end_handling(self, context);
+    handshake_note_signal(self);
 }

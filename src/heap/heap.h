@@ -50,16 +50,19 @@ struct span {
     uint32_t swept_in; /* the sweep epoch in which it was last swept, or made */
     uint32_t made_in;  /* the marking round in which it was made, or last grew */
 
-    /* Of a large block: */
-    uint32_t untouched_pages; /* when it was last weighed */
-    uint8_t kind;             /* an enum block_kind */
     union {
-        bool is_weighed;
-
-        /* Of a span of slots: */
-        atomic_bool is_followed; /* spans/sweep.h */
+        struct {                      /* of a large block */
+            uint32_t untouched_pages; /* when it was last weighed */
+            uint8_t kind;             /* an enum block_kind */
+            bool is_weighed;
+            bool has_own_mapping; /* since it was moved, or given huge pages */
+        };
+        struct {                     /* of a span of slots */
+            uint32_t trimmed_slots;  /* the free ones when its free pages were given back; or 0 */
+            uint16_t pool;           /* spans/small.h */
+            atomic_bool is_followed; /* spans/sweep.h */
+        };
     };
-    uint16_t pool; /* spans/small.h */
 };
 _Static_assert(UNIT_BYTES % sizeof(struct span) == 0, "a chunk's spans fill whole pages");
 

@@ -64,6 +64,11 @@ void tables_note_cycle(enum cycle_stage stage)
     tables.stage = stage;
 }
 
+bool tables_are_at_rest(void)
+{
+    return tables.stage == STAGE_IDLE;
+}
+
 bool tables_are_being_read(void)
 {
     return tables.stage != STAGE_IDLE || tables.readers;

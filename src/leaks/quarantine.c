@@ -10,7 +10,7 @@
 #include "threads/handshake.h"
 
 /* Bigger slots have queues to themselves, which bounds what a thread holds to 6 MiB. */
-enum { SMALL_SLOT = 512, SMALL_QUEUE = 2048, BIG_QUEUE = 32, LARGE_QUEUE = 4 };
+enum { SMALL_SLOT = 512, SMALL_QUEUE = 2048, BIG_QUEUE = 32, LARGE_QUEUE = 4, EARLIEST = 8192 };
 
 /* From SPARSE_BYTES on a block waits without its pages. Beyond this its addresses are missed. */
 #define LARGEST_WAITING (64 * MIB)
@@ -35,8 +35,18 @@ static struct lock lock = LOCK_OF(RANK_QUARANTINE);
  * the dangling pointers that last longest. */
 static struct {
     _Atomic size_t count;
-    struct place slots[8192];
-} earliest;
+    struct table table;
+} earliest = {.table.capacity = EARLIEST * sizeof(struct place)};
+
+void quarantine_init(void)
+{
+    table_grow(&earliest.table, earliest.table.capacity);
+}
+
+static size_t earliest_room(void)
+{
+    return earliest.table.mapped / sizeof(struct place);
+}
 
 static struct queues *queues_of(const struct thread *self)
 {
@@ -101,10 +111,10 @@ static uintptr_t exchange_large(struct queues *queues, struct range memory)
 
 static struct place *place_for_small(struct queues *queues)
 {
-    if (UNLIKELY(earliest.count < COUNT_OF(earliest.slots))) {
+    if (UNLIKELY(earliest.count < earliest_room())) {
         const size_t index = earliest.count++;
-        if (index < COUNT_OF(earliest.slots))
-            return &earliest.slots[index];
+        if (index < earliest_room())
+            return (struct place *)earliest.table.base + index;
     }
     return &queues->small[queues->small_count++ % SMALL_QUEUE];
 }
@@ -134,7 +144,7 @@ static void visit_all(void (*visit)(struct place *place))
 {
     ASSERT(threads_are_stopped());
     struct queues *all = table.base;
-    visit_queue(earliest.slots, min_size(earliest.count, COUNT_OF(earliest.slots)), visit);
+    visit_queue(earliest.table.base, min_size(earliest.count, earliest_room()), visit);
     for (struct queues *each = all; each < all + table.mapped / sizeof *all; each++) {
         visit_queue(each->small, min_size(each->small_count, SMALL_QUEUE), visit);
         visit_queue(each->big, min_size(each->big_count, BIG_QUEUE), visit);

@@ -15,6 +15,9 @@ void quarantine_mark(void);
 /* Likewise: looks for writes to the blocks that still wait. */
 void quarantine_audit(void);
 
+/* For start-up. */
+void quarantine_init(void);
+
 void quarantine_at_fork(enum fork_stage stage);
 
 #endif

@@ -81,6 +81,5 @@ bool record_end(struct record *record)
 {
     record_line(record, "end\n");
     flush(record);
-    socket_finish_sending(record->socket);
-    return !record->failed;
+    return socket_finish_sending(record->socket) && !record->failed;
 }

@@ -1,7 +1,6 @@
 #include "mark/grey.h"
 
-#include <string.h>
-
+#include "arch/wipe.h"
 #include "containers/arena.h"
 #include "mark/noise.h"
 
@@ -29,6 +28,13 @@ void grey_reset(void)
     lock_release(&grey.lock);
 }
 
+void grey_shrink(void)
+{
+    lock_acquire(&grey.lock);
+    table_shrink(&grey.table, max_size(grey.count * sizeof(uintptr_t), 4 * GROWTH_STEP));
+    lock_release(&grey.lock);
+}
+
 void grey_put(const uintptr_t *entries, size_t count)
 {
     if (count == 0)
@@ -36,7 +42,7 @@ void grey_put(const uintptr_t *entries, size_t count)
     lock_acquire(&grey.lock);
     grey.table.capacity = HEAP_CAPACITY / 4;
     if (table_grow(&grey.table, align_up((grey.count + count) * sizeof *entries, GROWTH_STEP))) {
-        memcpy((uintptr_t *)grey.table.base + grey.count, entries, count * sizeof *entries);
+        copy_addresses((uintptr_t *)grey.table.base + grey.count, entries, count);
         grey.count += count;
     } else {
         grey.overflowed = true;
@@ -52,7 +58,7 @@ size_t grey_take(uintptr_t *entries, size_t most)
     lock_acquire(&grey.lock);
     size_t count = min_size(most, (grey.count + 1) / 2);
     grey.count -= count;
-    memcpy(entries, (uintptr_t *)grey.table.base + grey.count, count * sizeof *entries);
+    copy_addresses(entries, (uintptr_t *)grey.table.base + grey.count, count);
     lock_release(&grey.lock);
     return count;
 }

@@ -12,6 +12,9 @@
 /* Empties the list and returns its memory. The blocks in doubt (mark/noise.h) go with it. */
 void grey_reset(void);
 
+/* Gives back what a cycle has needed beyond the usual. */
+void grey_shrink(void);
+
 /* Drops the entries if the list cannot grow. Their blocks are still marked, and so can be found. */
 void grey_put(const uintptr_t *entries, size_t count);
 

@@ -1,8 +1,7 @@
 #include "mark/tracer.h"
 
-#include <string.h>
-
 #include "arch/cpu.h"
+#include "arch/wipe.h"
 #include "heap/marks.h"
 #include "heap/tables.h"
 #include "mark/grey.h"
@@ -22,7 +21,7 @@ static void share_oldest(struct tracer *tracer, size_t count)
     ASSERT(count <= tracer->depth);
     grey_put(tracer->grey, count);
     tracer->depth -= count;
-    memmove(tracer->grey, tracer->grey + count, tracer->depth * sizeof *tracer->grey);
+    copy_addresses(tracer->grey, tracer->grey + count, tracer->depth);
 }
 
 static inline void push(struct tracer *tracer, uintptr_t entry)

@@ -5,8 +5,9 @@
 #define FIELD(field, kind) .name = #field, .type = (kind), .offset = offsetof(struct options, field)
 
 const struct option_spec option_specs[] = {
-    {FIELD(barrier, OPTION_CHOICE), .values = "mprotect|uffd|none", .initial = "mprotect",
-     .help = "how stores are found while marking; none marks in the pause"},
+    {FIELD(barrier, OPTION_CHOICE), .values = "auto|mprotect|uffd|none", .initial = "auto",
+     .help = "how stores are found while marking; auto is mprotect, or uffd where calls upset "
+             "that; none marks in the pause"},
     {FIELD(reclaim, OPTION_CHOICE), .values = "proven|on|cautious|off", .initial = "proven",
      .is_adjustable = true,
      .help = "which lost blocks are reclaimed: of proven leaks, all, all a cycle later, none"},

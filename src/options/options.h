@@ -19,7 +19,7 @@ enum { EXIT_GLEANER_FAILED = 125 };
 enum { EXIT_LEAKS = 23 }; /* unless the user has chosen another */
 
 /* A choice is stored as its position in the option's list of values, whose first is the default. */
-enum { OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
+enum { OPTION_BARRIER_AUTO, OPTION_BARRIER_MPROTECT, OPTION_BARRIER_UFFD, OPTION_BARRIER_NONE };
 enum { OPTION_RECLAIM_PROVEN, OPTION_RECLAIM_ON, OPTION_RECLAIM_CAUTIOUS, OPTION_RECLAIM_OFF };
 enum { OPTION_FREE_NOW, OPTION_FREE_DEFER };
 

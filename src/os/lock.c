@@ -66,30 +66,42 @@ void lock_forget_prodding(void)
     prodders = 0;
 }
 
-/* Never for good, since seccomp may forbid the waking. */
+/* Never for good, since seccomp may forbid the waking. But thousands of sleepers that each looked
+ * often would keep the holder from running. */
 static void sleep_while_held(struct lock *lock, uint32_t holder)
 {
-    atomic_fetch_add(&lock->sleepers, 1);
-    os_wait(&lock->holder, holder, holder == LOCK_FORKER ? MILLISECOND : 10 * MILLISECOND);
+    const uint32_t others = atomic_fetch_add(&lock->sleepers, 1);
+    const uint32_t wakings = lock->wakings;
+    lock->is_waking = false;
+    if (lock->holder)
+        os_wait(&lock->wakings, wakings, (others + (holder == LOCK_FORKER ? 1 : 10)) * MILLISECOND);
+    lock->is_waking = false;
     atomic_fetch_sub(&lock->sleepers, 1);
     if (lock->holder == LOCK_FORKER)
         prod_forker();
 }
 
+/* If many wait, the holder has probably lost its processor, and needs one that would be spinning.
+ */
 void lock_acquire_contended(struct lock *lock, uint32_t holder)
 {
+    enum { MOST_SPINNERS = 8 };
     atomic_fetch_add(&lock->waiters, 1);
     do {
         uint32_t other = atomic_load(&lock->holder);
-        if (other && !os_spin(&lock->holder, other))
+        if (other && (lock->waiters > MOST_SPINNERS || !os_spin(&lock->holder, other)))
             sleep_while_held(lock, other);
     } while (!lock_try(lock, holder));
     atomic_fetch_sub(&lock->waiters, 1);
 }
 
+/* One at a time: it will take the lock and wake the next, or sleep on a holder that will. */
 void lock_wake_one(struct lock *lock)
 {
-    os_syscall(SYS_futex, &lock->holder, FUTEX_WAKE_PRIVATE, 1);
+    if (atomic_exchange(&lock->is_waking, true))
+        return;
+    lock->wakings++;
+    os_syscall(SYS_futex, &lock->wakings, FUTEX_WAKE_PRIVATE, 1);
 }
 
 void lock_acquire_politely(struct lock *lock)
@@ -102,6 +114,7 @@ void lock_acquire_politely(struct lock *lock)
 
 void lock_reset(struct lock *lock)
 {
+    lock->is_waking = false;
     lock->sleepers = 0;
     lock->waiters = 0;
     lock->holder = 0;

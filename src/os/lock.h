@@ -4,6 +4,7 @@
 #define GLEANER_OS_LOCK_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -15,6 +16,8 @@ struct lock {
     _Atomic uint32_t holder;
     _Atomic uint32_t waiters; /* spinning or asleep */
     _Atomic uint32_t sleepers;
+    _Atomic uint32_t wakings; /* the futex on which they sleep */
+    atomic_bool is_waking;    /* one of them has been woken, and has yet to run */
 };
 
 /* An unlocked one. The default build leaves it zero, and so out of the library's data. */

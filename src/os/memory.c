@@ -5,8 +5,10 @@
 
 #include "arch/context.h"
 #include "os/assert.h"
+#include "os/clock.h"
 #include "os/pagemap.h"
 #include "os/syscall.h"
+#include "os/userfault.h"
 
 static THREAD_LOCAL struct {
     bool open;
@@ -47,6 +49,23 @@ bool os_remap(struct range range)
 bool os_unmap(struct range range)
 {
     return os_syscall(SYS_munmap, range.start, range_size(range)) == 0;
+}
+
+/* Before Linux 6.17 a call takes from one mapping only, and may unmap the target before it refuses.
+ * Since then it may move some and then fail. */
+bool os_move(uintptr_t target, struct range source)
+{
+    const size_t bytes = range_size(source);
+    if (!os_failed(os_syscall(SYS_mremap, source.start, bytes, bytes, MOVE_FLAGS, target)))
+        return true;
+    for (uintptr_t page = target; page < target + bytes; page += PAGE_BYTES) {
+        const struct range rest = {page, target + bytes}, one = range_at(page, PAGE_BYTES);
+        if (os_is_mapped(rest) || os_map(rest))
+            break;
+        while (!os_is_mapped(one) && !os_map(one))
+            os_sleep(MILLISECOND);
+    }
+    return false;
 }
 
 /* Whether it allows more than the machine has depends on vm.overcommit_memory, so it is asked. */
@@ -114,10 +133,15 @@ void os_populate(struct range range)
     os_syscall(SYS_madvise, range.start, range_size(range), ADVICE_POPULATE_WRITE);
 }
 
+bool os_allow_huge_pages(struct range range)
+{
+    return os_syscall(SYS_madvise, range.start, range_size(range), MADV_HUGEPAGE) == 0;
+}
+
 void os_fill_huge_page(uintptr_t start)
 {
     ASSERT(start % HUGE_PAGE_BYTES == 0);
-    if (os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_HUGEPAGE) != 0)
+    if (!os_allow_huge_pages(range_at(start, HUGE_PAGE_BYTES)))
         return;
     os_populate(range_at(start, PAGE_BYTES));
     os_syscall(SYS_madvise, start, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
@@ -220,6 +244,17 @@ static bool find_pages(enum search search, uintptr_t start, size_t count, uint8_
            (search == RESIDENT || (pagemap.open && add_swapped_pages(start, count, found)));
 }
 
+static bool are_all_absent(const uint8_t *found, size_t count)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i += sizeof any) {
+        uint64_t word;
+        __builtin_memcpy(&word, found + i, sizeof word);
+        any |= word;
+    }
+    return !any;
+}
+
 static void visit_pages(enum search search, struct range range, range_visitor visit, void *data)
 {
     /* A thread with no pagemap is likely to be the program's, and may be on a small stack. */
@@ -233,6 +268,10 @@ static void visit_pages(enum search search, struct range range, range_visitor vi
         size_t count = min_size(batch, (pages.end - start) >> PAGE_SHIFT);
         if (!find_pages(search, start, count, touched))
             continue;
+        if (run == start && are_all_absent(touched, count)) {
+            run += count * PAGE_BYTES;
+            continue;
+        }
         for (size_t i = 0; i < count; i++) {
             uintptr_t page = start + i * PAGE_BYTES;
             if (touched[i] & 1)
@@ -249,6 +288,39 @@ static void visit_pages(enum search search, struct range range, range_visitor vi
 void os_visit_touched(struct range range, range_visitor visit, void *data)
 {
     visit_pages(machine_may_swap() ? RESIDENT_OR_SWAPPED : RESIDENT, range, visit, data);
+}
+
+struct joiner {
+    struct range whole, run;
+    range_visitor visit;
+    void *data;
+};
+
+static void end_run(const struct joiner *joiner)
+{
+    if (!range_is_empty(joiner->run))
+        joiner->visit(range_intersect(joiner->run, joiner->whole), joiner->data);
+}
+
+/* The kernel may tell of one run in parts, and a word may lie across two. */
+static void join_pages(struct range pages, void *data)
+{
+    struct joiner *joiner = data;
+    if (pages.start != joiner->run.end) {
+        end_run(joiner);
+        joiner->run.start = pages.start;
+    }
+    joiner->run.end = pages.end;
+}
+
+void os_visit_populated(struct range range, range_visitor visit, void *data)
+{
+    struct joiner joiner = {.whole = range, .visit = visit, .data = data};
+    if (pagemap.open &&
+        pagemap_visit_populated(pagemap.descriptor, range_pages(range), join_pages, &joiner))
+        end_run(&joiner);
+    else
+        os_visit_touched(range, visit, data);
 }
 
 void os_visit_copied(struct range range, range_visitor visit, void *data)

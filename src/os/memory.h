@@ -17,6 +17,11 @@ bool os_remap(struct range range);
 
 bool os_unmap(struct range range);
 
+/* Moves pages over zeroed ones, and leaves zeros (Linux 5.7). If it fails, each page is in one
+ * place or the other. */
+enum { MOVE_FLAGS = MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP };
+bool os_move(uintptr_t target, struct range source);
+
 /* Whether the kernel would promise that much memory at once. os_map does not ask it to. */
 bool os_would_commit(size_t bytes);
 
@@ -55,6 +60,9 @@ void os_populate(struct range range);
  * which would undo os_discard. */
 void os_fill_huge_page(uintptr_t start);
 
+/* Lets the kernel fill them as they are touched, for as long as the range stays mapped. */
+bool os_allow_huge_pages(struct range range);
+
 bool os_page_is_readable(uintptr_t page);
 bool os_is_mapped(struct range range);
 bool os_is_partly_mapped(struct range range);
@@ -64,6 +72,10 @@ size_t os_count_absent_pages(struct range range);
 
 /* Visits the parts of `range` that may hold anything but zeros or a file's own contents. */
 void os_visit_touched(struct range range, range_visitor visit, void *data);
+
+/* The same for private, anonymous memory, in a time that does not grow with its gaps (Linux 6.7).
+ */
+void os_visit_populated(struct range range, range_visitor visit, void *data);
 
 /* The same for a private mapping of a file, of which it can leave out what has only been read. */
 void os_visit_copied(struct range range, range_visitor visit, void *data);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/lines.h"
@@ -170,6 +171,29 @@ static bool visit_numbers(const char *folder, size_t enough, void (*visit)(int n
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data)
 {
     return visit_numbers("/proc/self/task", SIZE_MAX, visit, data);
+}
+
+static void look_at_seccomp(pid_t tid, void *are_unconfined)
+{
+    char path[] = "/proc/self/task////////////status";
+    bool is_unconfined = false;
+    put_number(strrchr(path, '/'), (unsigned)tid);
+    if (file_visit_lines(path, find_seccomp_mode, &is_unconfined) || os_task_is_alive(tid))
+        *(bool *)are_unconfined &= is_unconfined;
+}
+
+bool proc_rules_out_seccomp_everywhere(void)
+{
+    bool are_unconfined = true;
+    return proc_visit_tasks(look_at_seccomp, &are_unconfined) && are_unconfined;
+}
+
+/* The folder has a link for each, beside its own two. */
+size_t proc_count_tasks(void)
+{
+    struct stat status = {0};
+    os_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &status, 0);
+    return status.st_nlink - min_size(status.st_nlink, 2);
 }
 
 static void visit_descriptor(int descriptor, void *data)

@@ -25,6 +25,9 @@ bool proc_has_userfault(pid_t tid);
 
 bool proc_visit_tasks(void (*visit)(pid_t tid, void *data), void *data);
 
+/* Returns 0 if it cannot tell. */
+size_t proc_count_tasks(void);
+
 /* As wait would give it, once that thread has ended; or 0. */
 int proc_status_of_main_thread(void);
 
@@ -33,6 +36,7 @@ bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data),
 
 /* For start-up, when the program has no thread that could notice the descriptor. */
 bool proc_rules_out_seccomp(void);
+bool proc_rules_out_seccomp_everywhere(void); /* for each thread */
 bool proc_parent_has_same_filters(void);
 
 /* Whether a listed task can never answer a signal: a zombie, or one of the kernel's workers. */

@@ -89,9 +89,9 @@ bool socket_send(int socket, const char *bytes, size_t count)
     return true;
 }
 
-void socket_finish_sending(int socket)
+bool socket_finish_sending(int socket)
 {
-    os_syscall(SYS_shutdown, socket, SHUT_WR);
+    return os_syscall(SYS_shutdown, socket, SHUT_WR) == 0;
 }
 
 int socket_receive_byte(int socket)

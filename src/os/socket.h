@@ -19,7 +19,7 @@ bool socket_is_readable(int socket);
 bool socket_peer_is(int socket, uid_t user);
 
 bool socket_send(int socket, const char *bytes, size_t count);
-void socket_finish_sending(int socket);
+bool socket_finish_sending(int socket);
 
 /* Returns the next byte, or -1. */
 int socket_receive_byte(int socket);

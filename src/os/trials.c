@@ -75,6 +75,7 @@ const struct trial trials[] = {
     {{SYS_madvise, {0, 0, MADV_HUGEPAGE}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_madvise, {0, 0, MADV_NOHUGEPAGE}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_madvise, {0, 0, ADVICE_POPULATE_WRITE}}, NEED_NOTHING, TRUST_NONE},
+    {{SYS_mremap, {BAD, 0, 0, MOVE_FLAGS}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_mincore, {0}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_sysinfo, {0}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_getrandom, {0}}, NEED_NOTHING, TRUST_NONE},

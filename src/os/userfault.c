@@ -11,6 +11,7 @@
 /* The kernel's interface, which headers before 6.7 lack. */
 enum { FEATURE_WP_UNPOPULATED = 1 << 13, FEATURE_WP_ASYNC = 1 << 15 };
 enum { CATEGORY_WRITTEN = 1 << 1, CATEGORY_PRESENT = 1 << 3, CATEGORY_SWAPPED = 1 << 4 };
+enum { CATEGORY_GUARD = 1 << 8 }; /* Linux 6.15; such a page counts as swapped too */
 enum { SCAN_PROTECTS_MATCHES = 1, SCAN_FAILS_IF_UNREGISTERED = 2 };
 
 struct scan_region {
@@ -121,7 +122,11 @@ bool userfault_visit_changed(const struct userfault *userfault, struct range ran
 
 bool pagemap_visit_populated(int pagemap, struct range range, range_visitor visit, void *data)
 {
-    const struct scan_request request = {.category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
-                                         .return_mask = CATEGORY_PRESENT};
-    return scan(pagemap, range, request, visit_region, &(struct visitor){visit, data, 0});
+    const struct scan_request plain = {.category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+                                       .return_mask = CATEGORY_PRESENT};
+    struct scan_request without_guards = plain;
+    without_guards.category_mask = without_guards.category_inverted = CATEGORY_GUARD;
+    struct visitor visitor = {visit, data, 0};
+    return scan(pagemap, range, without_guards, visit_region, &visitor) ||
+           scan(pagemap, range, plain, visit_region, &visitor);
 }

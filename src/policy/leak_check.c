@@ -10,6 +10,7 @@
 static void init(void)
 {
     bookkeeping_init(options.frames);
+    quarantine_init();
 }
 
 static void condemn(void)

@@ -239,7 +239,8 @@ struct verdict reporter_close(struct delivery *delivery, bool waits)
     if (was_sent && (waits || delivery->child))
         verdict = receive_verdict(socket);
     os_syscall(SYS_close, socket);
-    if (delivery->child && exit_status_of(delivery->child) == 0 && !verdict.judgement)
-        verdict.judgement = JUDGED_CLEAN;
+    const int status = delivery->child ? exit_status_of(delivery->child) : -1;
+    if (!verdict.judgement && (status == 0 || status == EXIT_LEAKS))
+        verdict.judgement = status ? JUDGED_LEAKY : JUDGED_CLEAN;
     return verdict;
 }

@@ -22,15 +22,21 @@
 /* A smaller mapping of a file is scanned faster than its written pages are found. */
 #define LEAST_SIFTED_FILE (256 * KIB)
 
+/* Of a smaller one, mincore tells as fast. */
+#define LEAST_SPARSE_MAPPING (4 * MIB)
+
 struct lock mappings_lock = LOCK_OF(RANK_MAPPINGS);
 
-static struct ranges roots;    /* the last survey, and the notes since */
-static struct ranges declared; /* roots by their notes alone, whatever their protection is now */
-static struct ranges inert;    /* what a survey without /proc can leave out */
-static struct ranges mapped;   /* roots or not, as far as we know */
-static struct ranges leaving;  /* in a call that may unmap them, and not mapped anew since */
-static struct ranges of_files; /* large and private, by the last survey */
-static bool lost_a_note, has_note_since_survey;
+static struct ranges roots;     /* the last survey, and the notes since */
+static struct ranges declared;  /* roots by their notes alone, whatever their protection is now */
+static struct ranges inert;     /* what a survey without /proc can leave out */
+static struct ranges mapped;    /* roots or not, as far as we know */
+static struct ranges leaving;   /* in a call that may unmap them, and not mapped anew since */
+static struct ranges of_files;  /* large and private, by the last survey */
+static struct ranges anonymous; /* and private */
+static struct ranges noted; /* since the survey began, which may have seen what was there before */
+static bool lost_a_note;
+static bool is_surveying;
 static uintptr_t first_break;
 
 static uintptr_t current_break(void)
@@ -81,13 +87,19 @@ void mappings_note(struct range range, enum mapping_kind kind)
     ASSERT(thread_is_shielded());
     watch_forget(range);
     put_or_empty(&of_files, range, false);
-    has_note_since_survey = true;
+    if (is_surveying)
+        put(&noted, range, true);
     put(&roots, range, kind == MAPPING_ROOT || kind == MAPPING_PASSING);
     if (kind != MAPPING_PASSING)
         put(&declared, range, kind == MAPPING_ROOT);
     put(&mapped, range, true);
     put_or_empty(&inert, range, kind == MAPPING_INERT);
     put_or_empty(&leaving, range, false);
+}
+
+void mappings_note_anonymous(struct range range, bool is_anonymous)
+{
+    put_or_empty(&anonymous, range, is_anonymous);
 }
 
 void mappings_begin_unmapping(struct range range)
@@ -100,6 +112,7 @@ void mappings_begin_unmapping(struct range range)
 static void note_unmapped(struct range range)
 {
     mappings_note(range, MAPPING_UNKNOWN);
+    mappings_note_anonymous(range, false);
     put(&mapped, range, false);
     evictable_note(range, BACKING_NONE);
     rings_note_unmapping(range);
@@ -182,6 +195,14 @@ static void add_populated_pages(struct surveyor *surveyor, struct range range)
         pagemap_visit_populated(surveyor->pagemap, range, add_root, NULL);
 }
 
+static void add_unless_noted(struct ranges *set, struct range range)
+{
+    for (struct range part = range; !range_is_empty(part);
+         part = (struct range){part.end, range.end})
+        if (!mappings_cut_at_edge(&part, &noted))
+            put_or_empty(set, part, true);
+}
+
 static void add_mapping(const struct mapping *mapping, void *data)
 {
     struct surveyor *surveyor = data;
@@ -208,9 +229,10 @@ static void add_mapping(const struct mapping *mapping, void *data)
     put(&mapped, mapping->range, true);
     if (is_root && !is_reservation)
         put(&roots, mapping->range, true);
-    if (can_be_sifted(mapping) &&
-        !has_note_since_survey) /* or it might be another mapping by now */
-        put_or_empty(&of_files, mapping->range, true);
+    if (can_be_sifted(mapping))
+        add_unless_noted(&of_files, mapping->range);
+    if (!mapping->shared && (!*mapping->path || starts_with(mapping->path, "[anon:")))
+        add_unless_noted(&anonymous, mapping->range);
     if (is_root && !mapping->shared && (mapping->protection & PROT_WRITE))
         watch_note_private(mapping->range);
     lock_release(&mappings_lock);
@@ -234,7 +256,10 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede)
     ranges_clear(&roots);
     ranges_clear(&mapped);
     ranges_clear(&of_files);
-    lost_a_note = has_note_since_survey = false;
+    ranges_clear(&anonymous);
+    ranges_clear(&noted);
+    lost_a_note = false;
+    is_surveying = true;
     for (struct range range = {0}; !range_is_empty(range = ranges_next(&declared, range.end));)
         put(&roots, range, true);
     lock_release(&mappings_lock);
@@ -245,6 +270,9 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede)
         proc_visit_mappings(add_mapping, &surveyor) || os_probe_mappings(add_unless_inert, NULL);
     if (surveyor.pagemap >= 0)
         os_syscall(SYS_close, surveyor.pagemap);
+    lock_acquire(&mappings_lock);
+    is_surveying = false;
+    lock_release(&mappings_lock);
     served_survey(cede);
     return is_complete;
 }
@@ -255,9 +283,13 @@ void mappings_visit_touched(struct range range, range_visitor visit, void *data)
          part = (struct range){part.end, range.end}) {
         lock_acquire(&mappings_lock);
         const bool is_of_file = mappings_cut_at_edge(&part, &of_files);
+        const bool is_anonymous =
+            range_size(part) >= LEAST_SPARSE_MAPPING && mappings_cut_at_edge(&part, &anonymous);
         lock_release(&mappings_lock);
-        (is_of_file ? os_visit_copied : os_visit_touched)(
-            range_intersect(range, peek_with_overlap(part)), visit, data);
+        (is_of_file ? os_visit_copied
+         : is_anonymous
+             ? os_visit_populated
+             : os_visit_touched)(range_intersect(range, peek_with_overlap(part)), visit, data);
     }
 }
 

@@ -43,6 +43,9 @@ enum mapping_kind {
 /* After a call that has made the mapping, or changed its protection. */
 void mappings_note(struct range range, enum mapping_kind kind);
 
+/* After that, for a new mapping: whether it is known to be private and of no file. */
+void mappings_note_anonymous(struct range range, bool is_anonymous);
+
 /* Before and after a call that may unmap the range. Once the kernel has done so, it may give the
  * addresses to another thread, whose note may come first and must stand. */
 void mappings_begin_unmapping(struct range range);

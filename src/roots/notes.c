@@ -22,6 +22,7 @@ void notes_add_mapping(struct range range, struct mapping_traits traits, bool wa
 {
     enter();
     note(range, traits.kind, was_trapped);
+    mappings_note_anonymous(range, traits.is_private && traits.is_anonymous);
     evictable_note(range, traits.backing);
     served_note(range, traits.is_served);
     if (traits.kind == MAPPING_ROOT && traits.is_private)

@@ -14,7 +14,7 @@ struct mapping_traits {
     enum mapping_kind kind;
     enum backing backing;
     bool is_served;
-    bool is_private; /* and known to be so */
+    bool is_private, is_anonymous; /* and known to be so */
 };
 
 void notes_add_mapping(struct range range, struct mapping_traits traits, bool was_trapped);

@@ -1,12 +1,13 @@
 #include "roots/roots.h"
 
+#include "roots/dormant.h"
 #include "roots/entrusted.h"
 #include "roots/evictable.h"
 #include "roots/mappings.h"
+#include "roots/registers.h"
 #include "roots/stacks.h"
 #include "roots/watch.h"
 #include "spans/holes.h"
-#include "threads/handshake.h"
 
 static struct ranges left_out;
 
@@ -53,26 +54,6 @@ static void visit_what_is_not_left_out(struct range range, void *data)
     }
 }
 
-#define MEMBER(record, name) range_at((uintptr_t) & (record)->name, sizeof(record)->name)
-
-/* A thread's registers are in a signal frame on our signal stack, or spilled on its own stack. */
-static void visit_thread(const struct thread *thread, range_visitor visit, void *data)
-{
-    ASSERT(threads_are_stopped());
-    struct range signal_stack = thread_signal_stack(thread);
-    if (range_contains(signal_stack, thread->region.stack_pointer))
-        visit((struct range){thread->region.stack_pointer, signal_stack.end}, data);
-    if (thread->region.open.stack)
-        visit(MEMBER(thread, region.open), data);
-    const struct range members[] = {
-        MEMBER(thread, region.stack_pointer),  MEMBER(thread, region.segment_base),
-        MEMBER(thread, thread_pointer),        MEMBER(thread, masks.withheld),
-        MEMBER(thread, alternate_stack),       MEMBER(thread, deferred),
-        MEMBER(thread, arrival.stack_pointer), MEMBER(thread, frontier)};
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        visit(members[i], data);
-}
-
 bool roots_visit(unsigned flags, range_visitor visit, void *data)
 {
     const bool world_is_stopped = flags & ROOTS_STOPPED;
@@ -81,7 +62,8 @@ bool roots_visit(unsigned flags, range_visitor visit, void *data)
         stacks_find_dead(&left_out, world_is_stopped);
     if (world_is_stopped)
         FOR_EACH_THREAD (thread)
-            visit_thread(thread, visit, data);
+            if (!(flags & ROOTS_SPARING_DORMANT) || !dormant_visit(thread, &left_out, visit, data))
+                registers_visit(thread, visit, data);
     if (world_is_stopped)
         holes_visit_squatters(visit, data);
     return mappings_visit_roots(world_is_stopped, visit_what_is_not_left_out,

@@ -14,6 +14,7 @@ enum root_flag {
     ROOTS_WITHOUT_DEAD_STACKS = 2,
     ROOTS_WITHOUT_UNCHANGED = 4, /* by the watch, which has started */
     ROOTS_WATCHED_ONLY = 8,
+    ROOTS_SPARING_DORMANT = 16, /* roots/dormant.h */
 };
 
 /* Returns false if some roots are not known. */

@@ -45,6 +45,16 @@ void stacks_note_own(struct thread *self, struct range stack, bool libc_made_it)
     thread_end_busy(self);
 }
 
+/* The descriptor lies in the last page, unless the size or the alignment of the TLS is odd. A stack
+ * that libc has reused may begin lower. */
+void stacks_note_allotment(struct thread *self, size_t bytes)
+{
+    ASSERT(self == current_thread);
+    const uintptr_t end = align_up(self->thread_pointer, PAGE_BYTES);
+    if (bytes % PAGE_BYTES == 0 && end != self->thread_pointer)
+        self->allotment = (struct range){end - bytes, end};
+}
+
 static struct range whole_stack(struct range stack)
 {
     if (stack.start || !stack.end)
@@ -64,7 +74,7 @@ struct range stacks_whole(const struct thread *thread)
                                                                       : whole_stack(stack);
 }
 
-static uintptr_t lowest_live_address(const struct thread *thread)
+uintptr_t stacks_lowest_live_address(const struct thread *thread)
 {
     if (thread->frontier.stack_pointer)
         return thread->frontier.stack_pointer;
@@ -77,7 +87,7 @@ static struct range dead_part(const struct thread *thread)
 {
     ASSERT(threads_are_stopped());
     const struct range stack = whole_stack(thread->stack);
-    const uintptr_t live = lowest_live_address(thread);
+    const uintptr_t live = stacks_lowest_live_address(thread);
     if (!range_contains(stack, live) || alternate_stack_holds(&thread->alternate_stack, live))
         return (struct range){0};
     return (struct range){stack.start, live};

@@ -11,6 +11,9 @@ void stacks_init(struct thread *self);
 /* For a new thread. If libc made the stack, it keeps it for reuse after the thread has ended. */
 void stacks_note_own(struct thread *self, struct range stack, bool libc_made_it);
 
+/* For a new thread whose stack libc has made: the bytes that were asked for, with the guard. */
+void stacks_note_allotment(struct thread *self, size_t bytes);
+
 /* A coroutine's stack may lie inside the thread's own, above frames that are alive. */
 static inline void stacks_note_switch(struct thread *self, const ucontext_t *target)
 {
@@ -22,6 +25,9 @@ static inline void stacks_note_switch(struct thread *self, const ucontext_t *tar
 
 /* For any thread. Empty if it is not known. */
 struct range stacks_whole(const struct thread *thread);
+
+/* For a thread in a safe region: how far down it is using the stack that it was on. */
+uintptr_t stacks_lowest_live_address(const struct thread *thread);
 
 /* For the marker. Until the world is stopped, it counts all of a living thread's stack. After that
  * it also marks, so that nothing scans them, the blocks that were the TLS of finished threads. */

@@ -148,6 +148,13 @@ long actions_exchange(int number, const struct os_action *action, struct os_acti
 
 /* A raw call on another thread may slip in between looking and setting. What the setting displaces
  * tells, and is then the action to put in place. */
+static atomic_bool has_found_handler;
+
+bool actions_have_been_bypassed(void)
+{
+    return has_found_handler;
+}
+
 static void reroute(int number)
 {
     ASSERT(lock_is_held(&lock));
@@ -155,6 +162,8 @@ static void reroute(int number)
     os_sigaction(number, NULL, &real);
     if (is_routed(&real) || !is_to_be_routed(number, &real))
         return;
+    if (os_action_has_handler(&real) && number != SIGNAL_SETXID && number != SIGNAL_CANCEL)
+        has_found_handler = true;
     struct os_action wanted = actions_translate(number, real), expected = wanted, displaced;
     while (exchange(number, &wanted, &displaced) == 0 && displaced.handler != expected.handler) {
         expected = wanted;

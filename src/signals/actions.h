@@ -52,6 +52,9 @@ void actions_watch_signals(os_sigset fatal);
 /* Puts every handler that was set behind our back behind the entry point. */
 void actions_reroute(void);
 
+/* Whether that has ever found one of the program's, which may be running unknown to us. */
+bool actions_have_been_bypassed(void);
+
 /* Gives the kernel the program's own action, until actions_reroute. No cycle may run meanwhile. */
 void actions_unroute(int number);
 

@@ -1,21 +1,50 @@
 #include "spans/cache.h"
 
+#include "arch/wipe.h"
 #include "heap/marks.h"
+#include "spans/blank.h"
 #include "spans/small.h"
 
-enum { BIN_BYTES = 32 * 1024, FEWEST_SLOTS = 2, MOST_SLOTS = 128 };
+enum { BIN_BYTES = 32 * 1024, FEWEST_SLOTS = 2, MOST_SLOTS = 128, GROWTH_FACTOR = 4 };
+
+#define SHARED_ROOM (64 * MIB)
+#define LEAST_ROOM (64 * KIB)
+
+/* After so many the cache starts again, since its room may have gone to classes now out of use. */
+enum { MOST_REFUSALS = 4096 };
 
 struct bins no_bins;
 THREAD_LOCAL struct bins *volatile current_bins = &no_bins;
 
-static size_t capacity_of(unsigned class)
-{
-    return max_size(FEWEST_SLOTS, min_size(BIN_BYTES / size_classes[class].slot_bytes, MOST_SLOTS));
-}
+/* Each is raised before a cache shows it and lowered after, in case another thread forks. */
+static _Atomic size_t total_room, caches_with_room;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
+#define FOR_EACH_ROOMY_CLASS(class, cache)                                                        \
+    for (unsigned class = 0;                                                                      \
+         (class = (unsigned)bitmap_find((cache)->roomy, class, CLASS_LARGE, true)) < CLASS_LARGE; \
+         class ++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Up to this size a call of memset would cost as much as the stores. */
+enum { LONGEST_ZEROED_INLINE = 256, ZEROING_STEP = 2 * SMALLEST_SLOT };
 
 void *hand_out_long_slot(uintptr_t slot, size_t bytes)
 {
-    return hand_out_zeroed((uintptr_t)memset((void *)slot, 0, bytes));
+    _Atomic uint8_t *state = &heap.states[granule_index(slot)];
+    if (bytes <= LONGEST_ZEROED_INLINE) {
+        const uintptr_t last = slot + bytes - ZEROING_STEP;
+#pragma GCC unroll 4
+        for (size_t offset = 0; offset < LONGEST_ZEROED_INLINE; offset += ZEROING_STEP)
+            memset((void *)min_size(slot + offset, last), 0, ZEROING_STEP);
+    } else if (LIKELY(bytes < LEAST_BLANK_SLOT)) {
+        memset((void *)slot, 0, bytes);
+    } else {
+        blank_zero(range_at(slot, bytes));
+    }
+    atomic_signal_fence(memory_order_release); /* as in bin_take */
+    atomic_store_explicit(state, allocated_state(slot), memory_order_relaxed);
+    return (void *)slot;
 }
 
 void cache_prepare(struct cache *cache, enum cache_use use)
@@ -23,36 +52,13 @@ void cache_prepare(struct cache *cache, enum cache_use use)
     if (cache_is_prepared(cache))
         return;
     cache->use = use;
-    uintptr_t *next = cache->slots;
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
-        cache->bins.of[class] =
-            (struct bin){.top = next, .bottom = next, .slot_bytes = size_classes[class].slot_bytes};
-        next += capacity_of(class);
-    }
-    if (next >= cache->slots + CACHE_SLOTS) /* cache_mark reads one past a full bin */
-        __builtin_trap();
+    cache->is_prepared = true;
 }
 
-size_t cache_refill_bytes(unsigned class)
-{
-    return capacity_of(class) / 2 * size_classes[class].slot_bytes;
-}
-
-bool cache_refill(struct cache *cache, unsigned class)
-{
-    ASSERT(cache_is_prepared(cache) && bin_is_empty(&cache->bins.of[class]));
-    struct bin *bin = &cache->bins.of[class];
-    size_t wanted = capacity_of(class) / 2;
-    size_t count = small_take(class, COMMON_POOL, bin->bottom + wanted, wanted);
-    if (count < wanted)
-        memmove(bin->bottom, bin->bottom + wanted - count, count * sizeof *bin->bottom);
-    bin->top = bin->bottom + count;
-    return count > 0;
-}
-
+/* A bin that is being moved has its top below its bottom. */
 static size_t bin_count(const struct bin *bin)
 {
-    return (size_t)(bin->top - bin->bottom);
+    return bin->top > bin->bottom ? (size_t)(bin->top - bin->bottom) : 0;
 }
 
 /* The bin is empty meanwhile, so the child of a fork never finds a slot in two places. */
@@ -64,16 +70,87 @@ static void return_oldest(struct bin *bin, unsigned class, size_t count)
     size_t kept = bin_count(bin) - count;
     bin->top = bin->bottom;
     small_return(class, bin->bottom, count);
-    memmove(bin->bottom, bin->bottom + count, kept * sizeof *bin->bottom);
+    copy_addresses(bin->bottom, bin->bottom + count, kept);
     atomic_signal_fence(memory_order_release);
     bin->top = bin->bottom + kept;
 }
 
+static void move_bin(struct cache *cache, unsigned class, uint32_t capacity)
+{
+    struct bin *bin = &cache->bins.of[class];
+    uintptr_t *bottom = cache->slots + cache->slots_taken;
+    const size_t count = bin_count(bin);
+    cache->slots_taken += capacity;
+    bitmap_claim(cache->roomy, class);
+    copy_addresses(bottom, bin->bottom, count);
+    atomic_signal_fence(memory_order_release);
+    bin->bottom = bottom;
+    atomic_signal_fence(memory_order_release);
+    *bin = (struct bin){.top = bottom + count,
+                        .bottom = bottom,
+                        .limit = cache->admits_frees ? bottom + capacity : NULL,
+                        .slot_bytes = size_classes[class].slot_bytes,
+                        .capacity = capacity};
+}
+
+static void try_growing(struct cache *cache, unsigned class)
+{
+    const size_t slot_bytes = size_classes[class].slot_bytes, now = cache->bins.of[class].capacity;
+    if (now == MOST_SLOTS || (now >= FEWEST_SLOTS && (now + 1) * slot_bytes > BIN_BYTES))
+        return;
+    const size_t most = max_size(FEWEST_SLOTS, min_size(BIN_BYTES / slot_bytes, MOST_SLOTS));
+    const size_t capacity = min_size(max_size(now * GROWTH_FACTOR, 1), most);
+    const size_t added = (capacity - now) * slot_bytes, room = cache->room + added;
+    /* cache_mark reads one past a full bin. */
+    if ((room > LEAST_ROOM && room * caches_with_room > SHARED_ROOM) ||
+        cache->slots_taken + capacity >= CACHE_SLOTS) {
+        if (++cache->refusals == MOST_REFUSALS)
+            cache_flush(cache);
+        return;
+    }
+    if (!cache->room)
+        caches_with_room++;
+    total_room += added;
+    cache->room = room;
+    move_bin(cache, class, (uint32_t)capacity);
+}
+
+size_t cache_refill_bytes(const struct cache *cache, unsigned class)
+{
+    return max_size(cache->bins.of[class].capacity / 2, 1) * size_classes[class].slot_bytes;
+}
+
+static bool refill(struct bin *bin, unsigned class)
+{
+    const size_t wanted = (bin->capacity + 1) / 2;
+    const size_t count = small_take(class, COMMON_POOL, bin->bottom + wanted, wanted);
+    if (count < wanted)
+        copy_addresses(bin->bottom, bin->bottom + wanted - count, count);
+    bin->top = bin->bottom + count;
+    return count > 0;
+}
+
+void *cache_allocate(struct cache *cache, unsigned class)
+{
+    ASSERT(cache_is_prepared(cache));
+    struct bin *bin = &cache->bins.of[class];
+    if (!bin_is_empty(bin))
+        return bin_allocate(bin);
+    try_growing(cache, class);
+    uintptr_t slot;
+    struct bin passing = {
+        .bottom = &slot, .slot_bytes = size_classes[class].slot_bytes, .capacity = 1};
+    if (!bin->capacity)
+        bin = &passing;
+    return refill(bin, class) ? bin_allocate(bin) : NULL;
+}
+
 static void admit_frees(struct cache *cache, bool admits)
 {
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+    cache->admits_frees = admits;
+    FOR_EACH_ROOMY_CLASS (class, cache) {
         struct bin *bin = &cache->bins.of[class];
-        bin->limit = admits ? bin->bottom + capacity_of(class) : NULL;
+        bin->limit = admits ? bin->bottom + bin->capacity : NULL;
     }
 }
 
@@ -83,10 +160,17 @@ void cache_free(struct cache *cache, uintptr_t block)
     const unsigned class = unit_at(block).class;
     struct bin *bin = &cache->bins.of[class];
     if (marks.are_held)
-        marks_blacken_slot(range_at(block, bin->slot_bytes));
-    else if (!bin->limit && cache->use == CACHE_FOR_ALL)
+        marks_blacken_slot(range_at(block, size_classes[class].slot_bytes));
+    else if (!cache->admits_frees && cache->use == CACHE_FOR_ALL)
         admit_frees(cache, true);
-    if (bin_count(bin) == capacity_of(class))
+    if (bin_count(bin) == bin->capacity)
+        try_growing(cache, class);
+    if (!bin->capacity) {
+        slot_set_state(block, 0);
+        small_return(class, &block, 1);
+        return;
+    }
+    if (bin_count(bin) == bin->capacity)
         return_oldest(bin, class, (bin_count(bin) + 1) / 2);
     bin_free(bin, block);
 }
@@ -94,17 +178,34 @@ void cache_free(struct cache *cache, uintptr_t block)
 /* The next owner may begin while the marks are held. */
 void cache_flush(struct cache *cache)
 {
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
-        return_oldest(&cache->bins.of[class], class, bin_count(&cache->bins.of[class]));
-    admit_frees(cache, false);
+    FOR_EACH_ROOMY_CLASS (class, cache) {
+        struct bin *bin = &cache->bins.of[class];
+        return_oldest(bin, class, bin_count(bin));
+        bin->top = NULL;
+        atomic_signal_fence(memory_order_release);
+        *bin = (struct bin){0};
+    }
+    bitmap_clear_words(cache->roomy, COUNT_OF(cache->roomy));
+    const size_t room = cache->room;
+    cache->room = cache->slots_taken = cache->refusals = 0;
+    cache->admits_frees = false;
+    if (room) {
+        total_room -= room;
+        caches_with_room--;
+    }
 }
 
 size_t cache_bytes(const struct cache *cache)
 {
     size_t bytes = 0;
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+    FOR_EACH_ROOMY_CLASS (class, cache)
         bytes += bin_count(&cache->bins.of[class]) * cache->bins.of[class].slot_bytes;
     return bytes;
+}
+
+size_t caches_room(void)
+{
+    return total_room;
 }
 
 static void mark(uintptr_t slot, const struct bin *bin)
@@ -117,9 +218,7 @@ static void mark(uintptr_t slot, const struct bin *bin)
 
 void cache_mark(struct cache *cache)
 {
-    if (!cache_is_prepared(cache))
-        return;
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+    FOR_EACH_ROOMY_CLASS (class, cache) {
         const struct bin *bin = &cache->bins.of[class];
         for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
             mark(*slot, bin);
@@ -134,10 +233,10 @@ void cache_mark(struct cache *cache)
 
 void cache_check(const struct cache *cache)
 {
-    for (unsigned class = FIRST_SMALL_CLASS;
-         CHECKING && cache_is_prepared(cache) && class < CLASS_LARGE; class ++) {
+    for (unsigned class = FIRST_SMALL_CLASS; CHECKING && class < CLASS_LARGE; class ++) {
         const struct bin *bin = &cache->bins.of[class];
-        ASSERT(bin->bottom <= bin->top && bin_count(bin) <= capacity_of(class));
+        ASSERT(bin->bottom <= bin->top && bin_count(bin) <= bin->capacity);
+        ASSERT(!bin->capacity == !bitmap_get(cache->roomy, class));
         for (const uintptr_t *slot = bin->bottom; slot < bin->top; slot++)
             ASSERT(unit_at(*slot).class == class && slot_around(*slot).start == *slot &&
                    !slot_state(*slot));

@@ -2,7 +2,11 @@
  *
  * The fast paths take no lock and make no atomic change, and the thread may be stopped anywhere
  * in them: the slot that they move is then in a register, or where cache_mark finds it. The other
- * functions are for the owner, who must not be stopped inside them, or for a dead owner's heir. */
+ * functions are for the owner, who must not be stopped inside them, or for whoever keeps the owner
+ * from running.
+ *
+ * A bin has no room at first, and gets more each time that it is found empty or full. The more
+ * threads have caches, the less each may hold. */
 #ifndef GLEANER_SPANS_CACHE_H
 #define GLEANER_SPANS_CACHE_H
 
@@ -17,7 +21,7 @@ enum { CACHE_SLOTS = 6400 };
 struct bin {
     uintptr_t *top, *bottom;
     uintptr_t *limit; /* NULL while free must take its slow path */
-    size_t slot_bytes;
+    uint32_t slot_bytes, capacity;
 };
 
 struct bins {
@@ -33,6 +37,11 @@ enum cache_use {
 struct cache {
     struct bins bins;
     enum cache_use use;
+    bool is_prepared, admits_frees;
+    bitmap_word roomy[(CLASS_COUNT + WORD_BITS - 1) / WORD_BITS]; /* the classes that have room */
+    size_t room;                                                  /* of all those, in bytes */
+    size_t slots_taken;
+    size_t refusals; /* of more room, since the last flush */
     uintptr_t slots[CACHE_SLOTS];
 };
 
@@ -45,26 +54,40 @@ static inline bool bin_is_empty(const struct bin *bin)
     return bin->top == bin->bottom;
 }
 
-static inline void *hand_out_zeroed(uintptr_t slot)
-{
-    atomic_signal_fence(memory_order_release); /* no scan sees a block with the old contents */
-    slot_set_state(slot, allocated_state(slot));
-    return (void *)slot;
-}
-
 /* Out of line, so that malloc's fast path calls nothing and needs no frame. */
 void *hand_out_long_slot(uintptr_t slot, size_t bytes);
 
+/* The top slot of a bin that is not empty, with all that it takes to hand it out. A load that
+ * followed one of the stores to a side table would have to wait for that address. */
+struct top_slot {
+    uintptr_t *place, start;
+    size_t bytes, granule;
+    _Atomic uint8_t *states;
+};
+
+static inline struct top_slot bin_look(const struct bin *bin)
+{
+    uintptr_t *place = bin->top - 1;
+    return (struct top_slot){place, *place, bin->slot_bytes, granule_index(*place), heap.states};
+}
+
+static inline void *bin_take(struct bin *bin, struct top_slot slot)
+{
+    bin->top = slot.place;
+    ASSERT(!slot_state(slot.start) && range_size(slot_around(slot.start)) == slot.bytes);
+    if (slot.bytes > 2 * SMALLEST_SLOT)
+        return hand_out_long_slot(slot.start, slot.bytes);
+    memset((void *)slot.start, 0, SMALLEST_SLOT);
+    memset((char *)slot.start + slot.bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
+    atomic_signal_fence(memory_order_release); /* no scan sees a block with the old contents */
+    atomic_store_explicit(&slot.states[slot.granule], allocated_state(slot.start),
+                          memory_order_relaxed);
+    return (void *)slot.start;
+}
+
 static inline void *bin_allocate(struct bin *bin)
 {
-    const size_t bytes = bin->slot_bytes;
-    const uintptr_t slot = *--bin->top;
-    ASSERT(!slot_state(slot) && range_size(slot_around(slot)) == bytes);
-    if (bytes > 2 * SMALLEST_SLOT)
-        return hand_out_long_slot(slot, bytes);
-    memset((void *)slot, 0, SMALLEST_SLOT);
-    memset((char *)slot + bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
-    return hand_out_zeroed(slot);
+    return bin_take(bin, bin_look(bin));
 }
 
 static inline bool bin_is_full(const struct bin *bin)
@@ -84,7 +107,7 @@ static inline void bin_free(struct bin *bin, uintptr_t block)
 
 static inline bool cache_is_prepared(const struct cache *cache)
 {
-    return cache->bins.of[FIRST_SMALL_CLASS].bottom;
+    return cache->is_prepared;
 }
 
 /* Makes a zeroed cache ready, and leaves a ready one alone. */
@@ -112,15 +135,19 @@ static inline void cache_keep_for_slow_paths(struct cache *own)
     cache_shut_fast_paths();
 }
 
-/* Fills an empty bin halfway. Returns false when there is no memory. */
-bool cache_refill(struct cache *cache, unsigned class);
-size_t cache_refill_bytes(unsigned class);
+/* First fills an empty bin halfway. Returns NULL when there is no memory. */
+void *cache_allocate(struct cache *cache, unsigned class);
+size_t cache_refill_bytes(const struct cache *cache, unsigned class);
 
 /* Frees a small block. A full bin first gives its older half back to the spans. */
 void cache_free(struct cache *cache, uintptr_t block);
 
+/* Gives back the slots, and the room too. */
 void cache_flush(struct cache *cache);
 size_t cache_bytes(const struct cache *cache);
+
+/* For any thread: the most that all caches together could hold now. */
+size_t caches_room(void);
 
 /* Marks the waiting slots, so that a block made from one survives the coming sweep. For the
  * marker, while the owner is stopped. If the marks are held, further slots come by cache_free. */

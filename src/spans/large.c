@@ -45,6 +45,8 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
     lock_acquire(&lock);
     heap.spans[first].swept_in = sweep_epoch();
     heap.spans[first].kind = (uint8_t)kind;
+    heap.spans[first].untouched_pages = 0;
+    heap.spans[first].has_own_mapping = false;
     if (marks.are_held)
         slot_mark(block.start);
     slot_set_state(block.start, allocated_state(block.start));
@@ -65,7 +67,11 @@ static void cut_and_unlock(size_t first, size_t kept)
     if (span->untouched_pages)
         set_untouched(span, span->untouched_pages - min_size(span->untouched_pages, pages));
     heap_assign_units(first + kept, count, (struct unit){.class = CLASS_FREE});
+    const bool has_own_mapping = span->has_own_mapping;
     lock_release(&lock);
+    if (has_own_mapping) /* to be mapped anew, so that the kernel joins it to its neighbours again
+                          */
+        barrier_cede(unit_range(first + kept, count), CEDED_TAKEN);
     units_release(first + kept, count);
 }
 
@@ -102,6 +108,45 @@ void large_copy(uintptr_t target, struct range source)
         copy_part(source, &distance);
     else
         os_visit_touched(source, copy_part, &distance);
+}
+
+static void copy_what_has_stayed(struct range pages, void *distance)
+{
+    for (uintptr_t page = pages.start; page < pages.end; page += PAGE_BYTES) {
+        const char *bytes = (const char *)page;
+        if (bytes[0] || memcmp(bytes, bytes + 1, PAGE_BYTES - 1) != 0)
+            memcpy((void *)(page + *(uintptr_t *)distance), bytes, PAGE_BYTES);
+    }
+}
+
+/* A cycle begins with a handshake, which waits for the caller. */
+uintptr_t large_move(uintptr_t block, size_t size)
+{
+    const struct range source = slot_around(block);
+    if (!tables_are_at_rest() || ceded_any(source) || !units_can_move())
+        return 0;
+    const uintptr_t target = large_allocate(size, BLOCK_ALIGNMENT, KIND_PLAIN);
+    if (!target)
+        return 0;
+    if (!os_discard(range_at(target, range_size(source)))) {
+        large_free(target);
+        return 0;
+    }
+    heap.spans[unit_index(target)].has_own_mapping = true;
+    if (!os_move(target, source))
+        os_visit_touched(source, copy_what_has_stayed, &(uintptr_t){target - block});
+    large_free(block);
+    return target;
+}
+
+void large_note_growth(uintptr_t block, size_t old_bytes)
+{
+    ASSERT(old_bytes >= LEAST_MOVED && old_bytes % UNIT_BYTES == 0);
+    const struct range added = {align_up(block + old_bytes, HUGE_PAGE_BYTES),
+                                align_down(slot_around(block).end, HUGE_PAGE_BYTES)};
+    const struct range sample = range_at(block + old_bytes / 2, MIB);
+    if (!range_is_empty(added) && !os_count_absent_pages(sample) && os_allow_huge_pages(added))
+        heap.spans[unit_index(block)].has_own_mapping = true;
 }
 
 bool large_free(uintptr_t block)

@@ -17,6 +17,15 @@ bool large_resize(uintptr_t block, size_t size);
  * lock, and the thread may be stopped in it. */
 void large_copy(uintptr_t target, struct range source);
 
+/* Gives the block's pages to a larger one, and frees it. The caller zeroes the rest. Returns 0,
+ * having done nothing, while a cycle runs and whenever else it cannot. */
+#define LEAST_MOVED (4 * MIB) /* since each takes two of the kernel's mappings */
+uintptr_t large_move(uintptr_t block, size_t size);
+
+/* A buffer of LEAST_MOVED or more that was filled before it grew will be filled again, and so gets
+ * huge pages. It takes no lock. */
+void large_note_growth(uintptr_t block, size_t old_bytes);
+
 /* Returns false if the block is not allocated. */
 bool large_free(uintptr_t block);
 

@@ -1,4 +1,5 @@
 COLLECTOR_FILES += \
+	src/spans/blank.c src/spans/blank.h \
 	src/spans/cache.c src/spans/cache.h \
 	src/spans/holes.c src/spans/holes.h \
 	src/spans/large.c src/spans/large.h \

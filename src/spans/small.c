@@ -5,6 +5,8 @@
 #include "arch/peek.h"
 #include "barrier/barrier.h"
 #include "heap/marks.h"
+#include "os/memory.h"
+#include "spans/blank.h"
 #include "spans/sweep.h"
 #include "spans/units.h"
 
@@ -12,8 +14,16 @@ enum { FREE_WORDS_PER_UNIT = UNIT_BYTES / SMALLEST_SLOT / WORD_BITS };
 
 static struct pool {
     _Alignas(64) struct lock lock;
-    uint32_t available; /* heads the list of spans that have free slots */
+    uint32_t available;           /* heads the list of spans that have free slots, */
+    uint32_t trimmed;             /* but for those whose free pages have been given back */
+    size_t loose_slots;           /* the free ones of the first list */
+    _Atomic size_t counted_bytes; /* about those */
 } pools[CLASS_LARGE];
+
+static _Atomic size_t loose_bytes; /* the sum of all that are counted */
+
+/* A sum that is shared must not change at every call. */
+#define COUNTING_STEP (512 * KIB)
 
 static uint64_t *free_words;
 static uint32_t *available_apart; /* the same for each further pool, under the lock of its class */
@@ -46,10 +56,14 @@ static uint64_t *free_bits(size_t first)
     return free_words + first * FREE_WORDS_PER_UNIT;
 }
 
+static uint32_t *list_for(unsigned class, const struct span *span)
+{
+    return span->trimmed_slots ? &pools[class].trimmed : list_of(class, span->pool);
+}
+
 static void list_add(unsigned class, size_t first)
 {
-    uint32_t *head = list_of(class, heap.spans[first].pool);
-    ASSERT(*head != first);
+    uint32_t *head = list_for(class, &heap.spans[first]);
     heap.spans[first].previous = 0;
     heap.spans[first].next = *head;
     if (*head)
@@ -60,11 +74,33 @@ static void list_add(unsigned class, size_t first)
 static void list_remove(unsigned class, size_t first)
 {
     const struct span *span = &heap.spans[first];
-    uint32_t *head = list_of(class, span->pool);
+    uint32_t *head = list_for(class, span);
     ASSERT(*head);
     *(span->previous ? &heap.spans[span->previous].next : head) = span->next;
     if (span->next)
         heap.spans[span->next].previous = span->previous;
+}
+
+static void count_loose(unsigned class, ptrdiff_t slots)
+{
+    struct pool *pool = &pools[class];
+    pool->loose_slots += (size_t)slots;
+    const size_t bytes = pool->loose_slots * size_classes[class].slot_bytes,
+                 counted = pool->counted_bytes;
+    if (LIKELY(bytes - counted + COUNTING_STEP < 2 * COUNTING_STEP))
+        return;
+    loose_bytes += bytes - counted;
+    pool->counted_bytes = bytes;
+}
+
+static void set_trimmed(unsigned class, size_t first, bool is_trimmed)
+{
+    struct span *span = &heap.spans[first];
+    ASSERT(span->free_slots && span->pool == COMMON_POOL && is_trimmed == !span->trimmed_slots);
+    list_remove(class, first);
+    span->trimmed_slots = is_trimmed ? span->free_slots : 0;
+    list_add(class, first);
+    count_loose(class, is_trimmed ? -(ptrdiff_t)span->free_slots : span->free_slots);
 }
 
 static void set_all_free(const struct size_class *shape, size_t first)
@@ -78,7 +114,9 @@ static bool make_span(unsigned class, uint16_t pool)
 {
     ASSERT(lock_is_held(&pools[class].lock));
     const struct size_class *shape = &size_classes[class];
-    size_t first = units_take_dense(shape->units);
+    const bool may_be_sparse = shape->slot_bytes >= LEAST_BLANK_SLOT;
+    size_t first =
+        may_be_sparse ? units_take(shape->units, UNIT_BYTES) : units_take_dense(shape->units);
     if (!first)
         return false;
 
@@ -86,7 +124,11 @@ static bool make_span(unsigned class, uint16_t pool)
     span->units = shape->units;
     span->pool = pool;
     span->is_followed = false;
+    span->trimmed_slots = 0;
     span->free_slots = shape->slots;
+    count_loose(class, shape->slots);
+    if (may_be_sparse)
+        units_note_blank(unit_range(first, shape->units));
     span->swept_in = sweep_epoch();
     set_all_free(shape, first);
     list_add(class, first);
@@ -105,8 +147,14 @@ static void add_free_slots(unsigned class, size_t first, size_t count)
     if (span->free_slots == 0)
         list_add(class, first);
     span->free_slots += (uint32_t)count;
-    if (span->free_slots == size_classes[class].slots && (span->previous || span->next)) {
+    const size_t slots = size_classes[class].slots;
+    if (!span->trimmed_slots)
+        count_loose(class, (ptrdiff_t)count);
+    else if (span->free_slots == slots || span->free_slots - span->trimmed_slots > slots / 4)
+        set_trimmed(class, first, false);
+    if (span->free_slots == slots && (span->previous || span->next)) {
         list_remove(class, first);
+        count_loose(class, -(ptrdiff_t)slots);
         heap_assign_units(first, span->units, (struct unit){.class = CLASS_FREE});
         units_release(first, span->units);
     }
@@ -182,9 +230,18 @@ static size_t take_from(unsigned class, size_t first, uintptr_t *end, size_t wan
         *word = bits;
     }
     span->free_slots -= (uint32_t)count;
+    count_loose(class, -(ptrdiff_t)count);
     if (span->free_slots == 0)
         list_remove(class, first);
     return count;
+}
+
+static bool find_span(unsigned class, uint16_t pool)
+{
+    if (pool != COMMON_POOL || !pools[class].trimmed)
+        return make_span(class, pool);
+    set_trimmed(class, pools[class].trimmed, false);
+    return true;
 }
 
 size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
@@ -194,7 +251,7 @@ size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
     size_t taken = 0;
     lock_acquire(&pools[class].lock);
     const uint32_t *available = list_of(class, pool);
-    while (taken < wanted && (*available || (taken == 0 && make_span(class, pool)))) {
+    while (taken < wanted && (*available || (taken == 0 && find_span(class, pool)))) {
         size_t first = *available;
         const struct span *span = &heap.spans[first];
         if (span->swept_in != sweep_epoch()) {
@@ -215,6 +272,53 @@ size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
     return taken;
 }
 
+static void trim_span(unsigned class, size_t first)
+{
+    const struct size_class *shape = &size_classes[class];
+    const struct range memory = unit_range(first, shape->units);
+    const bitmap_word *bits = (const bitmap_word *)free_bits(first);
+    for (struct run run = {0};
+         !ceded_any(memory) && bitmap_next_run(bits, &run, shape->slots, true);) {
+        const uintptr_t end =
+            run.end == shape->slots ? memory.end : memory.start + run.end * shape->slot_bytes;
+        const struct range pages = {
+            align_up(memory.start + run.first * shape->slot_bytes, PAGE_BYTES),
+            align_down(end, PAGE_BYTES)};
+        if (!range_is_empty(pages) && os_discard(pages))
+            blank_note(pages, true);
+    }
+    set_trimmed(class, first, true);
+}
+
+/* Spares the span at the head of the list, which is in use. Returns whether more are left. */
+static bool trim_some(unsigned class)
+{
+    enum { SPANS_AT_A_TIME = 4 };
+    lock_acquire_politely(&pools[class].lock);
+    const uint32_t head = pools[class].available;
+    for (int i = 0; i < SPANS_AT_A_TIME && head && heap.spans[head].next; i++)
+        trim_span(class, heap.spans[head].next);
+    const bool are_more_left = head && heap.spans[head].next;
+    lock_release(&pools[class].lock);
+    return are_more_left;
+}
+
+static void trim_loosest_class(void)
+{
+    unsigned loosest = FIRST_SMALL_CLASS;
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+        if (pools[class].counted_bytes > pools[loosest].counted_bytes)
+            loosest = class;
+    trim_some(loosest);
+}
+
+void small_trim(void)
+{
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+        while (trim_some(class))
+            continue;
+}
+
 void small_return(unsigned class, const uintptr_t *slots, size_t count)
 {
     ASSERT(count && unit_at(*slots).class == class);
@@ -232,6 +336,8 @@ void small_return(unsigned class, const uintptr_t *slots, size_t count)
     }
     lock_release(&pools[class].lock);
     heap.in_use -= count * shape->slot_bytes;
+    if (UNLIKELY(loose_bytes > units_spare_bytes()))
+        trim_loosest_class();
 }
 
 void small_sweep(unsigned class, size_t first)
@@ -256,15 +362,27 @@ static void check_span(unsigned class, size_t first)
     ASSERT(free_slots && free_slots == heap.spans[first].free_slots);
 }
 
+/* Returns the free slots. */
+static size_t check_list(unsigned class, uint32_t head, bool is_trimmed)
+{
+    size_t free_slots = 0;
+    for (uint32_t previous = 0, first = head; first;
+         previous = first, first = heap.spans[first].next) {
+        ASSERT(heap.spans[first].previous == previous);
+        ASSERT(is_trimmed == (heap.spans[first].trimmed_slots != 0));
+        check_span(class, first);
+        free_slots += heap.spans[first].free_slots;
+    }
+    return free_slots;
+}
+
 void small_check(void)
 {
     for (unsigned class = FIRST_SMALL_CLASS; CHECKING && class < CLASS_LARGE; class ++) {
         ASSERT(!pools[class].lock.holder);
-        for (uint32_t previous = 0, first = pools[class].available; first;
-             previous = first, first = heap.spans[first].next) {
-            ASSERT(heap.spans[first].previous == previous);
-            check_span(class, first);
-        }
+        const size_t loose_slots = check_list(class, pools[class].available, false);
+        ASSERT(available_apart || loose_slots == pools[class].loose_slots);
+        check_list(class, pools[class].trimmed, true);
     }
 }
 

@@ -18,7 +18,11 @@ bool small_keep_pools(size_t count);
  * Returns how many: 0 only when there is no memory. */
 size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted);
 
+/* While very much is free inside spans, it also gives some of their free pages back. */
 void small_return(unsigned class, const uintptr_t *slots, size_t count);
+
+/* Gives all of those back. */
+void small_trim(void);
 
 /* Sweeps the span that starts at that unit, if it still is of that class and needs it. */
 void small_sweep(unsigned class, size_t first);

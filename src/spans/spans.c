@@ -1,6 +1,7 @@
 #include "spans/spans.h"
 
 #include "heap/heap.h"
+#include "spans/blank.h"
 #include "spans/holes.h"
 #include "spans/large.h"
 #include "spans/small.h"
@@ -10,6 +11,7 @@ void spans_init(void)
 {
     units_init();
     holes_init();
+    blank_init();
     small_init();
 }
 

@@ -7,6 +7,7 @@
 #include "heap/tables.h"
 #include "os/clock.h"
 #include "os/memory.h"
+#include "spans/blank.h"
 #include "spans/holes.h"
 
 #define UNITS(bytes) ((bytes) >> UNIT_SHIFT)
@@ -15,6 +16,7 @@ enum {
     HINTS = 32,
     ALWAYS_KEPT = UNITS(32 * MIB), /* idle units that only age sends back; also the longest run */
     PURGE_STEP = UNITS(4 * MIB),   /* bounds what one call spends on aged units */
+    LIKE_IDLE_RUNS = 16,
     CALLS_PER_CLOCK_CHECK = 16,
     HUGE_UNITS = UNITS(HUGE_PAGE_BYTES),
     LEAST_FOR_HUGE_PAGES = UNITS(12 * MIB), /* in use, so that a half-used one adds little */
@@ -221,8 +223,10 @@ static bool take(size_t first, size_t count)
     leave_idle(first, end);
     units.used += count;
 
-    /* Idle units that did not fit make way, so that fragments do not add to the peak. */
-    if (fresh && units.idle_count > resident_count() / 16 + PURGE_STEP)
+    /* Idle units that did not fit make way, so that fragments do not add to the peak. Among large
+     * buffers that come and go there are always some, which will fit the next. */
+    const size_t tolerated = min_size(count * LIKE_IDLE_RUNS, resident_count() / 2);
+    if (fresh && units.idle_count > max_size(resident_count() / 16 + PURGE_STEP, tolerated))
         purge(units.idle, fresh);
     age();
     return true;
@@ -339,6 +343,14 @@ void units_zero(struct range range)
     }
 }
 
+void units_note_blank(struct range range)
+{
+    blank_note(range, true);
+    struct run run = {.end = unit_index(range.start)};
+    while (bitmap_next_run(units.stale, &run, unit_index(range.end), true))
+        blank_note(unit_range(run.first, run.end - run.first), false);
+}
+
 size_t units_idle_bytes(void)
 {
     return units.idle_count << UNIT_SHIFT;
@@ -347,6 +359,17 @@ size_t units_idle_bytes(void)
 void units_expect_demand(size_t bytes)
 {
     units.expected_demand = UNITS(bytes);
+}
+
+size_t units_spare_bytes(void)
+{
+    return max_size(ALWAYS_KEPT << UNIT_SHIFT, heap.in_use) / 2 +
+           (units.expected_demand << UNIT_SHIFT);
+}
+
+bool units_can_move(void)
+{
+    return !units.are_locked && os_mapping_limit() == SIZE_MAX;
 }
 
 bool units_trim(void)

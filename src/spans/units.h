@@ -23,11 +23,20 @@ void units_release(size_t first, size_t count);
 /* Zeroes those of the caller's new units that were used before. Takes no lock. */
 void units_zero(struct range range);
 
+/* Tells spans/blank.h which of them were not. */
+void units_note_blank(struct range range);
+
 /* The bytes that are free but that the kernel has not been given back. */
 size_t units_idle_bytes(void);
 
 /* Says how many free bytes will soon be wanted again, and are worth keeping. */
 void units_expect_demand(size_t bytes);
+
+/* How much that is free inside spans is worth keeping, likewise. Takes no lock. */
+size_t units_spare_bytes(void);
+
+/* Whether pages can move without meeting one of the kernel's limits. */
+bool units_can_move(void);
 
 /* Gives all idle units back. Returns whether there were any. */
 bool units_trim(void);

@@ -42,15 +42,16 @@ ENTRY_POINT_PART void *allocate_plain(size_t size, bool must_be_zeroed)
     struct bin *bin = current_bins->of + class;
     if (UNLIKELY(bin_is_empty(bin)))
         return allocate_by_slow_path(size, must_be_zeroed);
-    if (LIKELY(sites.keys)) {
-        const uintptr_t slot = bin->top[-1];
+    const struct top_slot slot = bin_look(bin);
+    _Atomic uint16_t *keys = sites.keys;
+    if (LIKELY(keys)) {
         site_number site;
         if (UNLIKELY(!site_try_finding(ORIGIN, class, &site) ||
                      !sampler_passes(site, bin->slot_bytes)))
             return malloc_and_adopt(bin, size, ORIGIN);
-        block_set_key(slot, site);
+        atomic_store_explicit(&keys[slot.granule], site, memory_order_relaxed);
     }
-    return bin_allocate(bin);
+    return bin_take(bin, slot);
 }
 
 ENTRY_POINT_PART void *allocate(size_t size)

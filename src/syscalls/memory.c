@@ -90,6 +90,7 @@ static long map(const struct request *request)
     const struct range range = pages_at((uintptr_t)result, size);
     struct mapping_traits traits = traits_of_mmap(arguments[2], flags, descriptor);
     traits.is_private = (flags & MAP_TYPE) == MAP_PRIVATE;
+    traits.is_anonymous = (flags & (MAP_ANONYMOUS | MAP_HUGETLB)) == MAP_ANONYMOUS;
     notes_add_mapping(range, traits, request->context);
     if (flags & MAP_SHARED)
         rings_note_mapping(descriptor, arguments[5], range);

@@ -3,9 +3,9 @@
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/ioctl.h>
 
 #include "buffers/look.h"
+#include "syscalls/controls.h"
 #include "syscalls/handlers.h"
 #include "syscalls/numbers.h"
 
@@ -271,14 +271,12 @@ static bool option_is_flat(int level, int name)
     }
 }
 
-/* Terminals and plain descriptors take flat arguments. What a driver's structure points to is
- * anyone's guess. */
 static enum call_outputs outputs_of(const struct system_call *call)
 {
     const uintptr_t *arguments = call->arguments;
     switch (call->number) {
     case SYS_ioctl:
-        return _IOC_TYPE(arguments[1]) == _IOC_TYPE(TCGETS) ? OUTPUTS_FLAT : OUTPUTS_ANYWHERE;
+        return controls_outputs((unsigned)arguments[1]);
     case SYS_getsockopt:
     case SYS_setsockopt:
         return option_is_flat((int)arguments[1], (int)arguments[2]) ? OUTPUTS_FLAT

@@ -8,6 +8,7 @@
 #include "threads/region.h"
 #include "threads/scribe.h"
 #include "threads/trap.h"
+#include "threads/worker.h"
 
 /* A signal is lost if glibc's first pthread_create replaces our handler just then. */
 #define RESEND_AFTER (5 * MILLISECOND)
@@ -28,6 +29,7 @@ static atomic_bool all_are_stopped;
 /* Under the list's lock. */
 static uint32_t current_handshake;
 static bool stopping;
+static size_t last_answered;
 
 /* The thread enters a region by swapping the same word, so it is either safe already and gets no
  * signal, or it learns that one is coming and takes it first. */
@@ -69,18 +71,22 @@ enum pass { PASS_COUNT, PASS_REAP, PASS_RESEND };
 
 static size_t count_unanswered(enum pass pass)
 {
-    size_t unanswered = 0;
+    size_t unanswered = 0, answered = 0;
     lock_acquire(&threads_lock);
     FOR_EACH_THREAD (thread) {
         if (thread->handshake.last != current_handshake)
             ask(thread);
-        if (!(thread->handshake.word & THREAD_ASKED) ||
-            (pass != PASS_COUNT && thread_reap_if_dead(thread)))
+        if (!(thread->handshake.word & THREAD_ASKED)) {
+            answered++;
+            continue;
+        }
+        if (pass != PASS_COUNT && thread_reap_if_dead(thread))
             continue;
         if (thread->handshake.word & THREAD_WARNED ? grace_has_ended(thread) : pass == PASS_RESEND)
             ask(thread);
         unanswered++;
     }
+    last_answered = answered;
     lock_release(&threads_lock);
     return unanswered;
 }
@@ -101,6 +107,13 @@ static void greet_if_unknown(pid_t tid, void *data)
         census->unknown++;
     }
     lock_release(&threads_lock);
+}
+
+/* Threads that are stopped can neither end nor make others. So if the kernel counts no more than
+ * those and ours, there is no need to list them, which takes a microsecond for each. */
+static bool all_threads_are_stopped(void)
+{
+    return stopping && proc_count_tasks() == last_answered + is_worker_thread + (scribe_tid() != 0);
 }
 
 static bool all_threads_are_known(void)
@@ -130,7 +143,8 @@ static bool reach_every_thread(bool stop, uint64_t timeout, bool is_awaited)
     for (enum pass pass = PASS_COUNT;;) {
         const uint32_t seen = answers;
         /* Counted twice, since a thread may register while the tasks are being listed. */
-        if (!count_unanswered(pass) && all_threads_are_known() && !count_unanswered(PASS_COUNT))
+        if (!count_unanswered(pass) && (all_threads_are_stopped() ||
+                                        (all_threads_are_known() && !count_unanswered(PASS_COUNT))))
             return true;
 
         if (!is_felt && waiting_since) {
@@ -185,6 +199,34 @@ void threads_resume(void)
     lock_release(&threads_lock);
     resumptions++;
     os_wake_all(&resumptions);
+}
+
+bool handshake_hold(struct thread *thread)
+{
+    ASSERT(lock_is_held(&threads_lock) && !stopping);
+    uint32_t state = thread->handshake.word;
+    return thread->tid && (state & (THREAD_SAFE | THREAD_ASKED)) == THREAD_SAFE &&
+           atomic_compare_exchange_strong(&thread->handshake.word, &state,
+                                          state | THREAD_PAUSED | THREAD_DORMANT);
+}
+
+void handshake_let_go(struct thread *thread, bool is_dormant)
+{
+    ASSERT(lock_is_held(&threads_lock) && (thread->handshake.word & THREAD_PAUSED));
+    thread->handshake.word &= ~(uint32_t)(THREAD_PAUSED | (is_dormant ? 0 : THREAD_DORMANT));
+    resumptions++;
+    os_wake_all(&resumptions);
+}
+
+bool handshake_any_handler_mid_stride(void)
+{
+    return handlers_mid_stride;
+}
+
+void handshake_note_signal(struct thread *self)
+{
+    if (self->handshake.word & THREAD_DORMANT)
+        self->handshake.word &= ~(uint32_t)THREAD_DORMANT;
 }
 
 static bool any_thread_is_parked(void)
@@ -265,7 +307,8 @@ void handshake_become_running(struct thread *self)
             break;
         if (UNLIKELY(state & THREAD_PAUSED))
             wait_for_resumption(seen);
-        else if (atomic_compare_exchange_strong(&self->handshake.word, &state, state - THREAD_SAFE))
+        else if (atomic_compare_exchange_strong(&self->handshake.word, &state,
+                                                state & ~(uint32_t)(THREAD_SAFE | THREAD_DORMANT)))
             break;
     }
     trap_follow(self);

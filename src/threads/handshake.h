@@ -26,6 +26,14 @@ void threads_let_run(void);
 /* While they are stopped: whether one may be between two calls, if only under a handler. */
 bool threads_stopped_mid_stride(void);
 
+/* With the list's lock, and between handshakes: keeps one thread in its region, if it is in one.
+ * From then on it has THREAD_DORMANT until it leaves or takes a signal. */
+bool handshake_hold(struct thread *thread);
+void handshake_let_go(struct thread *thread, bool is_dormant);
+
+/* Whether a thread that is in a call may yet be between two calls, under a handler. */
+bool handshake_any_handler_mid_stride(void);
+
 /* For assertions, by any thread. */
 bool threads_are_stopped(void);
 
@@ -37,6 +45,9 @@ void handshake_admit(struct thread *self);
 /* The two ends of a region. The second waits while the world is stopped. */
 void handshake_become_safe(struct thread *self);
 void handshake_become_running(struct thread *self);
+
+/* As any signal comes, and again before its handler returns. */
+void handshake_note_signal(struct thread *self);
 
 /* For the handler of a handshake that has found the thread between two calls. */
 void handshake_answer_mid_stride(struct thread *self);

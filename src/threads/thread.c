@@ -28,12 +28,20 @@ size_t thread_number(const struct thread *thread)
     return (size_t)(thread - record(0));
 }
 
+size_t threads_count_records(void)
+{
+    return record_count;
+}
+
 struct thread *thread_after(const struct thread *thread)
 {
+    enum { RECORDS_AHEAD = 8 }; /* each is on a page of its own */
     size_t count = record_count;
-    for (size_t index = thread ? thread_number(thread) + 1 : 0; index < count; index++)
+    for (size_t index = thread ? thread_number(thread) + 1 : 0; index < count; index++) {
+        __builtin_prefetch((const void *)&record(index + RECORDS_AHEAD)->tid);
         if (record(index)->tid)
             return record(index);
+    }
     return NULL;
 }
 
@@ -71,6 +79,15 @@ size_t threads_reap(void)
     return last_alive = alive;
 }
 
+/* mmap waits for every page fault that is under way, and the other newcomers would wait for it. */
+static bool make_room_for_record(void)
+{
+    const size_t needed = (record_count + 1) * sizeof(struct thread);
+    return needed <= records.mapped ||
+           table_grow(&records, needed + needed / 8 - needed / 8 % sizeof(struct thread)) ||
+           table_grow(&records, needed);
+}
+
 /* Reaping only once the list has doubled keeps its cost for each thread constant, and the dead in
  * proportion to the living. */
 static struct thread *find_unused_record(void)
@@ -79,8 +96,7 @@ static struct thread *find_unused_record(void)
     if (!first_unused && record_count >= 2 * last_alive)
         threads_reap();
     if (!first_unused) {
-        if (map_reserve(&by_tid, record_count + 1) &&
-            table_grow(&records, (record_count + 1) * sizeof(struct thread)))
+        if (map_reserve(&by_tid, record_count + 1) && make_room_for_record())
             return record(record_count++);
         threads_reap();
     }

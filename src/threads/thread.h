@@ -14,12 +14,13 @@
 
 /* The state word, which the thread and the marker both compare and swap. */
 enum {
-    THREAD_SAFE = 1,    /* in a safe region: it counts as stopped, and is never signalled */
-    THREAD_PAUSED = 2,  /* it may not leave that region, or the next one that it enters */
-    THREAD_ASKED = 4,   /* it was signalled, and answers by entering one */
-    THREAD_SENDING = 8, /* the signal is not on its way yet */
-    THREAD_WARNED = 16, /* the signal found it computing, and let it go on to malloc or free */
-    THREAD_TICK = 32,   /* the bits from here up count signals */
+    THREAD_SAFE = 1,     /* in a safe region: it counts as stopped, and is never signalled */
+    THREAD_PAUSED = 2,   /* it may not leave that region, or the next one that it enters */
+    THREAD_ASKED = 4,    /* it was signalled, and answers by entering one */
+    THREAD_SENDING = 8,  /* the signal is not on its way yet */
+    THREAD_WARNED = 16,  /* the signal found it computing, and let it go on to malloc or free */
+    THREAD_DORMANT = 32, /* it has done nothing since the marker set this */
+    THREAD_TICK = 64,    /* the bits from here up count signals */
 };
 
 struct handshake_state {
@@ -85,6 +86,7 @@ struct thread {
     struct arrival arrival;            /* delivery/delivery */
     struct handlers handlers;          /* delivery/handler */
     struct range stack;                /* roots/stacks; its own, unless it has switched away */
+    struct range allotment;            /* roots/stacks; what libc mapped for that, or empty */
     struct frontier frontier;          /* roots/stacks; zero unless it waits for a leak check */
     struct lane lanes[SAMPLING_LANES]; /* profile/sampler */
     struct cache cache;                /* spans/cache */
@@ -157,6 +159,7 @@ struct thread *thread_after(const struct thread *thread);
 /* A small number, which passes to the next thread that gets the record. */
 enum { MAX_THREADS = 1 << 17 };
 size_t thread_number(const struct thread *thread);
+size_t threads_count_records(void); /* all numbers are below this */
 
 /* These three are called with the lock. */
 bool thread_is_known(pid_t tid);

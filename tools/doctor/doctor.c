@@ -48,7 +48,7 @@ static const char *describe_barrier(const struct machine *machine, const struct 
         return "none: reclaim=off collects nothing";
     if (options->barrier == OPTION_BARRIER_NONE)
         return "none: marking happens in the pause, as asked";
-    if (options->barrier == OPTION_BARRIER_MPROTECT && !machine->dispatch.obstacle)
+    if (options->barrier != OPTION_BARRIER_UFFD && !machine->dispatch.obstacle)
         return "mprotect";
     if (machine->userfault.obstacle)
         return "none: marking happens in the pause; for short pauses, use Linux 6.7 or later and "

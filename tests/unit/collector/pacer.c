@@ -25,11 +25,39 @@ static void small_heaps_are_left_alone(void)
     CHECK(plan(doubling, fruitful(MIB)).trigger >= 9 * MIB);
 }
 
+static void cheap_cycles_come_early(void)
+{
+    struct cycle_outcome outcome = {.survived = 256 * MIB, .root_bytes = MIB, .cost = 1000};
+    const struct pace pace = plan((struct pacer_settings){0}, outcome);
+    CHECK(pace.early > outcome.survived && pace.early < outcome.survived / 10 * 11);
+    CHECK(pace.rest >= 10 * outcome.cost);
+    CHECK_EQUAL(plan(doubling, outcome).early, SIZE_MAX);
+    outcome.fruitless = 3;
+    CHECK_EQUAL(plan((struct pacer_settings){0}, outcome).rest, 8 * pace.rest);
+    outcome.cost = 0;
+    CHECK_EQUAL(plan((struct pacer_settings){0}, outcome).early, SIZE_MAX);
+    CHECK_EQUAL(plan((struct pacer_settings){0}, (struct cycle_outcome){0}).early, SIZE_MAX);
+}
+
 static void goal_follows_growth(void)
 {
     CHECK_EQUAL(plan(doubling, fruitful(100 * MIB)).goal, 200 * MIB);
     CHECK_EQUAL(plan((struct pacer_settings){.growth = 25}, fruitful(400 * MIB)).goal, 500 * MIB);
     CHECK_EQUAL(plan((struct pacer_settings){.growth = 300}, fruitful(100 * GIB)).goal, 400 * GIB);
+}
+
+/* A leak that begins just after a cycle fills that plan, and then two of a proof's. */
+static void a_proof_fits_beside_the_headroom(void)
+{
+    for (size_t live = 256 * MIB; live < 8 * GIB; live += live / 8) {
+        struct cycle_outcome outcome = {.survived = live, .spares = true};
+        for (int cycle = 0; cycle < 3; cycle++) {
+            outcome.survived = plan((struct pacer_settings){0}, outcome).ceiling;
+            outcome.suspected = outcome.survived - live;
+            outcome.wants_cycle_soon = true;
+        }
+        CHECK(outcome.survived < live / 10 * 24);
+    }
 }
 
 static void untouched_blocks_hardly_count(void)
@@ -134,8 +162,11 @@ static void assists_finish_by_the_goal(void)
 int main(void)
 {
     test(small_heaps_are_left_alone, "a small heap starts no cycle");
+    test(cheap_cycles_come_early,
+         "cheap cycles come early, unless they find nothing or growth is set");
     test(goal_follows_growth, "the goal is the live data plus the growth");
     test(untouched_blocks_hardly_count, "untouched blocks add little to the resident goal");
+    test(a_proof_fits_beside_the_headroom, "a proof fits beside the headroom");
     test(roots_count_as_work, "large roots make cycles rarer");
     test(fruitless_cycles_come_later, "a cycle that finds nothing pushes the next one out");
     test(fast_allocation_starts_earlier, "growth during marking lengthens the runway");
