@@ -86,7 +86,10 @@ tests_programs_memory_cases_SOURCES = \
 	tests/programs/memory/accounting.c \
 	tests/programs/memory/holes.c \
 	tests/programs/memory/noise.c \
-	tests/programs/memory/served.c
+	tests/programs/memory/served.c \
+	tests/programs/memory/shapes.c \
+	tests/programs/memory/sleepers.c \
+	tests/programs/memory/upsets.c
 
 PROGRAM_TESTS = \
 	tests/programs/verify.test \
@@ -95,6 +98,7 @@ PROGRAM_TESTS = \
 	tests/programs/proven.test \
 	tests/programs/uffd.test \
 	tests/programs/none.test \
+	tests/programs/company.test \
 	tests/programs/memory.test \
 	tests/programs/seccomp.test \
 	tests/programs/trials.test \

@@ -1,10 +1,9 @@
 /* A leaky service with 256 MiB live, in the company of something ordinary.
  * usage: company alone|ioctl|driver|vfork|system|fork|files|reserve|threads|waking
- * Those up to `files` happen every 20 ms; `driver` is an ioctl whose structure points on to its
- * output. `reserve` maps 256 GiB and touches one page. `threads` has 2,000 idle threads, and `waking`
- * 200 that wake every 20 ms. */
+ * Those up to `files` happen every 20 ms; `driver` is an ioctl that only a device's driver
+ * understands. `reserve` maps 256 GiB and touches one page. `threads` has 2,000 idle threads, and
+ * `waking` 200 that wake every 20 ms. */
 #include <dirent.h>
-#include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <pthread.h>
@@ -24,10 +23,9 @@ static void ask_for_interface(void)
 
 static void ask_driver(void)
 {
-    struct ethtool_value link = {.cmd = ETHTOOL_GLINK};
-    struct ifreq request = {.ifr_name = "lo", .ifr_data = (void *)&link};
+    struct ifreq request = {.ifr_name = "lo"};
     const int descriptor = socket(AF_UNIX, SOCK_DGRAM, 0);
-    ioctl(descriptor, SIOCETHTOOL, &request);
+    ioctl(descriptor, SIOCDEVPRIVATE, &request);
     close(descriptor);
 }
 

@@ -19,7 +19,8 @@ int main(void)
     }
     struct rusage used;
     getrusage(RUSAGE_SELF, &used);
-    printf("{\"peak_over_live\": %.3f, \"core_share\": %.4f}\n", (double)used.ru_maxrss / 1024 / LIVE_MIB,
+    printf("{\"peak_over_live\": %.3f, \"core_share\": %.4f}\n",
+           (double)used.ru_maxrss / 1024 / LIVE_MIB,
            (double)(clock() - start) / CLOCKS_PER_SEC / SECONDS);
     return 0;
 }

@@ -1,5 +1,5 @@
-/* Programs that free all they allocate, in shapes that cost an allocator memory or time. Each prints
- * its resident bytes at the moment that matters.
+/* Programs that free all they allocate, in shapes that cost an allocator memory or time.
+ * Each prints its resident bytes at the moment that matters.
  * usage: shapes phases|spike|sparse|threads|crowd [THREADS]
  *   phases   the block size changes, and one block in 50 outlives its phase
  *   spike    800 MiB are freed, and the program then sleeps for three seconds

@@ -18,7 +18,8 @@ static void *work(void *data)
 {
     struct table *table = data;
     for (size_t i = 0; i < steps; i++) {
-        uint64_t random = table->random = table->random * 6364136223846793005U + 1442695040888963407U;
+        uint64_t random = table->random =
+            table->random * 6364136223846793005U + 1442695040888963407U;
         unsigned char **slot = &table->slots[(random >> 20) % SLOTS];
         size_t size = 8 + (random >> 44) % 1200;
         table->sum += **slot;
