@@ -59,5 +59,6 @@ bool ongoing_scan_roots(unsigned flags)
     ongoing.scanned_root_bytes = 0;
     const bool are_known = roots_visit(flags, ongoing_scan_root, NULL);
     ongoing.record.root_bytes = max_size(ongoing.record.root_bytes, ongoing.scanned_root_bytes);
+    throttle_note_roots(ongoing.record.root_bytes);
     return are_known || ongoing_give_up(REASON_UNKNOWN_ROOTS);
 }

@@ -59,6 +59,7 @@ static struct {
     _Atomic uint64_t rested_at;
     uint64_t planned_at;
     atomic_bool came_early;
+    _Atomic size_t leeway; /* for roots that the plan did not know of */
 
     _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
 
@@ -158,6 +159,14 @@ size_t throttle_last_survived(void)
 void throttle_begin_cycle(void)
 {
     throttle.start = heap.in_use;
+    throttle.leeway = 0;
+}
+
+/* To hurry would put all of them into the pause. They get the margin that a plan would give them.
+ */
+void throttle_note_roots(size_t bytes)
+{
+    throttle.leeway = throttle.limit ? 0 : (bytes - min_size(bytes, throttle.last.root_bytes)) / 4;
 }
 
 /* Those that the heap's growth asks for count once between them, since a leak may begin after. */
@@ -261,7 +270,8 @@ bool throttle_memory_is_short(void)
 bool throttle_is_overrun(void)
 {
     const size_t ceiling = in_use_at(&throttle.ceiling);
-    return heap.in_use > ceiling + (ceiling - min_size(ceiling, in_use_at(&throttle.goal)));
+    const size_t margin = ceiling - min_size(ceiling, in_use_at(&throttle.goal)) + throttle.leeway;
+    return heap.in_use > ceiling && heap.in_use - ceiling > margin;
 }
 
 /* In proportion, or until `enough` is idle. Returns whether there was anything to sweep. */

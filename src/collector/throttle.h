@@ -29,6 +29,7 @@ size_t throttle_last_survived(void);
 
 /* For the marker. With no outcome, the plan stands. */
 void throttle_begin_cycle(void);
+void throttle_note_roots(size_t bytes);
 void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up);
 
 /* Now and then finds out how much of the large blocks has been touched, if the plan depends on it.

@@ -24,8 +24,21 @@ static void idle_memory_excuses_no_sweep(void)
     CHECK(!throttle_is_overrun());
 }
 
+static void unplanned_roots_bring_no_hurry(void)
+{
+    start_collector("");
+    for (size_t i = 0; i < BLOCKS; i++)
+        new_block(BLOCK);
+    CHECK(throttle_is_overrun());
+    throttle_note_roots(4 * (size_t)BLOCKS * BLOCK);
+    CHECK(!throttle_is_overrun());
+    throttle_begin_cycle();
+    CHECK(throttle_is_overrun());
+}
+
 int main(void)
 {
+    test_each_barrier(unplanned_roots_bring_no_hurry, "the first cycle allows for large roots");
     test_each_barrier(idle_memory_excuses_no_sweep, "past the ceiling, a thread sweeps");
     return tests_done();
 }
