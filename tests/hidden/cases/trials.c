@@ -45,12 +45,17 @@ CASE(growing_and_only_read)
     conclude(BOUND_MIB);
 }
 
-/* Each record's filling becomes a command, and the last step gives one to the kernel. */
+/* Before it is hidden, or this would be the use that a trial finds. */
+static void put_command(size_t index, struct record *record)
+{
+    memcpy(record->filling, "exit 0", sizeof "exit 0");
+    xored.put(index, record);
+}
+
+/* Each record's filling is a command, and the last step gives one to the kernel. */
 static char *hidden_command_after_a_leak(void)
 {
-    make_hidden(&xored, FEW);
-    for (size_t i = 0; i < FEW; i++)
-        memcpy(xored.get(i)->filling, "exit 0", sizeof "exit 0");
+    make_hidden(&(struct hideout){put_command, xored.get}, FEW);
     for (int round = 0; round < ROUNDS; round++)
         leak_round(NULL);
     return (char *)xored.get(FEW / 2)->filling;
