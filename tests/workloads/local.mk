@@ -22,3 +22,17 @@ EXTRA_DIST += $(WORKLOAD_TESTS) \
 	tests/workloads/tables.lua \
 	tests/workloads/workload.h \
 	tests/workloads/workloads.sh
+
+EXTRA_DIST += \
+	tests/workloads/libgc/live.lisp \
+	tests/workloads/libgc/live.neko \
+	tests/workloads/libgc/live.scm \
+	tests/workloads/libgc/mixed.asy \
+	tests/workloads/libgc/mixed.lisp \
+	tests/workloads/libgc/mixed.neko \
+	tests/workloads/libgc/mixed.pk \
+	tests/workloads/libgc/mixed.scm \
+	tests/workloads/libgc/pages.awk \
+	tests/workloads/libgc/run \
+	tests/workloads/libgc/weak.lisp \
+	tests/workloads/libgc/weak.scm
