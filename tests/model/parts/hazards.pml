@@ -8,6 +8,12 @@ mtype = {
     signal_reaches_call,    /* EINTR */
     thread_runs_in_pause,
     unmapped_table_used,
+    link_dangles,
+    link_cleared_early,     /* a short link's block was reachable, or a long link's survives */
+    swept_block_written,    /* by clearing a link that lay in it */
+    reachable_block_finalized,
+    finalized_twice,
+    finalized_out_of_order,
     deadlock                /* SPIN finds this one by itself, as an invalid end state */
 }
 
