@@ -8,7 +8,8 @@ tests/workloads/containers: $(srcdir)/tests/workloads/containers.cc
 	$(AM_V_GEN)$${CXX:-c++} -O2 -o $@ $(srcdir)/tests/workloads/containers.cc
 CLEANFILES += tests/workloads/containers
 
-WORKLOAD_TESTS = tests/workloads/leaky.test tests/workloads/list.test tests/workloads/bounded.test
+WORKLOAD_TESTS = tests/workloads/leaky.test tests/workloads/list.test tests/workloads/bounded.test \
+	tests/workloads/libgc.test
 TESTS += $(WORKLOAD_TESTS)
 EXTRA_DIST += $(WORKLOAD_TESTS) \
 	tests/workloads/containers.cc \

@@ -3,7 +3,7 @@
 def fixed($decimals):
     (. * pow(10; $decimals) | round | tostring) as $digits
     | if $decimals == 0 then $digits
-      else ("000"[:[$decimals + 1 - ($digits | length), 0] | max] + $digits)
+      else ([range($decimals + 1 - ($digits | length)) | "0"] | add) + $digits
           | "\(.[:-$decimals]).\(.[-$decimals:])"
       end;
 def three_digits: fixed(if . >= 99.95 then 0 elif . >= 9.995 then 1 else 2 end);
@@ -97,15 +97,33 @@ def start_table:
      | [$title, peer_with_remarks(true), (.seconds | duration), (.seconds / $base | fixed(2)),
         (.peak_rss_bytes | mebibytes)] | row);
 
+def others: .reference as $name | .results[] | select(.name != $name);
+def mean_of_ratios: if all(type == "number") then geometric_mean else "-" end;
+
 # A row for each workload: the reference's figure, then each other's ratio to it. A column with a
 # fault in it has no mean, since a mean of other workloads would not compare.
 def ratio_table(figure; show):
-    def others: .reference as $name | .results[] | select(.name != $name);
     def ratios: reference as $base
         | [others | fault(true) // ($base | fault(false) | values | "-") // figure / ($base | figure)];
     def cell: if type == "number" then fixed(2) else . end;
     (["work", (.[0] | reference, others | peer)] | heading(1)),
     (.[] | [.title, (reference | fault(false) // (figure | show)), (ratios[] | cell)] | row),
     (["**geometric mean**", "1.00",
-      (map(ratios) | transpose[] | if all(type == "number") then geometric_mean else "-" end | cell)]
-     | row);
+      (map(ratios) | transpose[] | mean_of_ratios | cell)] | row);
+
+# Four costs over the reference's, for each workload and each other allocator. A pause may be
+# thousands of times shorter, so a small ratio keeps two digits. A collector that never ran has none.
+def cost_ratio_table:
+    def costs: [.seconds, .cpu_seconds, .peak_rss_bytes, .pause_max_us];
+    def ratios($base):
+        (fault(true) // ($base | fault(false))) as $fault
+        | [[costs, ($base | costs)] | transpose[]
+           | if $fault or any(. == null or . == 0) then "-" else .[0] / .[1] end];
+    def cell: if type == "number" then fixed([2, 1 - (log10 | floor)] | max) else . end;
+    (.[0] | reference | peer) as $reference
+    | [.[] | .title as $title | reference as $base | others
+       | {title: $title, peer: peer, named: peer_with_remarks(true), ratios: ratios($base)}]
+    | (["work", "over \($reference)", "time", "CPU", "peak memory", "worst pause"] | heading(2)),
+      (.[] | ["`\(.title)`", .named, (.ratios[] | cell)] | row),
+      (group_by(.peer)[]
+       | ["**geometric mean**", .[0].peer, (map(.ratios) | transpose[] | mean_of_ratios | cell)] | row);

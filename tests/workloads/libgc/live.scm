@@ -43,7 +43,8 @@
   (vector-set! store index (build 0 nodes index)))
 
 (do ((request 0 (+ request 1))) ((= request (* documents 4)))
-  (let* ((index (random-below (if (zero? (random-below 10)) documents (ceiling-quotient documents 100))))
+  (let* ((range (if (zero? (random-below 10)) documents (ceiling-quotient documents 100)))
+         (index (random-below range))
          (document (update (vector-ref store index) (random-below nodes) request))
          (reply (list-copy (make-list 256 document))))
     (vector-set! store index document)

@@ -9,7 +9,8 @@
   (setf *checksum* (mod (+ (* *checksum* 31) number) 1000000007)))
 
 (defun formula (depth)
-  (cond ((plusp depth) (list (if (zerop (random-below 2)) '+ '*) (formula (1- depth)) (formula (1- depth))))
+  (cond ((plusp depth)
+         (list (if (zerop (random-below 2)) '+ '*) (formula (1- depth)) (formula (1- depth))))
         ((zerop (random-below 2)) 'x)
         (t (random-below 9))))
 
@@ -31,8 +32,8 @@
 (defun concordance ()
   (let ((counts (make-hash-table :test 'equal)))
     (dotimes (i 1000)
-      (incf (gethash (concatenate 'string "w-" (string-downcase (write-to-string (random-below 400) :base 36)))
-                     counts 0)))
+      (let ((digits (write-to-string (random-below 400) :base 36)))
+        (incf (gethash (concatenate 'string "w-" (string-downcase digits)) counts 0))))
     (dolist (entry (sort (loop for word being the hash-keys of counts using (hash-value count)
                                collect (make-entry :word word :count count))
                          #'string< :key #'entry-word))

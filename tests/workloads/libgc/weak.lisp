@@ -12,7 +12,9 @@
 (defun object (index) (vector index (write-to-string index) (list index)))
 (defun index (object) (svref object 0))
 (defun intact (object) (and (simple-vector-p object) (equalp object (object (index object)))))
-(defun objects () (let ((all (make-array +count+))) (dotimes (i +count+ all) (setf (svref all i) (object i)))))
+(defun objects ()
+  (let ((all (make-array +count+)))
+    (dotimes (i +count+ all) (setf (svref all i) (object i)))))
 (defun most (number) (>= number (* 9/10 +count+)))
 
 ;; Collects, and then takes over whatever was freed by mistake.
@@ -29,7 +31,8 @@
          (damaged nil)
          (finalizer (lambda (object)
                       (if (intact object) (incf (svref runs (index object))) (setf damaged t)))))
-    (flet ((finalized (third) (count-if #'plusp runs :start (* third +count+) :end (* (1+ third) +count+))))
+    (flet ((finalized (third)
+             (count-if #'plusp runs :start (* third +count+) :end (* (1+ third) +count+))))
       (dotimes (i +count+)
         (ext:set-finalizer (svref kept i) finalizer)
         (ext:set-finalizer (object (+ +count+ i)) finalizer)
@@ -49,7 +52,8 @@
          (save (lambda (object) (setf (svref saved (index object)) object)))
          (tally (lambda (object) (when (intact object) (incf second-runs)))))
     (dotimes (i +count+) (ext:set-finalizer (object i) save))
-    (check "a finalizer can save its object" (eventually (lambda () (most (count-if #'identity saved)))))
+    (check "a finalizer can save its object"
+           (eventually (lambda () (most (count-if #'identity saved)))))
     (map nil (lambda (object) (when object (ext:set-finalizer object tally))) saved)
     (collect)
     (collect)

@@ -150,7 +150,9 @@
           (if (= turn (* 10 size))
               (and good (intact? own) (cons own (every intact? (vector->list held))))
               (let* ((index (modulo (* turn (+ 7 (* 10 number))) size))
-                     (found (or (if (even? number) (hashv-ref table index) (weak-vector-ref slots index))
+                     (found (or (if (even? number)
+                                    (hashv-ref table index)
+                                    (weak-vector-ref slots index))
                                 (object index)))
                      (place (modulo turn 64))
                      (old (vector-ref held place)))
@@ -166,7 +168,8 @@
       (check "what threads read from weak places stays intact"
              (every (lambda (result) (and result (cdr result))) results))
       (check "a thread's stack keeps its objects"
-             (and (not (guardian)) (every (lambda (result) (and result (intact? (car result)))) results)))
+             (and (not (guardian))
+                  (every (lambda (result) (and result (intact? (car result)))) results)))
       (check "what threads dropped goes, but for what their stacks may still hold"
              (eventually (lambda () (<= (entries table) (* 1/2 size))))))))
 
