@@ -13,6 +13,7 @@
 #include "roots.h"
 
 void *__libc_calloc(size_t count, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
 /* Whether the program may hold a block that GC_free cannot take: glibc's, or an aligned address
@@ -39,6 +40,15 @@ static void *allocate_outside(size_t size)
         roots_expect_strangers();
     }
     return __libc_calloc(1, size);
+}
+
+/* The version passes over an allocator that the program links, which would come before glibc. */
+static size_t size_outside(void *block)
+{
+    static void *_Atomic found;
+    if (!found)
+        found = dlvsym(RTLD_NEXT, "malloc_usable_size", "GLIBC_2.2.5");
+    return (__extension__(size_t(*)(void *))(void *) found)(block);
 }
 
 /* The block is zero. */
@@ -83,7 +93,7 @@ EXPORT size_t malloc_usable_size(void *block)
 {
     char *base = collected_base(block);
     if (!base)
-        return NEXT(malloc_usable_size)(block);
+        return size_outside(block);
     /* libgc pads each block by a byte for pointers just past its end, and may not scan that word.
      */
     return GC_size(base) - (size_t)((char *)block - base) - 1;
@@ -124,7 +134,7 @@ EXPORT void *memalign(size_t alignment, size_t size)
         return or_no_memory(NULL);
     mixed = true;
     if (!registry_settle())
-        return NEXT(memalign)(alignment, size);
+        return __libc_memalign(alignment, size);
 
     /* glibc rounds the alignment up to a power of two. */
     const uintptr_t mask = UINTPTR_MAX >> __builtin_clzl(alignment - 1);
