@@ -9,6 +9,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 lib_LTLIBRARIES =
+pkglib_LTLIBRARIES =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 TESTS =

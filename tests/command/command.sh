@@ -43,3 +43,8 @@ with_tmpfs() {
 need_namespaces() {
     with_tmpfs /proc true || skip "this user cannot make a mount namespace"
 }
+
+# compile_collected FILE FLAG...: a program that is written for libgc.
+compile_collected() {
+    gcc "$abs_top_srcdir/tests/command/collected.c" -o "$@"
+}

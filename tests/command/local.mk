@@ -3,12 +3,13 @@ COMMAND_TESTS = \
 	tests/command/doctor-machine.test \
 	tests/command/doctor-program.test \
 	tests/command/install.test \
+	tests/command/libgc.test \
 	tests/command/options.test \
 	tests/command/quickstart.test \
 	tests/command/run.test \
 	tests/command/usage.test
 TESTS += $(COMMAND_TESTS)
-EXTRA_DIST += $(COMMAND_TESTS) tests/command/command.sh \
+EXTRA_DIST += $(COMMAND_TESTS) tests/command/command.sh tests/command/collected.c \
 	tests/command/allocators/.clang-tidy \
 	tests/command/allocators/chained.c \
 	tests/command/allocators/deep.c \

@@ -32,3 +32,12 @@ expect_all() {
 expect_result() {
     expect_report ".results[] | select(.name == \"$1\") | $2"
 }
+
+# Every process in the file pids has ended.
+expect_gone() {
+    local pid
+    [[ -s pids ]] || fail "the program did not start"
+    while read -r pid; do
+        [[ ! -e /proc/$pid ]] || fail "process $pid is still there"
+    done <pids
+}

@@ -1,18 +1,16 @@
 #include "pauses.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "libgc.h"
-#include "registry.h"
+#include "log.h"
 
-/* A copy, since a program may write over its environment. */
-static char log_path[PATH_MAX];
+static struct pause_log *shared_log;
 
 static uint64_t now_in_microseconds(void)
 {
@@ -21,37 +19,44 @@ static uint64_t now_in_microseconds(void)
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 
-static void append(struct pause_record record)
+static void append(uint64_t microseconds, unsigned cycles)
 {
-    const int saved_errno = errno;
-    int descriptor = *log_path ? open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (descriptor >= 0) {
-        while (write(descriptor, &record, sizeof record) < 0 && errno == EINTR)
-            continue;
-        close(descriptor);
-    }
-    errno = saved_errno;
+    const uint32_t longest = (1U << PAUSE_LENGTH_BITS) - 1;
+    const uint64_t index = shared_log->taken++;
+    if (index < PAUSE_LOG_CAPACITY)
+        shared_log->records[index] = (struct pause_record){
+            (microseconds < longest ? microseconds : longest) & longest, cycles & 1, 1};
 }
 
-/* libgc holds its lock, and has turned cancellation off. */
-static void on_event(GC_EventType event)
+void pauses_note(GC_EventType event)
 {
-    static uint64_t stopped_at, cycles;
+    static uint64_t stopped_at;
+    static unsigned cycles;
     if (event == GC_EVENT_PRE_STOP_WORLD) {
         cycles = 0;
         stopped_at = now_in_microseconds();
     } else if (event == GC_EVENT_MARK_END) {
         cycles = 1;
-    } else if (event == GC_EVENT_POST_START_WORLD) {
-        append((struct pause_record){now_in_microseconds() - stopped_at, cycles});
-        registry_want_markers();
+    } else if (event == GC_EVENT_POST_START_WORLD && shared_log) {
+        append(now_in_microseconds() - stopped_at, cycles);
     }
 }
 
-void pauses_install(void)
+void pauses_open_log(void)
 {
     const char *path = getenv(PAUSE_LOG_VARIABLE);
-    if (path && strlen(path) < sizeof log_path)
-        memcpy(log_path, path, strlen(path) + 1);
-    GC_set_on_collection_event(on_event);
+    const int descriptor = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && status.st_size == sizeof *shared_log) {
+        /* The shim's own mmap would take this for a part of libgc's heap. */
+        void *mapping = (void *)syscall(SYS_mmap, NULL, sizeof *shared_log, PROT_READ | PROT_WRITE,
+                                        MAP_SHARED, descriptor, 0L);
+        if (mapping != MAP_FAILED) {
+            shared_log = mapping;
+            shared_log->writers++;
+        }
+    }
+    close(descriptor);
 }

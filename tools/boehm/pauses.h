@@ -2,17 +2,12 @@
 #ifndef GLEANER_BOEHM_PAUSES_H
 #define GLEANER_BOEHM_PAUSES_H
 
-#include <stdint.h>
+#include "libgc.h"
 
-/* Names a file that exists. Every process appends to it as it goes, so a crash loses nothing. */
-#define PAUSE_LOG_VARIABLE "GLEANER_BOEHM_PAUSES"
+/* Call this once, before the first event. Without a log, pauses are not recorded. */
+void pauses_open_log(void);
 
-struct pause_record {
-    uint64_t microseconds;
-    uint64_t cycles; /* 1 if marking ended in this pause; 0 if it went on in increments */
-};
-
-/* Once, after GC_init. */
-void pauses_install(void);
+/* For libgc's callback, which runs under its lock. */
+void pauses_note(GC_EventType event);
 
 #endif

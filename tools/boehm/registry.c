@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <threads.h>
@@ -44,6 +45,13 @@ static void after_fork_in_child(void)
     members_forget_others();
 }
 
+static void on_event(GC_EventType event)
+{
+    pauses_note(event);
+    if (event == GC_EVENT_POST_START_WORLD)
+        registry_want_markers();
+}
+
 static void start_collector(void)
 {
     standing = STANDING_INSIDE;
@@ -53,7 +61,8 @@ static void start_collector(void)
     GC_set_dont_precollect(true);
     GC_init();
     roots_install();
-    pauses_install();
+    pauses_open_log();
+    GC_set_on_collection_event(on_event);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     pthread_key_create(&ending_key, end_thread);
     pthread_setspecific(ending_key, (void *)1);

@@ -72,7 +72,7 @@ static void draw_memory_line(FILE *stream, size_t number, const struct result *r
         fprintf(stream, " %.1f,%.1f", across(run->samples[i].seconds / (time.step * time.steps)),
                 y);
     }
-    const double end = across(run->seconds / (time.step * time.steps));
+    const double end = across(run->sampled_seconds / (time.step * time.steps));
     fprintf(stream, " %.1f,%.1f\"/>", end, y);
     if (run_exited(result->typical))
         fprintf(stream, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\"/></g>\n", end, y);
@@ -86,7 +86,7 @@ void chart_memory(const struct comparison *comparison, FILE *stream)
     double longest = 0, highest = 0;
     for (size_t i = 0; i < comparison->result_count; i++) {
         const struct measurement *run = comparison->results[i].typical->measurement;
-        longest = fmax(longest, run->seconds);
+        longest = fmax(longest, run->sampled_seconds);
         for (size_t k = 0; k < run->sample_count; k++)
             highest = fmax(highest, (double)run->samples[k].bytes / MIB);
     }

@@ -1,44 +1,66 @@
 #include "collection.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <jansson.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "boehm/pauses.h"
+#include "boehm/log.h"
 #include "common/message.h"
 #include "common/words.h"
 #include "options/options.h"
+#include "scratch.h"
 
 #define BOEHM_LOG "boehm"
 
-const char *collection_make_boehm_log(const char *directory)
+const char *collection_make_boehm_log(void)
 {
-    const char *path = words_compose("%s/" BOEHM_LOG, directory);
-    FILE *log = fopen(path, "w");
-    const bool made = log && fclose(log) == 0;
-    if (!made)
+    const char *path = words_compose("%s/" BOEHM_LOG, scratch_path());
+    const int log = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    /* A program may be started by one that has changed its user. */
+    if (log < 0 || fchmod(log, 0666) != 0 || ftruncate(log, sizeof(struct pause_log)) != 0)
         die(EXIT_GLEANER_FAILED, "cannot make %s: %s", path, strerror(errno));
+    close(log);
     return path;
 }
 
-static void read_boehm_log(struct collection *collection, FILE *log)
+const char *collection_statistics_pattern(void)
 {
-    collection->known = true;
-    for (struct pause_record record; fread(&record, sizeof record, 1, log) == 1;) {
+    return words_compose("%s/%%p.json", scratch_path());
+}
+
+bool collection_has_statistics(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("%s/%d.json", scratch_path(), pid);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size > 0;
+}
+
+static void read_boehm_log(struct collection *collection, int file)
+{
+    if (lseek(file, 0, SEEK_END) != sizeof(struct pause_log))
+        return;
+    struct pause_log *log = mmap(NULL, sizeof *log, PROT_READ, MAP_SHARED, file, 0);
+    if (log == MAP_FAILED)
+        return;
+    const uint64_t taken = log->taken;
+    collection->known = log->writers && taken <= PAUSE_LOG_CAPACITY;
+    for (uint64_t i = 0; collection->known && i < taken; i++) {
+        const struct pause_record record = log->records[i];
         collection->cycles += record.cycles;
-        histogram_add(&collection->pauses, (struct bar){record.microseconds, 1});
+        histogram_add(&collection->pauses, (struct bar){record.microseconds, record.is_written});
     }
+    munmap(log, sizeof *log);
 }
 
 /* A process that was killed as it wrote leaves half a file, which counts for nothing. */
-static void read_statistics(struct collection *collection, FILE *file)
+static void read_statistics(struct collection *collection, int file)
 {
-    json_t *statistics = json_loadf(file, 0, NULL), *buckets;
+    json_t *statistics = json_loadfd(file, 0, NULL), *buckets;
     json_int_t cycles, longest, ceiling, count;
     const char *barrier, *reason;
     if (json_unpack(statistics, "{s:I, s:I, s:o, s:s, s:s}", "cycles", &cycles, "pause_max_us",
@@ -58,25 +80,23 @@ static void read_statistics(struct collection *collection, FILE *file)
     json_decref(statistics);
 }
 
-struct collection collection_take(const char *directory)
+struct collection collection_read(void)
 {
     struct collection collection = {0};
-    DIR *listing = opendir(directory);
+    g_autoptr(GDir) listing = g_dir_open(scratch_path(), 0, NULL);
     if (!listing)
-        die(EXIT_GLEANER_FAILED, "cannot read %s: %s", directory, strerror(errno));
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        char *path = g_strdup_printf("%s/%s", directory, entry->d_name);
-        FILE *file = *entry->d_name == '.' ? NULL : fopen(path, "r");
-        if (file) {
-            if (strcmp(entry->d_name, BOEHM_LOG) == 0)
-                read_boehm_log(&collection, file);
-            else
-                read_statistics(&collection, file);
-            fclose(file);
-        }
-        unlink(path);
-        g_free(path);
+        die(EXIT_GLEANER_FAILED, "cannot read %s: %s", scratch_path(), strerror(errno));
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(scratch_path(), name, NULL);
+        /* The file may be another user's. */
+        const int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (file < 0)
+            continue;
+        if (strcmp(name, BOEHM_LOG) == 0)
+            read_boehm_log(&collection, file);
+        else
+            read_statistics(&collection, file);
+        close(file);
     }
-    closedir(listing);
     return collection;
 }

@@ -1,8 +1,10 @@
-/* What a collector did in one run, from the files that the run's processes left. */
+/* What a collector did in one run, from the files that its processes left in the scratch
+ * directory. */
 #ifndef GLEANER_COMPARE_COLLECTION_H
 #define GLEANER_COMPARE_COLLECTION_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "histogram.h"
 
@@ -15,10 +17,15 @@ struct collection {
     const char *barrier, *barrier_reason;
 };
 
-/* Returns the path of an empty log for the Boehm shim. */
-const char *collection_make_boehm_log(const char *directory);
+/* Returns the path of an empty log for libgc's pauses. */
+const char *collection_make_boehm_log(void);
 
-/* Reads Boehm's log or Gleaner's statistics, and leaves the directory empty. */
-struct collection collection_take(const char *directory);
+/* Returns the value for Gleaner's option `stats`. */
+const char *collection_statistics_pattern(void);
+
+bool collection_has_statistics(pid_t pid);
+
+/* Reads Boehm's log or Gleaner's statistics. */
+struct collection collection_read(void);
 
 #endif

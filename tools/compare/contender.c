@@ -6,12 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "boehm/pauses.h"
+#include "boehm/log.h"
 #include "collection.h"
 #include "common/message.h"
 #include "common/words.h"
 #include "figures.h"
 #include "launch/binary.h"
+#include "launch/libgc.h"
 #include "launch/library.h"
 
 static const struct contender known[] = {
@@ -44,10 +45,23 @@ static struct contender other_library(const char *name)
     return (struct contender){.name = name,
                               .label = figure_name(basename(name)),
                               .library = require(library_at(path)),
-                              .family = FAMILY_OTHER};
+                              .family = FAMILY_OTHER,
+                              .replaces_libgc = library_is_gleaner(path) &&
+                                                g_str_has_prefix(basename(path), LIBGC_SONAME)};
 }
 
-static struct contender look_up(const char *name)
+/* A program that is written for libgc can be measured without the probe, but for its pauses. */
+static const char *boehm_library(enum ground ground)
+{
+    if (ground == GROUND_MALLOC)
+        return require(library_find_boehm());
+    const struct library probe = library_find_probe();
+    if (!probe.path)
+        warning("libgc's cycles and pauses will be unknown: %s", probe.problem);
+    return probe.path;
+}
+
+static struct contender look_up(const char *name, enum ground ground)
 {
     if (strchr(name, '/'))
         return other_library(name);
@@ -56,10 +70,12 @@ static struct contender look_up(const char *name)
         if (strcmp(name, contender.name) != 0)
             continue;
         contender.label = contender.name;
+        contender.replaces_libgc = contender.family == FAMILY_GLEANER && ground == GROUND_LIBGC;
         if (contender.family == FAMILY_BOEHM)
-            contender.library = require(library_find_boehm());
+            contender.library = boehm_library(ground);
         else if (contender.family == FAMILY_GLEANER)
-            contender.library = require(library_find());
+            contender.library =
+                require(contender.replaces_libgc ? library_find_libgc() : library_find());
         return contender;
     }
     die(EXIT_GLEANER_FAILED,
@@ -68,8 +84,11 @@ static struct contender look_up(const char *name)
         name);
 }
 
-static const char *default_list(void)
+static const char *default_list(enum ground ground)
 {
+    /* The program as it is already is Boehm's row. */
+    if (ground != GROUND_MALLOC)
+        return "boehm,gleaner";
     const struct library boehm = library_find_boehm();
     if (boehm.path)
         return "glibc,boehm,gleaner";
@@ -77,15 +96,16 @@ static const char *default_list(void)
     return "glibc,gleaner";
 }
 
-size_t contenders_parse(const char *list, struct contender contenders[MOST_CONTENDERS])
+size_t contenders_parse(const char *list, enum ground ground,
+                        struct contender contenders[MOST_CONTENDERS])
 {
     size_t count = 0;
-    g_autofree char *names = g_strdup(list ? list : default_list());
+    g_autofree char *names = g_strdup(list ? list : default_list(ground));
     char *rest = names;
     for (const char *name; (name = strsep(&rest, ",")); count++) {
         if (count == MOST_CONTENDERS)
             die(EXIT_GLEANER_FAILED, "--with takes at most %d allocators", MOST_CONTENDERS);
-        contenders[count] = look_up(words_intern(name));
+        contenders[count] = look_up(words_intern(name), ground);
         for (size_t i = 0; i < count; i++) {
             if (strcmp(contenders[i].name, name) == 0)
                 die(EXIT_GLEANER_FAILED, "--with names '%s' twice", name);
@@ -110,16 +130,21 @@ static void set_option(struct settings *settings, const char *name, const char *
     set_variable(OPTIONS_VARIABLE, settings->text, true);
 }
 
-void contender_enter(const struct contender *contender, struct settings *settings,
-                     const char *directory)
+void contenders_leave(void)
+{
+    unsetenv("LD_PRELOAD");
+    unsetenv(OPTIONS_VARIABLE);
+}
+
+void contender_enter(const struct contender *contender, struct settings *settings)
 {
     library_preload(contender->library);
     if (contender->family == FAMILY_GLEANER)
-        set_option(settings, "stats", words_compose("%s/%%p.json", directory));
+        set_option(settings, "stats", collection_statistics_pattern());
     if (contender->barrier)
         set_option(settings, "barrier", contender->barrier);
     if (contender->family == FAMILY_BOEHM)
-        set_variable(PAUSE_LOG_VARIABLE, collection_make_boehm_log(directory), true);
+        set_variable(PAUSE_LOG_VARIABLE, collection_make_boehm_log(), true);
     if (contender->incremental) {
         set_variable("GC_ENABLE_INCREMENTAL", "1", true);
         /* Without a target, libgc is generational but finishes each mark in one pause.

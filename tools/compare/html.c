@@ -6,6 +6,7 @@
 #include "common/stylesheet.h"
 #include "figures.h"
 #include "formats.h"
+#include "notes.h"
 #include "sheet.h"
 
 /* These colours stand out on light and dark backgrounds, and colour-blind readers can tell the
@@ -56,7 +57,7 @@ static void write_table(const struct comparison *comparison, FILE *stream)
     }
     fputs("</tr>\n</table></div>\n", stream);
     write_element(stream, "<p class=\"faint\">", sheet_caption(comparison), "</p>\n<ul>\n");
-    g_autoptr(GPtrArray) notes = sheet_notes(comparison);
+    g_autoptr(GPtrArray) notes = notes_gather(comparison);
     for (guint i = 0; i < notes->len; i++)
         write_element(stream, "<li>", notes->pdata[i], "</li>\n");
     fputs("</ul>\n", stream);
@@ -86,7 +87,7 @@ void comparison_write_html(const struct comparison *comparison, FILE *stream)
     for (size_t i = 0; i < comparison->result_count; i++)
         fprintf(stream, ".s%zu{color:%s}", i, colours[i]);
     fputs("\n</style>\n</head>\n<body>\n<h1>Allocators compared</h1>\n", stream);
-    write_element(stream, "<pre>", command, "</pre>\n");
+    write_element(stream, "<pre>", sheet_subject(comparison), "</pre>\n");
     write_table(comparison, stream);
 
     fputs("<h2>Memory over time</h2>\n<p class=\"faint\">Resident memory of all the program's "

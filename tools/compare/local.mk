@@ -11,10 +11,15 @@ tools_gleaner_SOURCES += \
 	tools/compare/html.c \
 	tools/compare/json.c \
 	tools/compare/meter.c tools/compare/meter.h \
+	tools/compare/notes.c tools/compare/notes.h \
 	tools/compare/progress.c tools/compare/progress.h \
+	tools/compare/roll.c tools/compare/roll.h \
 	tools/compare/rounds.c \
+	tools/compare/scratch.c tools/compare/scratch.h \
+	tools/compare/service.c tools/compare/service.h \
 	tools/compare/sheet.c tools/compare/sheet.h \
 	tools/compare/streams.c tools/compare/streams.h \
 	tools/compare/summary.c \
 	tools/compare/table.c \
-	tools/compare/tree.c tools/compare/tree.h
+	tools/compare/tree.c tools/compare/tree.h \
+	tools/compare/watcher.c tools/compare/watcher.h

@@ -9,15 +9,13 @@ enum { USUAL_COLUMNS = 80 };
 
 static int shown_width;
 
-bool progress_show(const struct comparison *comparison, const struct result *result)
+void progress_show(const struct comparison *comparison, const struct result *result, double seconds)
 {
     struct winsize window;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
-        return false;
-    const double started_at = result->runs[result->run_count].measurement->started_at;
-    g_autofree char *line =
-        g_strdup_printf("round %zu of %zu: %s, %.0f s", result->run_count + 1, comparison->rounds,
-                        result->contender->label, started_at > 0 ? meter_now() - started_at : 0);
+        return;
+    g_autofree char *line = g_strdup_printf("round %zu of %zu: %s, %.0f s", result->run_count + 1,
+                                            comparison->rounds, result->contender->label, seconds);
     /* A line that wraps cannot be written over. */
     const glong room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1;
     const int width = (int)MIN(g_utf8_strlen(line, -1), room);
@@ -25,7 +23,6 @@ bool progress_show(const struct comparison *comparison, const struct result *res
     progress_clear();
     fputs(line, stderr);
     shown_width = width;
-    return true;
 }
 
 /* Overwrites the line with spaces, which works on every terminal. */

@@ -4,8 +4,9 @@
 
 #include "comparison.h"
 
-/* `result` is the one whose next run is under way. Returns whether there is a terminal. */
-bool progress_show(const struct comparison *comparison, const struct result *result);
+/* `result` is the one whose next run has been under way for so many seconds. */
+void progress_show(const struct comparison *comparison, const struct result *result,
+                   double seconds);
 void progress_clear(void);
 
 #endif

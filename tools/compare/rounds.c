@@ -1,66 +1,16 @@
-/* The order of the runs, and the process in which each is measured. */
+/* The order of the runs, and what each leaves behind. */
 #include <errno.h>
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/message.h"
 #include "common/words.h"
 #include "comparison.h"
 #include "launch/program.h"
 #include "progress.h"
-
-/* Where collectors leave their figures. */
-static char *scratch;
-static pid_t scratch_owner;
-
-static void remove_scratch(void)
-{
-    if (scratch && getpid() == scratch_owner) {
-        const char *directory = scratch;
-        scratch = NULL;
-        const bool removed = rmdir(directory) == 0;
-        if (!removed && errno == ENOTEMPTY) {
-            collection_take(directory);
-            rmdir(directory);
-        }
-    }
-}
-
-static void make_scratch(void)
-{
-    static char resolved[PATH_MAX];
-    g_autofree char *pattern = g_strdup_printf("%s/gleaner-compare.XXXXXX", g_get_tmp_dir());
-    /* The path must be absolute, since the program may change its directory. */
-    scratch = mkdtemp(pattern) ? realpath(pattern, resolved) : NULL;
-    if (!scratch)
-        die(EXIT_GLEANER_FAILED, "cannot make a directory in %s: %s", g_get_tmp_dir(),
-            strerror(errno));
-    scratch_owner = getpid();
-    atexit(remove_scratch);
-    if (strstr(scratch, "%p"))
-        die(EXIT_GLEANER_FAILED, "cannot work in %s, where %%p would become a pid; change TMPDIR",
-            scratch);
-}
-
-/* SIGCHLD, and the signals that ask us to stop, unless we were told to ignore them. */
-static sigset_t awaited_signals(void)
-{
-    static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++) {
-        struct sigaction action;
-        if (sigaction(stops[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&signals, stops[i]);
-    }
-    return signals;
-}
+#include "scratch.h"
+#include "service.h"
+#include "watcher.h"
 
 static struct output open_stream(const struct comparison *comparison, const struct result *result,
                                  const char *stream)
@@ -72,54 +22,35 @@ static struct output open_stream(const struct comparison *comparison, const stru
                                      result->run_count + 1, stream));
 }
 
-static pid_t start_meter(struct comparison *comparison, const struct result *result,
-                         const struct run *run)
+static void run_program(struct comparison *comparison, const struct result *result, struct run *run)
 {
-    pid_t pid = fork();
-    if (pid < 0)
-        die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
-    if (pid > 0)
-        return pid;
-
-    sigset_t termination;
-    sigemptyset(&termination);
-    sigaddset(&termination, SIGTERM);
-    sigprocmask(SIG_BLOCK, &termination, NULL);
-    /* With a session of its own, the meter goes on when the command is stopped. If the command is
-     * killed, the meter gets SIGTERM and cleans up. */
-    setsid();
-    prctl(PR_SET_PDEATHSIG, (long)SIGTERM, 0L, 0L, 0L);
-    if (getppid() == scratch_owner) {
-        contender_enter(result->contender, &comparison->settings, scratch);
-        comparison->job.output = &run->output;
-        comparison->job.errors = &run->errors;
-        meter_run(&comparison->job, run->measurement);
-    }
-    if (getppid() != scratch_owner) {
-        scratch_owner = getpid();
-        remove_scratch();
-    }
-    _exit(EXIT_SUCCESS);
+    struct job job = comparison->job;
+    job.output = &run->output;
+    job.errors = &run->errors;
+    struct watcher watcher = watcher_start(job, result->contender, run->measurement);
+    watcher_await(&watcher);
 }
 
-static void await_meter(struct comparison *comparison, const struct result *result, pid_t meter)
+static void run_server(struct comparison *comparison, const struct result *result, struct run *run)
 {
-    const sigset_t signals = awaited_signals();
-    int status = 0;
-    do {
-        const bool shown = progress_show(comparison, result);
-        int signal = sigtimedwait(&signals, NULL, shown ? &(struct timespec){.tv_sec = 1} : NULL);
-        if (signal > 0 && signal != SIGCHLD) {
-            comparison->interruption = signal;
-            kill(meter, SIGTERM);
-        }
-    } while (waitpid(meter, &status, WNOHANG) == 0);
-    progress_clear();
-    if (WIFSIGNALED(status))
-        die(EXIT_GLEANER_FAILED, "the process that measures the program was killed: %s",
-            strsignal(WTERMSIG(status)));
-    if (WEXITSTATUS(status))
-        exit(WEXITSTATUS(status));
+    run->server.output = open_stream(comparison, result, "server.stdout");
+    run->server.errors = open_stream(comparison, result, "server.stderr");
+    service_run(comparison, result->contender, run);
+    output_close(&run->server.output);
+    output_close(&run->server.errors);
+}
+
+/* Whether the collector's figures cover the whole run. Those of some processes would mislead. */
+static bool is_covered(const struct comparison *comparison, const struct contender *contender,
+                       const struct run *run)
+{
+    const struct attendance *attendance = &run->measurement->attendance;
+    if (comparison_has_server(comparison) && attendance->unserved && !attendance->served)
+        return false;
+    /* Gleaner writes its statistics as a process ends. */
+    return contender->family != FAMILY_GLEANER ||
+           (!run_silent_processes(comparison, run) &&
+            (comparison_has_server(comparison) || run_exited(run)));
 }
 
 static void run_once(struct comparison *comparison, struct result *result)
@@ -128,19 +59,21 @@ static void run_once(struct comparison *comparison, struct result *result)
     struct run *run = &result->runs[result->run_count];
     run->output = open_stream(comparison, result, "stdout");
     run->errors = open_stream(comparison, result, "stderr");
-    await_meter(comparison, result, start_meter(comparison, result, run));
+    if (comparison_has_server(comparison))
+        run_server(comparison, result, run);
+    else
+        run_program(comparison, result, run);
+    progress_clear();
     output_close(&run->output);
     output_close(&run->errors);
-    run->collection = collection_take(scratch);
+    if (is_covered(comparison, result->contender, run))
+        run->collection = collection_read();
+    scratch_empty();
 
     const struct measurement *measurement = run->measurement;
     if (measurement->exec_error)
         die(measurement->exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
             "cannot run '%s': %s", comparison->job.path, strerror(measurement->exec_error));
-    /* Gleaner writes its statistics at exit. If the program did not exit, its own are missing, and
-     * those of its children alone would mislead. */
-    if (result->contender->family == FAMILY_GLEANER && !run_exited(run))
-        run->collection = (struct collection){0};
     if (measurement->ending != ENDING_INTERRUPTED)
         result->run_count++;
     else if (!comparison->interruption)
@@ -151,20 +84,21 @@ static void run_once(struct comparison *comparison, struct result *result)
 static bool is_given_up(const struct result *result)
 {
     return result->run_count &&
-           result->runs[result->run_count - 1].measurement->ending > ENDING_CRASHED;
+           result->runs[result->run_count - 1].measurement->ending > ENDING_SERVER_DIED;
 }
 
 static struct run *make_runs(size_t count)
 {
-    struct measurement *measurements =
-        mmap(NULL, count * sizeof *measurements, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-             -1, 0);
-    if (measurements == MAP_FAILED)
-        die(EXIT_GLEANER_FAILED, "out of memory");
+    struct measurement *measurements = meter_share(count * sizeof *measurements);
     struct run *runs = g_new0(struct run, count);
     for (size_t i = 0; i < count; i++)
         runs[i].measurement = &measurements[i];
     return runs;
+}
+
+static bool may_go_on(const struct comparison *comparison)
+{
+    return !comparison->interruption && !comparison->obstacle;
 }
 
 void comparison_run(struct comparison *comparison)
@@ -173,16 +107,19 @@ void comparison_run(struct comparison *comparison)
     for (size_t i = 0; i < count; i++)
         comparison->results[i].runs = make_runs(comparison->rounds);
 
-    const sigset_t signals = awaited_signals();
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &comparison->job.mask);
-    make_scratch();
+    watchers_begin(comparison);
+    scratch_make();
     /* Each round starts one further on, so that no allocator always has the first turn. */
-    for (size_t i = 0; i < comparison->rounds * count && !comparison->interruption; i++) {
+    for (size_t i = 0; i < comparison->rounds * count && may_go_on(comparison); i++) {
         struct result *result = &comparison->results[(i + i / count) % count];
-        if (!is_given_up(result))
+        if (is_given_up(result))
+            continue;
+        watchers_announce(result);
+        if (comparison_has_server(comparison))
+            comparison->obstacle = service_check_readiness(comparison);
+        if (may_go_on(comparison))
             run_once(comparison, result);
     }
-    remove_scratch();
-    sigprocmask(SIG_SETMASK, &comparison->job.mask, NULL);
+    scratch_remove();
+    watchers_end();
 }

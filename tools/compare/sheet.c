@@ -7,6 +7,9 @@
 #include "common/words.h"
 #include "figures.h"
 
+/* For a figure that exists but could not be measured. One that does not apply is a dash. */
+static const struct cell unknown = {.text = "unknown"}, inapplicable = {.text = "-"};
+
 const char *const sheet_headings[COLUMN_COUNT] = {"allocator", "status",      "output", "time",
                                                   "CPU",       "peak memory", "cycles", "pause p50",
                                                   "p99",       "worst"};
@@ -16,6 +19,8 @@ const char *sheet_status(enum ending ending)
     static const char *const words[] = {[ENDING_OK] = "ok",
                                         [ENDING_FAILED] = "failed",
                                         [ENDING_CRASHED] = "crashed",
+                                        [ENDING_SERVER_DIED] = "server-died",
+                                        [ENDING_NOT_READY] = "not-ready",
                                         [ENDING_TIMEOUT] = "timeout",
                                         [ENDING_TOO_MUCH_OUTPUT] = "too-much-output",
                                         [ENDING_INTERRUPTED] = "interrupted"};
@@ -42,6 +47,8 @@ static const char *describe_spread(struct spread spread, const char *(*figure)(d
 static struct cell median_cell(struct spread spread, double reference,
                                const char *(*figure)(double))
 {
+    if (isnan(spread.median))
+        return unknown;
     return (struct cell){figure(spread.median),
                          reference > 0 ? words_compose("%.2fx", spread.median / reference) : NULL,
                          describe_spread(spread, figure)};
@@ -51,7 +58,7 @@ static struct cell pause_cell(const struct result *result, unsigned percent)
 {
     const struct histogram *pauses = &result->collection.pauses;
     if (!pauses->count)
-        return (struct cell){.text = "-"};
+        return inapplicable;
     return (struct cell){.text = figure_microseconds((double)histogram_percentile(pauses, percent)),
                          .spread = percent == 100
                                        ? describe_spread(result->longest_pause, figure_microseconds)
@@ -79,6 +86,9 @@ struct cell sheet_cell(const struct comparison *comparison, const struct result 
         result->typical->measurement->ending != base->typical->measurement->ending)
         base = &nothing;
 
+    if (column >= COLUMN_CYCLES && !result->collection.known)
+        return contender_collects(result->contender) ? unknown : inapplicable;
+
     switch (column) {
     case COLUMN_ALLOCATOR:
         return (struct cell){.text = result->contender->label};
@@ -93,8 +103,7 @@ struct cell sheet_cell(const struct comparison *comparison, const struct result 
     case COLUMN_MEMORY:
         return median_cell(result->peak_bytes, base->peak_bytes.median, figure_bytes);
     case COLUMN_CYCLES:
-        return result->collection.known ? median_cell(result->cycles, 0, figure_count)
-                                        : (struct cell){.text = "-"};
+        return median_cell(result->cycles, 0, figure_count);
     case COLUMN_PAUSE_P50:
         return pause_cell(result, 50);
     case COLUMN_PAUSE_P99:
@@ -102,6 +111,15 @@ struct cell sheet_cell(const struct comparison *comparison, const struct result 
     default:
         return pause_cell(result, 100);
     }
+}
+
+const char *sheet_subject(const struct comparison *comparison)
+{
+    const char *command = figure_command(comparison->job.arguments);
+    if (!comparison_has_server(comparison))
+        return command;
+    return words_compose("server: %s\nclient: %s", command,
+                         figure_name(comparison->service.client));
 }
 
 const char *sheet_caption(const struct comparison *comparison)
@@ -117,69 +135,4 @@ const char *sheet_caption(const struct comparison *comparison)
         return words_compose("One run of each.%s", ratios);
     return words_compose(
         "Medians of %zu runs, with the range below; pauses of all runs together.%s", runs, ratios);
-}
-
-static const char *describe_ending(const struct comparison *comparison, const struct run *run)
-{
-    const int code = run->measurement->code;
-    switch (run->measurement->ending) {
-    case ENDING_FAILED:
-        return words_compose("exited with status %d", code);
-    case ENDING_CRASHED:
-        return words_compose("died of %s", words_signal(code));
-    case ENDING_TIMEOUT:
-        return words_compose("passed the limit of %g s, so no more were made",
-                             comparison->job.timeout);
-    default:
-        return words_compose("wrote more than %d GiB, so no more were made", MOST_STREAM_GIB);
-    }
-}
-
-static void add_notes(GPtrArray *notes, const struct comparison *comparison,
-                      const struct result *result)
-{
-    const char *label = result->contender->label, *said = result->worst->errors.last_line;
-    const struct collection *collection = &result->collection;
-    if (result->worst->measurement->ending != ENDING_OK)
-        g_ptr_array_add(notes,
-                        (char *)words_compose("%s: %zu of %s %s%s%s", label, result->worst_count,
-                                              words_count(result->run_count, "run"),
-                                              describe_ending(comparison, result->worst),
-                                              *said ? "; last words: " : ".", figure_name(said)));
-    else if (result->errors == LIKENESS_DIFFERENT && comparison->reference->errors == LIKENESS_SAME)
-        g_ptr_array_add(notes, (char *)words_compose("%s: standard error differs.", label));
-    if (result->left_running)
-        g_ptr_array_add(notes,
-                        (char *)words_compose("%s: ended %s that the program left running.", label,
-                                              words_count(result->left_running, "process")));
-    if (collection->barrier && *collection->barrier_reason)
-        g_ptr_array_add(notes, (char *)words_compose("%s: used barrier=%s: %s.", label,
-                                                     figure_name(collection->barrier),
-                                                     figure_name(collection->barrier_reason)));
-    if (result->contender->family == FAMILY_GLEANER && !collection->known &&
-        run_exited(result->typical))
-        g_ptr_array_add(
-            notes, (char *)words_compose("%s: no process wrote statistics, so the library may not "
-                                         "have been loaded; try 'gleaner doctor PROGRAM'.",
-                                         label));
-}
-
-GPtrArray *sheet_notes(const struct comparison *comparison)
-{
-    GPtrArray *notes = g_ptr_array_new();
-    bool differs = false;
-    for (size_t i = 0; i < comparison->result_count; i++) {
-        const struct result *result = &comparison->results[i];
-        add_notes(notes, comparison, result);
-        differs |= result->output == LIKENESS_DIFFERENT && run_exited(result->worst);
-    }
-    if (comparison->reference->output == LIKENESS_DIFFERENT)
-        g_ptr_array_add(notes,
-                        (char *)words_compose("The output varies from run to run even under %s.",
-                                              comparison->reference->contender->label));
-    else if (differs && !comparison->kept_directory)
-        g_ptr_array_add(notes, (char *)"To see how the output differs, add --keep-output=DIR.");
-    if (comparison->interruption)
-        g_ptr_array_add(notes, (char *)"Interrupted: these are the runs that had ended.");
-    return notes;
 }

@@ -2,8 +2,6 @@
 #ifndef GLEANER_COMPARE_SHEET_H
 #define GLEANER_COMPARE_SHEET_H
 
-#include <glib.h>
-
 #include "comparison.h"
 
 enum column {
@@ -32,11 +30,11 @@ extern const char *const sheet_headings[COLUMN_COUNT];
 struct cell sheet_cell(const struct comparison *comparison, const struct result *result,
                        enum column column);
 
+/* Returns the lines that say what was run. */
+const char *sheet_subject(const struct comparison *comparison);
+
 /* Returns the sentences that tell how to read the table. */
 const char *sheet_caption(const struct comparison *comparison);
-
-/* Sentences on whatever a cell has no room to explain. */
-GPtrArray *sheet_notes(const struct comparison *comparison);
 
 /* Returns the word for an ending, which the JSON uses too. */
 const char *sheet_status(enum ending ending);

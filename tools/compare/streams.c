@@ -84,6 +84,14 @@ static int spool_input(void)
     return descriptor;
 }
 
+struct input input_empty(void)
+{
+    static int descriptor = -1;
+    if (descriptor < 0)
+        descriptor = open_to_read("/dev/null");
+    return (struct input){.descriptor = descriptor};
+}
+
 struct input input_capture(void)
 {
     /* Each closed standard stream is opened on /dev/null, so that none of our own files takes its
@@ -94,7 +102,7 @@ struct input input_capture(void)
 
     struct stat status;
     if (isatty(STDIN_FILENO))
-        return (struct input){.descriptor = open_to_read("/dev/null")};
+        return input_empty();
     if (fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode))
         return (struct input){STDIN_FILENO, lseek(STDIN_FILENO, 0, SEEK_CUR)};
     return (struct input){.descriptor = spool_input()};

@@ -23,6 +23,8 @@ struct output {
 /* Reads a pipe to its end. A terminal or a closed descriptor gives empty input. */
 struct input input_capture(void);
 
+struct input input_empty(void);
+
 /* Makes the file that catches a stream. If `path` is NULL, the file is temporary and has no
  * name. */
 struct output output_open(const char *path);

@@ -1,5 +1,6 @@
 /* Reduces each allocator's runs to medians, spreads and a verdict on the output. */
 #include <glib.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ struct series {
 
 static void add(struct series *series, double value)
 {
-    series->values[series->count++] = value;
+    if (!isnan(value))
+        series->values[series->count++] = value;
 }
 
 static int by_value(const void *first, const void *second)
@@ -26,7 +28,7 @@ static struct spread spread_of(struct series *series)
 {
     const size_t count = series->count;
     if (!count)
-        return (struct spread){0};
+        return (struct spread){NAN, NAN, NAN};
     double *values = series->values;
     qsort(values, count, sizeof *values, by_value);
     return (struct spread){values[0], (values[(count - 1) / 2] + values[count / 2]) / 2,
@@ -60,6 +62,7 @@ static void measure(struct result *result)
     for (const struct run *run = result->runs; run < end; run++) {
         if (run->measurement->ending != best)
             continue;
+        result->typical = run;
         add(&seconds, run->measurement->seconds);
         add(&cpu, run->measurement->cpu_seconds);
         add(&peak, (double)run->measurement->peak_bytes);
@@ -81,17 +84,20 @@ static void measure(struct result *result)
     result->largest_process_bytes = spread_of(&largest);
     result->cycles = spread_of(&cycles);
     result->longest_pause = spread_of(&pause);
-    for (const struct run *run = result->runs; run < end; run++)
+    for (const struct run *run = result->runs; seconds.count && run < end; run++)
         if (run->measurement->seconds == seconds.values[(seconds.count - 1) / 2])
             result->typical = run;
 }
 
 static void judge_output(struct result *result, const struct run *expected)
 {
-    if (!run_exited(expected))
+    if (!run_exited(expected) || isnan(result->seconds.median))
         return;
     result->output = result->errors = LIKENESS_SAME;
     for (const struct run *run = result->runs; run < result->runs + result->run_count; run++) {
+        /* A client whose server was lost has no output to judge. */
+        if (isnan(run->measurement->seconds))
+            continue;
         if (!run_exited(run) || run->measurement->code != expected->measurement->code ||
             strcmp(run->output.digest, expected->output.digest) != 0)
             result->output = LIKENESS_DIFFERENT;

@@ -1,6 +1,6 @@
 /* The comparison as a table of plain text. */
-#include "figures.h"
 #include "formats.h"
+#include "notes.h"
 #include "sheet.h"
 
 enum { GAP = 2 };
@@ -78,14 +78,14 @@ void comparison_write_table(const struct comparison *comparison, FILE *stream)
     struct part pauses = {.first = COLUMN_CYCLES, .end = COLUMN_COUNT, .row_count = 1};
     for (size_t i = 0; i < comparison->result_count; i++) {
         add_row(&costs, comparison, &comparison->results[i]);
-        if (comparison->results[i].collection.known)
+        if (contender_collects(comparison->results[i].contender))
             add_row(&pauses, comparison, &comparison->results[i]);
     }
-    fprintf(stream, "%s\n\n", figure_command(comparison->job.arguments));
+    fprintf(stream, "%s\n\n", sheet_subject(comparison));
     write_part(&costs, stream);
     write_part(&pauses, stream);
     fprintf(stream, "%s\n", sheet_caption(comparison));
-    g_autoptr(GPtrArray) notes = sheet_notes(comparison);
+    g_autoptr(GPtrArray) notes = notes_gather(comparison);
     for (guint i = 0; i < notes->len; i++)
         fprintf(stream, "%s\n", (const char *)notes->pdata[i]);
 }

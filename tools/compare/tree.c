@@ -16,6 +16,9 @@
 /* In the flags of /proc/PID/stat, which is the seventh field after the name. */
 enum { FORKED_WITHOUT_EXEC = 0x40, FLAGS_FIELD = 7 };
 
+/* The four times in that file: user and system, and the same for reaped children. */
+enum { FIRST_TIME_FIELD = 12, TIME_FIELDS = 4 };
+
 struct descendant {
     pid_t pid, parent;
 };
@@ -70,6 +73,27 @@ void tree_require_listing(void)
             "cannot follow processes without /proc/thread-self/children (%s); "
             "it needs /proc, and a kernel with CONFIG_PROC_CHILDREN",
             strerror(errno));
+}
+
+GArray *tree_list(void)
+{
+    g_autoptr(GArray) processes = list_descendants();
+    GArray *pids = g_array_new(false, false, sizeof(pid_t));
+    for (guint i = 0; i < processes->len; i++)
+        g_array_append_val(pids, g_array_index(processes, struct descendant, i).pid);
+    return pids;
+}
+
+double tree_cpu_seconds(void)
+{
+    g_autoptr(GArray) pids = tree_list();
+    uint64_t ticks = 0;
+    for (guint i = 0; i < pids->len; i++) {
+        g_autofree char *status = processes_read(g_array_index(pids, pid_t, i), "stat");
+        for (int k = 0; k < TIME_FIELDS; k++)
+            ticks += field(strrchr(status, ')'), FIRST_TIME_FIELD + k);
+    }
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
 uint64_t tree_resident_bytes(void)

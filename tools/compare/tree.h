@@ -3,11 +3,18 @@
 #ifndef GLEANER_COMPARE_TREE_H
 #define GLEANER_COMPARE_TREE_H
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Exits if the kernel cannot list a process's children. */
 void tree_require_listing(void);
+
+/* Returns an array of pid_t, which the caller frees. */
+GArray *tree_list(void);
+
+/* Returns the CPU time that they have used, with that of the children that they have reaped. */
+double tree_cpu_seconds(void);
 
 /* Returns the sum of their resident memory. What a fork still shares with its parent counts once.
  */

@@ -14,6 +14,7 @@
 #include "launch/diagnosis.h"
 #include "launch/library.h"
 #include "launch/program.h"
+#include "libgc.h"
 #include "machine.h"
 #include "process.h"
 #include "row.h"
@@ -23,6 +24,7 @@ enum { USUAL_MAPPING_LIMIT = 65530 };
 static const char description[] =
     "Show which facilities this machine has, and so which barrier Gleaner will use with\n"
     "these options. For PROGRAM, also show whether preloading can work; it is not run.\n"
+    "For a program that uses libgc, show whether 'gleaner run --gc' has all that it needs.\n"
     "The status is 1 if Gleaner cannot collect here or in PROGRAM, and otherwise 0.\n"
     "With --pid, show instead whether Gleaner is loaded and working in that process. The\n"
     "status is then 0 only if it is known to collect.";
@@ -105,7 +107,9 @@ static bool report_program(const char *path)
         row_print("what to do", concern->advice);
     }
     row_print("preloading", verdicts[diagnosis.outlook]);
-    return diagnosis.outlook <= OUTLOOK_DOUBTFUL;
+    if (diagnosis.outlook > OUTLOOK_DOUBTFUL)
+        return false;
+    return diagnosis.libgc.kind == LIBGC_UNUSED || libgc_report(&diagnosis.libgc);
 }
 
 static const struct command_option own_options[] = {

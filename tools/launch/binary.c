@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Facts about the file that are needed only to choose its `enum binary_kind`. */
-struct linkage {
+struct traits {
     bool is_pie, is_loader;
 };
 
@@ -44,7 +44,7 @@ static bool names_loader(Elf *elf, Elf_Data *data, size_t strings)
     return false;
 }
 
-static void read_sections(Elf *elf, struct binary *binary, struct linkage *linkage)
+static void read_sections(Elf *elf, struct binary *binary, struct traits *traits)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
@@ -53,23 +53,23 @@ static void read_sections(Elf *elf, struct binary *binary, struct linkage *linka
         if (header.sh_type == SHT_DYNSYM)
             binary->malloc = provider_classify(elf, elf_getdata(section, NULL), header.sh_link);
         else if (header.sh_type == SHT_DYNAMIC)
-            linkage->is_loader = names_loader(elf, elf_getdata(section, NULL), header.sh_link);
+            traits->is_loader = names_loader(elf, elf_getdata(section, NULL), header.sh_link);
     }
 }
 
-static void read_dynamic(Elf_Data *data, struct binary *binary, struct linkage *linkage)
+static void read_dynamic(Elf_Data *data, struct binary *binary, struct traits *traits)
 {
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
         if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
-            linkage->is_pie = true;
+            traits->is_pie = true;
         if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT)
             binary->has_auditor = true;
     }
 }
 
 /* Returns false if the file is damaged. */
-static bool read_segments(Elf *elf, struct binary *binary, struct linkage *linkage)
+static bool read_segments(Elf *elf, struct binary *binary, struct traits *traits)
 {
     size_t count = 0;
     if (elf_getphdrnum(elf, &count) != 0 || count == 0)
@@ -85,7 +85,7 @@ static bool read_segments(Elf *elf, struct binary *binary, struct linkage *linka
         if (!data)
             return false;
         if (header.p_type == PT_DYNAMIC)
-            read_dynamic(data, binary, linkage);
+            read_dynamic(data, binary, traits);
         else if (data->d_size && memchr(data->d_buf, '\0', data->d_size))
             binary->loader = words_intern((const char *)data->d_buf);
         else
@@ -108,19 +108,19 @@ static enum binary_kind classify(Elf *elf, struct binary *binary)
     if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
         return BINARY_NOT_A_PROGRAM;
 
-    struct linkage linkage = {0};
-    if (!read_segments(elf, binary, &linkage))
+    struct traits traits = {0};
+    if (!read_segments(elf, binary, &traits))
         return BINARY_DAMAGED;
-    read_sections(elf, binary, &linkage);
+    read_sections(elf, binary, &traits);
     if (binary->malloc != MALLOC_NOT_DEFINED)
         binary->sanitizer = find_sanitizer(elf);
     if (binary->loader)
         return BINARY_DYNAMIC;
     if (header.e_type == ET_EXEC)
         return BINARY_STATIC;
-    if (linkage.is_pie)
+    if (traits.is_pie)
         return BINARY_STATIC_PIE;
-    return linkage.is_loader ? BINARY_LOADER : BINARY_NOT_A_PROGRAM;
+    return traits.is_loader ? BINARY_LOADER : BINARY_NOT_A_PROGRAM;
 }
 
 struct binary binary_read(const char *path)

@@ -7,9 +7,12 @@
 
 #include "binary.h"
 #include "child.h"
+#include "library.h"
 
 static int list(const void *program)
 {
+    /* Our build of libgc would hide the libgc that the program asks for. */
+    library_preload(NULL);
     /* When the program really runs, $ORIGIN is where its symbolic links lead. */
     const char *resolved = realpath(program, NULL);
     if (resolved)

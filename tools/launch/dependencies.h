@@ -1,4 +1,5 @@
-/* The libraries that a glibc program would load, directly or not, with those in LD_PRELOAD. */
+/* The libraries that a glibc program would load, directly or not, with those in LD_PRELOAD other
+ * than Gleaner. */
 #ifndef GLEANER_LAUNCH_DEPENDENCIES_H
 #define GLEANER_LAUNCH_DEPENDENCIES_H
 

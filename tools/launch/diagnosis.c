@@ -75,10 +75,12 @@ static void add_sanitizer(struct diagnosis *diagnosis, const char *sanitizer)
             "Use a build without -fsanitize.");
 }
 
-static void check_library(const char *path, void *diagnosis)
+static void check_library(const char *path, void *data)
 {
+    struct diagnosis *diagnosis = data;
     if (library_is_gleaner(path) || strcmp(basename(path), "libc.so.6") == 0)
         return;
+    libgc_note_file(&diagnosis->libgc, path);
     struct binary library = binary_read(path);
     if (library.sanitizer)
         add_sanitizer(diagnosis, library.sanitizer);
@@ -108,6 +110,7 @@ static void check_dynamic(struct diagnosis *diagnosis, const struct binary *bina
         return;
     }
 
+    libgc_note_file(&diagnosis->libgc, diagnosis->executable);
     if (binary->sanitizer)
         add_sanitizer(diagnosis, binary->sanitizer);
     else if (binary->malloc == MALLOC_ALLOCATOR)

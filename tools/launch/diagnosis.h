@@ -2,6 +2,8 @@
 #ifndef GLEANER_LAUNCH_DIAGNOSIS_H
 #define GLEANER_LAUNCH_DIAGNOSIS_H
 
+#include "libgc.h"
+
 /* From best to worst. */
 enum outlook {
     OUTLOOK_GOOD,
@@ -21,6 +23,7 @@ struct diagnosis {
     const char *executable; /* the program itself, or the interpreter of a script */
     enum outlook outlook;   /* the worst of the concerns */
     struct concern concerns[MOST_CONCERNS + 1]; /* up to the first without a problem */
+    struct libgc_use libgc;
 };
 
 /* `path` is a regular file. None of its code is run. */

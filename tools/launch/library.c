@@ -9,6 +9,8 @@
 
 #include "common/message.h"
 #include "common/words.h"
+#include "libgc.h"
+#include "linkage.h"
 #include "options/options.h"
 
 #define LIBRARY_NAME "libgleaner.so"
@@ -74,20 +76,37 @@ static struct library find(const char *name, const char *built_in, const char *i
     return library_at(path);
 }
 
+#define ADVICE_FOR_BOEHM "install libgc-dev, then configure and build Gleaner again"
+
 struct library library_find(void)
 {
     return find(LIBRARY_NAME, "..", "", "run 'make' or 'make install'");
 }
 
-struct library library_find_boehm(void)
+struct library library_find_libgc(void)
 {
-    return find("gleaner-boehm.so", "boehm", "/" PACKAGE,
-                "install libgc-dev, then configure and build Gleaner again");
+    return find(LIBGC_SONAME, "../preload/gc", "/" PACKAGE, ADVICE_FOR_BOEHM);
 }
 
+struct library library_find_boehm(void)
+{
+    return find("gleaner-boehm.so", "boehm", "/" PACKAGE, ADVICE_FOR_BOEHM);
+}
+
+struct library library_find_probe(void)
+{
+    return find("gleaner-probe.so", "boehm", "/" PACKAGE, ADVICE_FOR_BOEHM);
+}
+
+/* The build that stands in for libgc has libgc's name, so only its contents tell them apart. */
 bool library_is_gleaner(const char *path)
 {
-    return strncmp(basename(path), LIBRARY_NAME, strlen(LIBRARY_NAME)) == 0;
+    if (g_str_has_prefix(basename(path), LIBRARY_NAME))
+        return true;
+    if (!strchr(path, '/') || !g_str_has_prefix(basename(path), LIBGC_SONAME))
+        return false;
+    g_autoptr(linkage) file = linkage_read(path);
+    return linkage_has_constant(file, OPTIONS_VARIABLE);
 }
 
 void library_preload(const char *path)

@@ -4,7 +4,9 @@ tools_gleaner_SOURCES += \
 	tools/launch/child.c tools/launch/child.h \
 	tools/launch/dependencies.c tools/launch/dependencies.h \
 	tools/launch/diagnosis.c tools/launch/diagnosis.h \
+	tools/launch/libgc.c tools/launch/libgc.h \
 	tools/launch/library.c tools/launch/library.h \
+	tools/launch/linkage.c tools/launch/linkage.h \
 	tools/launch/program.c tools/launch/program.h \
 	tools/launch/provider.c tools/launch/provider.h \
 	tools/launch/reaper.c tools/launch/reaper.h \

@@ -27,13 +27,14 @@ install-data-local:
 
 # Nothing reads Libtool's archives, and they would tie the tree to its prefix.
 install-exec-hook:
-	rm -f '$(DESTDIR)$(libdir)/libgleaner.la' '$(DESTDIR)$(pkglibdir)/gleaner-boehm.la'
+	rm -f '$(DESTDIR)$(libdir)/libgleaner.la' '$(DESTDIR)$(pkglibdir)'/*.la
+	rm -f '$(DESTDIR)$(pkglibdir)/libgc.so'
 	ln -sf gleaner '$(DESTDIR)$(bindir)/gleaner-valgrind'
 
 # Without the archives, Libtool does not know what it installed.
 uninstall-local:
-	rm -f '$(DESTDIR)$(libdir)/libgleaner.so' '$(DESTDIR)$(pkglibdir)/gleaner-boehm.so'
-	rm -f '$(DESTDIR)$(bindir)/gleaner-valgrind'
+	rm -f '$(DESTDIR)$(libdir)/libgleaner.so' '$(DESTDIR)$(pkglibdir)'/gleaner-*.so
+	rm -f '$(DESTDIR)$(pkglibdir)'/libgc.so* '$(DESTDIR)$(bindir)/gleaner-valgrind'
 	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs/'"$${page##*/}"; done
 
 .PHONY: deb

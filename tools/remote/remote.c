@@ -13,6 +13,7 @@
 #include "common/words.h"
 #include "dial.h"
 #include "findings/record.h"
+#include "launch/library.h"
 #include "options/options.h"
 
 /* The marker does not listen while it steps aside for setuid and its kin, or before it has started.
@@ -39,6 +40,19 @@ static struct remote_problem explain_error(pid_t pid, int error)
     return problem_of(REMOTE_FAILED, "cannot ask process %d: %s", pid, strerror(error));
 }
 
+/* A file is looked for under the process's root, and under ours in case it has changed its own. */
+static bool has_gleaner(pid_t pid, const char *mappings)
+{
+    g_auto(GStrv) lines = g_strsplit(mappings, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        const char *path = strchr(*line, '/');
+        g_autofree char *inside = path ? g_strdup_printf("/proc/%d/root%s", pid, path) : NULL;
+        if (path && (library_is_gleaner(inside) || library_is_gleaner(path)))
+            return true;
+    }
+    return false;
+}
+
 static struct remote_problem explain_silence(pid_t pid, struct connection connection)
 {
     g_autofree char *status = processes_read(pid, "status");
@@ -57,7 +71,7 @@ static struct remote_problem explain_silence(pid_t pid, struct connection connec
         return problem_of(REMOTE_FAILED,
                           "process %d is not listening, and only its own user or root can see why",
                           pid);
-    if (!strstr(mappings, "/libgleaner"))
+    if (!has_gleaner(pid, mappings))
         return problem_of(
             REMOTE_NOT_LOADED,
             "Gleaner is not loaded in process %d; start it with 'gleaner run --control'", pid);

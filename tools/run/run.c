@@ -3,6 +3,7 @@
 
 #include "common/arguments.h"
 #include "common/message.h"
+#include "common/words.h"
 #include "launch/diagnosis.h"
 #include "launch/library.h"
 #include "launch/program.h"
@@ -12,6 +13,36 @@ static const char description[] =
     "PROGRAM keeps this pid and its own exit status. Where preloading cannot work, a\n"
     "warning says why and PROGRAM still runs.";
 
+static bool wants_libgc;
+
+static void take_gc(const char *value)
+{
+    (void)value;
+    wants_libgc = true;
+}
+
+static const struct command_option options[] = {
+    {"gc", NULL, NULL,
+     "also stand in for libgc, in a program that is written for Boehm's collector", take_gc},
+    {0}};
+
+static void check_libgc(const struct diagnosis *diagnosis, const char *library)
+{
+    const struct libgc_use *use = &diagnosis->libgc;
+    if (diagnosis->outlook == OUTLOOK_CONFLICT || use->kind == LIBGC_UNUSED)
+        return;
+    const char *obstacle = libgc_obstacle(use);
+    if (wants_libgc) {
+        if (obstacle)
+            die(EXIT_GLEANER_FAILED, "--gc cannot work: %s", obstacle);
+        libgc_warn_of_lacks(use, library);
+    } else {
+        warning("%s uses libgc, whose own heap Gleaner will not serve. %s", diagnosis->executable,
+                obstacle ? words_compose("Nor can --gc: %s.", obstacle)
+                         : "Add --gc to run it on Gleaner's collector.");
+    }
+}
+
 static int execute(int argc, char **argv)
 {
     struct settings settings;
@@ -20,7 +51,7 @@ static int execute(int argc, char **argv)
     if (!operands[0])
         arguments_reject(&run_command, "no program given");
 
-    struct library library = library_find();
+    struct library library = wants_libgc ? library_find_libgc() : library_find();
     if (!library.path)
         die(EXIT_GLEANER_FAILED, "%s", library.problem);
 
@@ -30,6 +61,7 @@ static int execute(int argc, char **argv)
         warning("%s. %s", concern->problem, concern->advice);
     if (diagnosis.outlook == OUTLOOK_CONFLICT)
         warning("running %s without Gleaner", path);
+    check_libgc(&diagnosis, library.path);
 
     settings_export(&settings);
     library_preload(diagnosis.outlook == OUTLOOK_CONFLICT ? NULL : library.path);
@@ -40,4 +72,5 @@ const struct command run_command = {.name = "run",
                                     .arguments = "[OPTIONS] [--] PROGRAM [ARGUMENT]...",
                                     .summary = "run a program under the collector",
                                     .description = description,
+                                    .options = options,
                                     .execute = execute};
