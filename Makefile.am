@@ -21,6 +21,7 @@ LINT_CPPFLAGS =
 
 include src/local.mk
 include preload/local.mk
+include preload/gc/local.mk
 include tools/local.mk
 include tools/common/local.mk
 include tools/launch/local.mk

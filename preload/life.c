@@ -44,10 +44,12 @@ static __attribute__((constructor)) void start_library(void)
     struct thread *self = library_enter();
     next_look_up_all();
     process_watch_forks();
-    descriptors_init(find_in_libc, checks_are_possible());
+    const bool leaves_out_dead_stacks = SERVES_LIBGC || checks_are_possible();
+    descriptors_init(find_in_libc, leaves_out_dead_stacks);
     ending_prepare();
-    if (self && checks_are_possible()) {
+    if (self && leaves_out_dead_stacks)
         stacks_init(self);
+    if (self && checks_are_possible()) {
         checks_start(self, find_in_libc);
         if (checks_are_on()) {
             on_exit(check_at_exit, NULL);

@@ -38,7 +38,7 @@ static struct start arrive(struct start *packet)
     struct thread *self = library_enter();
     if (self)
         stacks_note_allotment(self, start.allotment);
-    if (self && checks_are_possible())
+    if (self && (SERVES_LIBGC || checks_are_possible()))
         note_stack(self, !start.brings_stack);
     *packet = (struct start){0}; /* the thread's descriptor goes on pointing here */
     release(packet);

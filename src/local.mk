@@ -29,6 +29,7 @@ include src/buffers/local.mk
 include src/collector/local.mk
 include src/containers/local.mk
 include src/delivery/local.mk
+include src/gc/local.mk
 include src/glibc/local.mk
 include src/heap/local.mk
 include src/leaks/local.mk

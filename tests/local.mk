@@ -10,6 +10,7 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = \
 	export abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)'; \
 	export GLEANER_LIBRARY="$${GLEANER_LIBRARY-$(abs_top_builddir)/.libs/libgleaner.so}"; \
+	export GLEANER_LIBGC="$${GLEANER_LIBGC-$(abs_top_builddir)/preload/gc/.libs/libgc.so.1}"; \
 	export GLEANER='$(abs_top_builddir)/tools/gleaner';
 
 EXTRA_DIST += tests/tap.sh tests/packages.txt tests/leaks/.clang-tidy tests/programs/.clang-tidy \

@@ -37,7 +37,8 @@ static inline void enter(struct thread *self)
 {
     if (!self || LIKELY(!cache_fast_paths_are_shut() && !perturb_byte))
         return;
-    region_leave(self);
+    if (LIKELY(!SERVES_LIBGC || !self->busy)) /* or it is a host, and the world may be stopped */
+        region_leave(self);
     if (UNLIKELY(!cache_is_prepared(&self->cache))) {
         thread_begin_busy(self);
         cache_prepare(&self->cache, use_of_caches());

@@ -80,6 +80,8 @@ static void announce_figures(const struct cycle_record *record)
     add_field(&line, "pid", (uint64_t)os_pid());
     text_add(&line, " barrier=");
     text_add(&line, barrier_name(record->barrier));
+    if (record->realm == REALM_GUEST)
+        text_add(&line, " for=libgc");
     add_field(&line, "heap_before_kib", record->heap_before / KIB);
     add_field(&line, "heap_after_kib", record->heap_after / KIB);
     add_field(&line, "reclaimed_kib", record->reclaimed_bytes / KIB);

@@ -64,7 +64,9 @@ bool arming_begin(enum barrier_kind kind)
     const bool stays_on_uffd = arming.cycles_left_on_uffd && can_change_to_uffd(kind);
     arming.cycles_left_on_uffd -= stays_on_uffd;
     arming.upsets = 0;
-    start(stays_on_uffd ? BARRIER_UFFD : kind);
+    /* Guests' cycles come so often that the faults and the trap of mprotect would cost too much. */
+    const bool prefers_uffd = ongoing_guest() && can_change_to_uffd(kind);
+    start(stays_on_uffd || prefers_uffd ? BARRIER_UFFD : kind);
     if (!arm())
         return false;
     if (!ongoing_barrier_is_allowed()) {

@@ -8,6 +8,7 @@
 #include "collector/cycle.h"
 #include "collector/errand.h"
 #include "collector/gate.h"
+#include "collector/guest.h"
 #include "collector/runner.h"
 #include "collector/throttle.h"
 #include "options/current.h"
@@ -29,6 +30,8 @@ void collector_follow_options(void)
                     !sandbox_suspects_filter() && facilities_barrier() != BARRIER_NONE,
         .stress = options.stress,
         .reclaims = policy->reclaims});
+    if (guest_present())
+        guest_present()->follow_options();
 }
 
 void collector_init(const struct service *service)
@@ -37,7 +40,8 @@ void collector_init(const struct service *service)
                                                [OPTION_BARRIER_MPROTECT] = BARRIER_MPROTECT,
                                                [OPTION_BARRIER_UFFD] = BARRIER_UFFD,
                                                [OPTION_BARRIER_NONE] = BARRIER_NONE};
-    facilities_init(wanted[options.barrier], policy->reclaims || policy->reports_leaks || service);
+    facilities_init(wanted[options.barrier],
+                    SERVES_LIBGC || policy->reclaims || policy->reports_leaks || service);
     const struct cycle_settings settings = {.markers = (unsigned)options.markers,
                                             .may_change_barrier =
                                                 options.barrier == OPTION_BARRIER_AUTO,
@@ -89,53 +93,68 @@ static enum turn take_turn_for_cycle(void)
 }
 
 /* At the gate, with the turn, which it gives up on failure. */
-static bool hand_turn_to_marker(bool cycle_is_due)
+static bool hand_turn_to_marker(bool cycle_is_due, enum realm realm)
 {
-    const bool is_working = marker_set_to_work(cycle_is_due);
+    const bool is_working = marker_set_to_work(cycle_is_due, realm);
     if (!is_working)
         gate_end_turn();
     return is_working;
 }
 
-/* On the program's stack it would leave the addresses of blocks for the next cycle to find. */
-static void run_in_one_pause(void *unused)
+/* A cycle that is wanted, and how many had begun for its realm by then. */
+struct wish {
+    enum realm realm;
+    uint32_t begun;
+};
+
+static struct wish wish_for(enum realm realm)
 {
-    (void)unused;
-    runner_run(BARRIER_NONE, policy);
+    return (struct wish){realm, runner_count_begun(realm)};
+}
+
+static bool is_unmet(const struct wish *wish)
+{
+    return runner_count_begun(wish->realm) == wish->begun;
+}
+
+/* On the program's stack it would leave the addresses of blocks for the next cycle to find. */
+static void run_in_one_pause(void *data)
+{
+    const struct wish *wish = data;
+    runner_run(BARRIER_NONE, runner_policy_for(wish->realm));
 }
 
 /* The thread takes the turn anew in here, where no handler of the program's can jump out and leave
- * it taken. `begun` is the count of cycles when it found that it must collect by itself. */
-static long collect_without_marker(const struct system_call *call, void *begun)
+ * it taken. */
+static long collect_without_marker(const struct system_call *call, void *wish)
 {
     (void)call;
     gate_lock(NULL);
-    const bool is_still_due = runner_count_begun() == *(const uint32_t *)begun;
-    const bool has_turn = is_still_due && take_turn_for_cycle() == TURN_TAKEN;
+    const bool has_turn = is_unmet(wish) && take_turn_for_cycle() == TURN_TAKEN;
     gate_unlock(NULL);
     if (has_turn) {
         gate_clear_queue(); /* so that a suspension can hurry the cycle */
         facilities_note_marker(policy->runs_in_rounds); /* which never want one */
-        aside_run(current_thread, run_in_one_pause, NULL);
+        aside_run(current_thread, run_in_one_pause, wish);
         gate_end_turn();
     }
     return 0;
 }
 
 /* Does nothing if another thread got in first. Returns false if the cycle has been put off. */
-static bool start_cycle(struct thread *self)
+static bool start_cycle(struct thread *self, enum realm realm)
 {
     bool lacks_marker = false;
     gate_lock(self);
     const enum turn turn = take_turn_for_cycle();
-    uint32_t begun = runner_count_begun();
+    struct wish wish = wish_for(realm);
     if (turn == TURN_TAKEN) {
         facilities_note_marker(true);
-        lacks_marker = !hand_turn_to_marker(true);
+        lacks_marker = !hand_turn_to_marker(true, realm);
     }
     gate_unlock(self);
     if (lacks_marker)
-        region_run_undisturbed(self, collect_without_marker, &begun);
+        region_run_undisturbed(self, collect_without_marker, &wish);
     return turn != TURN_PUT_OFF;
 }
 
@@ -147,15 +166,15 @@ static bool is_obstructed(void)
 
 /* The caller allocates nothing while it waits, so the heap cannot run away from the plan. Returns
  * false if the cycle has been put off. */
-static bool start_cycle_when_possible(struct thread *self)
+static bool start_cycle_when_possible(struct thread *self, enum realm realm)
 {
-    const uint32_t begun = runner_count_begun();
-    while (runner_count_begun() == begun && is_obstructed())
+    const struct wish wish = wish_for(realm);
+    while (is_unmet(&wish) && is_obstructed())
         if (!gate_queue_cycle(self))
             return false;
     bool goes_ahead = true;
-    if (runner_count_begun() == begun && can_start())
-        goes_ahead = start_cycle(self);
+    if (is_unmet(&wish) && can_start())
+        goes_ahead = start_cycle(self, realm);
     gate_clear_queue();
     return goes_ahead;
 }
@@ -166,7 +185,7 @@ static void start_marker_early(void)
     if (!gate_is_open() || marker_exists() || !prepare())
         return;
     gate_take_turn();
-    hand_turn_to_marker(gate_cycle_is_queued());
+    hand_turn_to_marker(gate_cycle_is_queued(), REALM_MALLOC);
 }
 
 void collector_start_serving(struct thread *self)
@@ -197,14 +216,20 @@ void collector_pace(struct thread *self, size_t bytes)
     if (gate_turn_is_taken())
         throttle_keep_in_step(self, bytes);
     else if (throttle_cycle_is_due(bytes))
-        start_cycle_when_possible(self);
+        start_cycle_when_possible(self, REALM_MALLOC);
+}
+
+bool collector_start(struct thread *self, enum realm realm)
+{
+    return !self->busy && facilities_have(FACILITY_COLLECTION) &&
+           start_cycle_when_possible(self, realm);
 }
 
 void collector_run_cycle_here(struct thread *self)
 {
-    uint32_t begun = runner_count_begun();
+    struct wish wish = wish_for(REALM_MALLOC);
     if (!self->busy && can_start())
-        region_run_undisturbed(self, collect_without_marker, &begun);
+        region_run_undisturbed(self, collect_without_marker, &wish);
 }
 
 bool collector_step(struct thread *self, size_t bytes)
@@ -214,17 +239,16 @@ bool collector_step(struct thread *self, size_t bytes)
     if (gate_turn_is_taken())
         throttle_help(self, bytes);
     else if (throttle_heap_has_grown() && can_start())
-        start_cycle(self);
+        start_cycle(self, REALM_MALLOC);
     return gate_turn_is_taken() && !options.stress; /* or a loop of steps would never end */
 }
 
 /* Returns false if that cycle cannot be had. */
 static bool await_cycle(struct thread *self, uint32_t wanted)
 {
-    for (uint32_t ended = runner_count_ended(); (int32_t)(ended - wanted) < 0;
-         ended = runner_count_ended()) {
-        if (self->busy || !policy->reclaims || !facilities_have(FACILITY_COLLECTION) ||
-            !start_cycle_when_possible(self))
+    for (uint32_t ended = runner_count_ended(REALM_MALLOC); (int32_t)(ended - wanted) < 0;
+         ended = runner_count_ended(REALM_MALLOC)) {
+        if (!policy->reclaims || !collector_start(self, REALM_MALLOC))
             return false;
         runner_await_end(self, ended);
     }
@@ -233,7 +257,7 @@ static bool await_cycle(struct thread *self, uint32_t wanted)
 
 void collector_collect(struct thread *self)
 {
-    await_cycle(self, runner_count_begun() + 1);
+    await_cycle(self, runner_count_begun(REALM_MALLOC) + 1);
 }
 
 void collector_collect_all(struct thread *self)
@@ -248,7 +272,7 @@ static long wait_for_end_of_turn(const struct system_call *call, void *self)
     (void)call;
     marker_wait_until_gone();
     while (gate_turn_is_taken()) /* another thread is collecting without a marker */
-        runner_await_end(self, runner_count_ended());
+        runner_await_end(self, runner_count_ended(REALM_MALLOC));
     return 0;
 }
 

@@ -16,6 +16,10 @@ void collector_follow_options(void);
  * proportion. */
 void collector_pace(struct thread *self, size_t bytes);
 
+/* Starts a cycle for that realm, unless one for either is running. Returns false if it has been put
+ * off, or cannot be had. */
+bool collector_start(struct thread *self, enum realm realm);
+
 /* As gleaner_step. */
 bool collector_step(struct thread *self, size_t bytes);
 

@@ -41,6 +41,12 @@ void cost_add(uint64_t nanoseconds)
     cost.total += nanoseconds;
 }
 
+void cost_add_apart(uint64_t nanoseconds)
+{
+    cost.total += nanoseconds;
+    cost.last_end.total += nanoseconds;
+}
+
 uint64_t cost_total(void)
 {
     return cost.total;

@@ -17,6 +17,9 @@ struct cycle_cost cost_end_cycle(size_t faults, size_t growth);
 /* For any other thread that has helped, with the CPU time that it has spent. */
 void cost_add(uint64_t nanoseconds);
 
+/* For whoever has the turn: time that no cycle for malloc is to be charged with. */
+void cost_add_apart(uint64_t nanoseconds);
+
 /* For any thread. The time of write faults is not in it. */
 uint64_t cost_total(void);
 

@@ -17,6 +17,9 @@
  *           before it is scanned. So the cycle precleans and finishes again.
  * end       The protection is dropped, and white blocks become free, span by span.
  *
+ * A cycle collects one realm (heap/realms.h). One for the guests has a few more steps, which
+ * collector/guest.h lists.
+ *
  * When a thread or a root cannot be seen, the cycle is given up and reclaims nothing. */
 #include "collector/cycle.h"
 
@@ -35,6 +38,7 @@
 #include "heap/tables.h"
 #include "mark/grey.h"
 #include "mark/noise.h"
+#include "mark/scan.h"
 #include "os/clock.h"
 #include "os/task.h"
 #include "profile/samples.h"
@@ -92,6 +96,9 @@ bool cycle_begin(const struct cycle_plan *plan)
     ongoing.plan = *plan;
     ongoing.sparing = (struct sparing){0};
     ongoing.born_black = 0;
+    heap.realm = plan->policy->realm;
+    if (ongoing_guest())
+        scan_choose(plan->policy->reading);
     tripwire_lift(); /* or the survey would take its pages for the program's */
     tables_note_cycle(STAGE_PREPARING);
     tracked_note_cycle(true);
@@ -102,7 +109,7 @@ bool cycle_begin(const struct cycle_plan *plan)
     actions_reroute();
     if (served_look_for_descriptor())
         facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
-    ongoing.record = (struct cycle_record){.heap_before = heap.in_use};
+    ongoing.record = (struct cycle_record){.realm = heap_realm(), .heap_before = ongoing_in_use()};
     if (!arming_begin(plan->barrier))
         return false;
 
@@ -116,6 +123,10 @@ bool cycle_begin(const struct cycle_plan *plan)
         dirty_protect_pages_in_use();
     tables_note_cycle(STAGE_SCANNING);
     crew_accept_help(true);
+    if (ongoing_guest())
+        ongoing_guest()->begin_marking(ongoing.tracer);
+    else
+        guest_blacken_all(ongoing.record.barrier != BARRIER_NONE ? ongoing.tracer : NULL);
     return true;
 }
 
@@ -146,6 +157,8 @@ size_t cycle_preclean(void)
     ongoing.record.precleanings++;
     if (!ongoing.plan.policy->omits_dead_stacks)
         dormant_find(ongoing.plan.gives_back, ongoing_scan_root);
+    if (ongoing_guest())
+        ongoing_guest()->prepare_pause(ongoing.tracer);
     size_t pages = dirty_preclean(ongoing.tracer);
     if (ongoing.record.root_bytes >= LARGE_ROOTS && facilities_have(FACILITY_WATCH) &&
         task_has_own_descriptors())
@@ -167,6 +180,13 @@ static size_t sweep(void)
     return spared;
 }
 
+static void return_to_malloc(void)
+{
+    if (ongoing_guest())
+        scan_choose(policy->reading);
+    heap.realm = REALM_MALLOC;
+}
+
 struct cycle_result cycle_end(void)
 {
     ASSERT(!threads_are_stopped() && !crew_accepts_help());
@@ -179,16 +199,19 @@ struct cycle_result cycle_end(void)
     barrier_stop();
     watch_stop();
     if (record->given_up) {
-        ongoing.in_use_when_marked = heap.in_use;
+        ongoing.in_use_when_marked = ongoing_in_use();
     } else {
-        samples_judge();
+        if (!ongoing_guest())
+            samples_judge();
         spared = sweep();
         record->reclaimed_bytes = sweep_reclaimed().bytes - ongoing.reclaimed_before;
     }
-    large_weigh(WEIGH_ALL);
+    if (!ongoing_guest())
+        large_weigh(WEIGH_ALL);
     const size_t untouched = heap.untouched,
                  young = max_size(marks_young_bytes(), ongoing.born_black);
     tables_note_cycle(STAGE_IDLE);
+    return_to_malloc();
     if (ongoing.plan.gives_back) {
         small_trim();
         units_trim();
@@ -204,7 +227,7 @@ struct cycle_result cycle_end(void)
 
     record->marked_concurrent = crew_take_marked_bytes() - record->marked_paused;
     record->faults = barrier_faults() - ongoing.faults_before;
-    record->heap_after = heap.in_use;
+    record->heap_after = *heap_in_use_by(record->realm);
     record->nanoseconds = os_now() - ongoing.began_at;
     stats_add_cycle(record);
     const size_t peak = ongoing.in_use_when_marked;
@@ -269,7 +292,8 @@ static bool converge(bool is_first)
 static bool is_needed_soon(void)
 {
     return !ongoing.plan.is_awaited || ongoing.plan.is_awaited() || ongoing_must_hurry() ||
-           throttle_memory_is_short() || !threads_find_living();
+           throttle_memory_is_short() || (guest_present() && guest_present()->memory_is_short()) ||
+           !threads_find_living();
 }
 
 /* When the attempts have run out, a pause ignores the budget only if the cycle is needed. Until
@@ -307,6 +331,7 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
 
 void cycle_reset(void)
 {
+    return_to_malloc();
     ongoing.brake = 0;
     marks.are_held = false;
     tracked_note_cycle(false);

@@ -36,7 +36,8 @@ static void begin_round(void)
 
 static bool is_to_be_protected(uintptr_t address)
 {
-    return unit_at(address).class != CLASS_FREE && kind_at(address) == KIND_PLAIN;
+    const enum block_kind kind = kind_in_cycle_at(address);
+    return unit_at(address).class != CLASS_FREE && kind != KIND_LEAF && kind != KIND_TRACKED;
 }
 
 void dirty_protect_pages_in_use(void)

@@ -9,6 +9,7 @@ COLLECTOR_FILES += \
 	src/collector/dirty.c src/collector/dirty.h \
 	src/collector/errand.c src/collector/errand.h \
 	src/collector/gate.c src/collector/gate.h \
+	src/collector/guest.c src/collector/guest.h \
 	src/collector/idleness.c src/collector/idleness.h \
 	src/collector/limit.c src/collector/limit.h \
 	src/collector/marker.c src/collector/marker.h \

@@ -3,6 +3,7 @@
 #include "barrier/facilities.h"
 #include "collector/announce.h"
 #include "collector/gate.h"
+#include "collector/guest.h"
 #include "collector/idleness.h"
 #include "collector/runner.h"
 #include "collector/throttle.h"
@@ -21,7 +22,7 @@ static struct {
     struct worker worker;
     const struct service *service;
     _Atomic uint32_t state; /* a futex */
-    atomic_bool cycle_is_due, shares_descriptors, is_serving;
+    atomic_bool cycle_is_due, guests_are_due, shares_descriptors, is_serving;
 } marker;
 
 void marker_init(const struct service *service)
@@ -30,9 +31,17 @@ void marker_init(const struct service *service)
 }
 
 /* Such cycles go on after a fork or a suspension, also in a process that allocates no more. */
+static bool is_under_stress(enum realm realm)
+{
+    const bool reclaims = realm == REALM_GUEST
+                              ? guest_present() && guest_present()->may_be_collected()
+                              : policy->reclaims;
+    return options.stress && reclaims && facilities_have(FACILITY_COLLECTION);
+}
+
 static bool cycles_run_back_to_back(void)
 {
-    return options.stress && policy->reclaims && facilities_have(FACILITY_COLLECTION);
+    return is_under_stress(REALM_MALLOC) || is_under_stress(REALM_GUEST);
 }
 
 bool marker_is_always_wanted(void)
@@ -58,6 +67,21 @@ bool marker_is_in_demand(void)
     return marker.is_serving || has_caller();
 }
 
+static void run_cycle(enum realm realm)
+{
+    const uint64_t pause = runner_run(facilities_barrier(), runner_policy_for(realm)).longest_pause;
+    if (options.stress) /* the program gets as long to run as it was stopped */
+        gate_rest(pause);
+}
+
+/* The guests' cycles may leave the gate open too seldom for malloc to get its own started. */
+static void collect_guests(void)
+{
+    run_cycle(REALM_GUEST);
+    if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION) && !gate_is_suspended())
+        marker.cycle_is_due = true;
+}
+
 static void work(void)
 {
     ASSERT(gate_turn_is_taken() && marker.state == WORKING);
@@ -69,11 +93,11 @@ static void work(void)
             if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION))
                 marker.cycle_is_due = true; /* under new options, though nothing allocates */
         }
-        if (!marker.cycle_is_due && !cycles_run_back_to_back())
-            break;
-        const uint64_t pause = runner_run(facilities_barrier(), policy).longest_pause;
-        if (options.stress) /* the program gets as long to run as it was stopped */
-            gate_rest(pause);
+        if (SERVES_LIBGC &&
+            (atomic_exchange(&marker.guests_are_due, false) || is_under_stress(REALM_GUEST)))
+            collect_guests();
+        if (atomic_exchange(&marker.cycle_is_due, false) || is_under_stress(REALM_MALLOC))
+            run_cycle(REALM_MALLOC);
     } while (cycles_run_back_to_back() && !gate_is_suspended() && threads_find_living());
 }
 
@@ -148,10 +172,11 @@ static bool start(void)
     return worker_start(&marker.worker, marker_main, WORKER_WITHOUT_DESCRIPTORS);
 }
 
-bool marker_set_to_work(bool cycle_is_due)
+bool marker_set_to_work(bool cycle_is_due, enum realm realm)
 {
     ASSERT(gate_turn_is_taken() && marker.state != WORKING);
-    marker.cycle_is_due = cycle_is_due;
+    marker.cycle_is_due = cycle_is_due && realm == REALM_MALLOC;
+    marker.guests_are_due = cycle_is_due && realm == REALM_GUEST;
     if (change_state(IDLE, WORKING))
         return true;
     worker_wait(&marker.worker);
@@ -184,5 +209,5 @@ void marker_forget(void)
     worker_forget(&marker.worker);
     scribe_forget();
     marker.state = ABSENT;
-    marker.shares_descriptors = marker.is_serving = false;
+    marker.guests_are_due = marker.shares_descriptors = marker.is_serving = false;
 }

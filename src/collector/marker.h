@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#include "heap/realms.h"
+
 /* What the marker does between cycles, if anything. It then stays. */
 struct service {
     bool (*has_caller)(void);
@@ -29,7 +31,7 @@ bool marker_is_in_demand(void);
 bool marker_is_leaving(void);
 
 /* Hands the turn to the idle marker, or to a new one. Returns false if none can be started. */
-bool marker_set_to_work(bool cycle_is_due);
+bool marker_set_to_work(bool cycle_is_due, enum realm realm);
 
 /* A new marker closes its copies of the program's descriptors, which would cancel an mq_notify.
  * After this the present one stays, and any later one uses the program's table. */

@@ -13,7 +13,8 @@ struct ongoing ongoing;
 
 bool ongoing_must_hurry(void)
 {
-    return ongoing.plan.may_hurry && (gate_is_suspended() || throttle_is_overrun());
+    return ongoing.plan.may_hurry &&
+           (gate_is_suspended() || (!ongoing_guest() && throttle_is_overrun()));
 }
 
 bool ongoing_give_up(const char *reason)
@@ -59,6 +60,7 @@ bool ongoing_scan_roots(unsigned flags)
     ongoing.scanned_root_bytes = 0;
     const bool are_known = roots_visit(flags, ongoing_scan_root, NULL);
     ongoing.record.root_bytes = max_size(ongoing.record.root_bytes, ongoing.scanned_root_bytes);
-    throttle_note_roots(ongoing.record.root_bytes);
+    if (!ongoing_guest())
+        throttle_note_roots(ongoing.record.root_bytes);
     return are_known || ongoing_give_up(REASON_UNKNOWN_ROOTS);
 }

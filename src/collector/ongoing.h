@@ -4,6 +4,7 @@
 #define GLEANER_COLLECTOR_ONGOING_H
 
 #include "collector/cycle.h"
+#include "collector/guest.h"
 #include "os/clock.h"
 
 #define HANDSHAKE_TIMEOUT (2 * SECOND)
@@ -27,6 +28,17 @@ struct ongoing {
 };
 
 extern struct ongoing ongoing;
+
+/* NULL unless the cycle is for the guests. */
+static inline const struct guest *ongoing_guest(void)
+{
+    return heap_realm() == REALM_GUEST ? guest_present() : NULL;
+}
+
+static inline size_t ongoing_in_use(void)
+{
+    return *heap_in_use_by(heap_realm());
+}
 
 /* While this holds, the cycle cares more for ending soon than for a short pause. */
 bool ongoing_must_hurry(void);

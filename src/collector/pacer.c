@@ -43,7 +43,9 @@ static size_t growth_after(const struct pacer_settings *settings, const struct c
 static size_t wanted_headroom(const struct pacer_settings *settings,
                               const struct cycle_outcome *last)
 {
-    size_t headroom = max_size(growth_after(settings, last), LEAST_HEADROOM);
+    size_t headroom =
+        max_size(growth_after(settings, last),
+                 settings->least_headroom ? settings->least_headroom : LEAST_HEADROOM);
 
     /* A cycle that found next to nothing pushes the next one further out. */
     if (!last->spares && last->reclaimed + last->suspected < last->survived / 32)

@@ -7,10 +7,11 @@
 #include <stdint.h>
 
 struct pacer_settings {
-    size_t growth;      /* percent; or 0 to suit the heap's size */
-    size_t limit;       /* 0 for none */
-    bool is_eager;      /* the first cycle comes early, since it can reclaim at once */
-    bool limit_is_hard; /* the process is killed past it, so no cost is too high */
+    size_t growth;         /* percent; or 0 to suit the heap's size */
+    size_t limit;          /* 0 for none */
+    size_t least_headroom; /* 0 for the usual */
+    bool is_eager;         /* the first cycle comes early, since it can reclaim at once */
+    bool limit_is_hard;    /* the process is killed past it, so no cost is too high */
 };
 
 /* What a cycle found; all zero before the first. */

@@ -24,7 +24,10 @@ static bool scan_roots_in_pause(void)
 {
     if (!barrier_has_seen_every_call() && !ongoing_survey())
         return ongoing_give_up(REASON_UNKNOWN_ROOTS);
-    return ongoing_scan_roots(ROOTS_STOPPED | ROOTS_SPARING_DORMANT);
+    if (!ongoing_scan_roots(ROOTS_STOPPED | ROOTS_SPARING_DORMANT))
+        return false;
+    const char *obstacle = ongoing_guest() ? ongoing_guest()->shade_roots(ongoing.tracer) : NULL;
+    return !obstacle || ongoing_give_up(obstacle);
 }
 
 static enum finish drain_in_pause(uint64_t deadline)
@@ -33,11 +36,19 @@ static enum finish drain_in_pause(uint64_t deadline)
         while (crew_mark(PAUSED_STEP_BYTES))
             if (os_now() > deadline)
                 return FINISH_OVER_BUDGET;
-        if (!grey_take_overflow())
+        if (grey_take_overflow()) {
+            marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
+            tracer_rescan(ongoing.tracer, heap_range());
+        } else if (!ongoing_guest() || !ongoing_guest()->shade_more(ongoing.tracer)) {
             return FINISH_DONE;
-        marks_blacken_pages(heap_range()); /* for blocks yet to be born in the dropped slots */
-        tracer_rescan(ongoing.tracer, heap_range());
+        }
     }
+}
+
+void pause_drain(void)
+{
+    ASSERT(threads_are_stopped());
+    drain_in_pause(FOREVER);
 }
 
 /* With the world stopped. The roots must be scanned however long they take, so what comes after
@@ -76,11 +87,12 @@ static enum finish verify(void)
 }
 
 /* One thread that is slow to answer does not keep the others waiting for long. */
-static bool stop_world(uint64_t *stopped_at)
+static bool stop_world(uint64_t waiting_since, uint64_t *stopped_at)
 {
+    const bool has_waiter = waiting_since != FOREVER;
     for (uint64_t timeout = FIRST_STOP_TIMEOUT; timeout < HANDSHAKE_TIMEOUT; timeout *= 2) {
-        const bool stopped = threads_stop(timeout, ongoing_must_hurry());
-        *stopped_at = threads_stopped_at();
+        const bool stopped = threads_stop(timeout, has_waiter || ongoing_must_hurry());
+        *stopped_at = min_size(threads_stopped_at(), waiting_since);
         if (stopped)
             return true;
         stats_add_pause(&ongoing.record, os_now() - *stopped_at);
@@ -120,7 +132,7 @@ static void end_marking(void)
 {
     crew_accept_help(false);
     ongoing.brake = 0;
-    ongoing.in_use_when_marked = heap.in_use;
+    ongoing.in_use_when_marked = ongoing_in_use();
     ongoing.reclaimed_before = sweep_reclaimed().bytes;
     if (atomic_exchange(&marks.are_held, false))
         ongoing.born_black = ongoing.in_use_when_marked -
@@ -167,19 +179,29 @@ static enum finish confirm(enum finish result)
     return result == FINISH_DONE && !marks_can_be_trusted() ? FINISH_GIVEN_UP : result;
 }
 
-/* Leaves the sweep to a second pause if this one is the first, and may have met a torn pointer. */
-static enum finish take_pause(bool whatever_it_takes, bool is_first)
+static void tell_guest(enum pause_step step)
+{
+    if (ongoing_guest())
+        ongoing_guest()->note_step(step);
+}
+
+/* With `wants_confirmation`, leaves the sweep to a second pause if it may have met a torn pointer.
+ */
+static enum finish take_pause(bool whatever_it_takes, bool wants_confirmation,
+                              uint64_t waiting_since)
 {
     uint64_t stopped_at;
-    if (!stop_world(&stopped_at))
+    tell_guest(PAUSE_STOPPING);
+    if (!stop_world(waiting_since, &stopped_at))
         return FINISH_GIVEN_UP;
+    tell_guest(PAUSE_STOPPED);
     const size_t marked_before = crew_marked_bytes();
     const os_sigset admitted = faults_admit();
     ongoing.tracer->reads_sealed = true;
 
     enum finish result = complete_marking(
         whatever_it_takes ? FOREVER : stopped_at + ongoing.settings.pause_budget / 4 * 3);
-    if (result == FINISH_DONE && is_first && threads_stopped_mid_stride())
+    if (result == FINISH_DONE && wants_confirmation && threads_stopped_mid_stride())
         result = FINISH_UNCONFIRMED;
     result = confirm(result);
     if (result == FINISH_DONE && ongoing.plan.policy->spare && !marks.are_held)
@@ -190,17 +212,35 @@ static enum finish take_pause(bool whatever_it_takes, bool is_first)
     ongoing.tracer->reads_sealed = false;
     faults_shut_out(admitted);
     ongoing.record.marked_paused += crew_marked_bytes() - marked_before;
+    tell_guest(PAUSE_RESUMING);
     threads_resume();
     stats_add_pause(&ongoing.record, os_now() - stopped_at);
+    tell_guest(PAUSE_RESUMED);
+    return result;
+}
+
+/* libgc may stop a thread anywhere, so its programs keep their pointers whole. */
+static enum finish take_pause_for(const struct guest *guest, bool whatever_it_takes)
+{
+    uint64_t waiting_since = FOREVER;
+    const char *obstacle = guest->enter_pause(&waiting_since);
+    if (obstacle) {
+        ongoing_give_up(obstacle);
+        return FINISH_GIVEN_UP;
+    }
+    const enum finish result = take_pause(whatever_it_takes, false, waiting_since);
+    guest->leave_pause();
     return result;
 }
 
 enum finish cycle_finish(bool whatever_it_takes)
 {
     ASSERT(crew_accepts_help() && !ongoing.record.given_up);
-    enum finish result = take_pause(whatever_it_takes, true);
+    if (ongoing_guest())
+        return take_pause_for(ongoing_guest(), whatever_it_takes);
+    enum finish result = take_pause(whatever_it_takes, true, FOREVER);
     if (result != FINISH_UNCONFIRMED)
         return result;
     threads_let_run();
-    return take_pause(whatever_it_takes, false);
+    return take_pause(whatever_it_takes, false, FOREVER);
 }

@@ -7,4 +7,8 @@
 /* After FINISH_HELD, while the program runs. Returns whether the cycle must go on to sweep. */
 bool pause_spare(void);
 
+/* For a policy that shades more as it condemns: blackens all that is grey, however long it takes.
+ */
+void pause_drain(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include "collector/cost.h"
 #include "collector/cycle.h"
 #include "collector/gate.h"
+#include "collector/guest.h"
 #include "collector/idleness.h"
 #include "collector/marker.h"
 #include "collector/throttle.h"
@@ -15,8 +16,8 @@
 #include "threads/faults.h"
 #include "threads/region.h"
 
-static _Atomic uint32_t begun, ended; /* the second is a futex */
-static _Atomic uint32_t requested;    /* the last cycle that the program has asked for */
+static _Atomic uint32_t begun[REALM_COUNT], ended[REALM_COUNT]; /* the second are futexes */
+static _Atomic uint32_t requested; /* the last cycle that the program has asked for */
 
 static atomic_bool has_waiter;
 
@@ -39,17 +40,19 @@ static struct cycle_result run_clear_of_signals(struct cycle_plan plan)
     return result;
 }
 
-struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *its_policy)
+const struct policy *runner_policy_for(enum realm realm)
 {
-    ASSERT(begun == ended && !gate_is_open());
-    ASSERT(lock_none_is_held());
-    if (task_has_own_descriptors())
-        os_begin_using_pagemap();
+    return SERVES_LIBGC && realm == REALM_GUEST ? guest_present()->policy : policy;
+}
+
+static struct cycle_record run_for_malloc(enum barrier_kind barrier,
+                                          const struct policy *its_policy)
+{
     has_waiter = false;
     throttle_begin_cycle();
     cost_begin_cycle();
     const bool counts = its_policy == policy; /* one for another purpose is not what was awaited */
-    if (counts && ++begun <= requested && policy->on_request)
+    if (counts && ++begun[REALM_MALLOC] <= requested && policy->on_request)
         its_policy = policy->on_request;
     struct cycle_result result =
         run_clear_of_signals((struct cycle_plan){.barrier = barrier,
@@ -64,11 +67,40 @@ struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *i
     const struct cycle_cost cost = cost_end_cycle(result.record.faults, growth);
     result.outcome.affordable = cost.affordable;
     result.outcome.cost = result.record.barrier != BARRIER_NONE ? cost.nanoseconds : 0;
+    result.outcome.root_bytes += heap.guests_in_use;
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
     announce_cycle(&result.record);
-    ended += counts;
-    os_wake_all(&ended);
+    ended[REALM_MALLOC] += counts;
+    os_wake_all(&ended[REALM_MALLOC]);
     return result.record;
+}
+
+/* It counts as ended before the guest hears of that, since the guest wakes those who wait. */
+static struct cycle_record run_for_guest(enum barrier_kind barrier, const struct guest *guest)
+{
+    const enum realm realm = guest->policy->realm;
+    const uint64_t start = os_thread_cpu_time();
+    begun[realm]++;
+    guest->begin_cycle();
+    const struct cycle_result result = run_clear_of_signals(
+        (struct cycle_plan){.barrier = barrier, .policy = guest->policy, .may_hurry = true});
+    os_end_using_pagemap();
+    cost_add_apart(os_thread_cpu_time() - start);
+    announce_cycle(&result.record);
+    ended[realm]++;
+    guest->end_cycle(result.record.given_up ? NULL : &result.outcome);
+    return result.record;
+}
+
+struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *its_policy)
+{
+    ASSERT(begun[its_policy->realm] == ended[its_policy->realm] && !gate_is_open());
+    ASSERT(lock_none_is_held());
+    if (task_has_own_descriptors())
+        os_begin_using_pagemap();
+    return SERVES_LIBGC && its_policy->realm == REALM_GUEST
+               ? run_for_guest(barrier, guest_present())
+               : run_for_malloc(barrier, its_policy);
 }
 
 const char *runner_try(enum barrier_kind barrier, const struct policy *its_policy)
@@ -82,9 +114,9 @@ uint32_t runner_request_next(void)
 {
     uint32_t next;
     do {
-        next = begun + 1;
+        next = begun[REALM_MALLOC] + 1;
         requested = next;
-    } while (begun + 1 != next);
+    } while (begun[REALM_MALLOC] + 1 != next);
     return next;
 }
 
@@ -93,25 +125,27 @@ void runner_withdraw(uint32_t number)
     atomic_compare_exchange_strong(&requested, &number, 0);
 }
 
-uint32_t runner_count_begun(void)
+uint32_t runner_count_begun(enum realm realm)
 {
-    return begun;
+    return begun[realm];
 }
 
-uint32_t runner_count_ended(void)
+uint32_t runner_count_ended(enum realm realm)
 {
-    return ended;
+    return ended[realm];
 }
 
 void runner_await_end(struct thread *self, uint32_t seen)
 {
     has_waiter = true;
-    region_wait(self, &ended, seen, MILLISECOND);
+    region_wait(self, &ended[REALM_MALLOC], seen, MILLISECOND);
 }
 
 void runner_reset(void)
 {
     requested = 0;
-    ended = 0;
-    begun = 0;
+    for (size_t realm = 0; realm < REALM_COUNT; realm++) {
+        ended[realm] = 0;
+        begun[realm] = 0;
+    }
 }

@@ -8,14 +8,19 @@
 /* For whoever has the turn (collector/gate.h), or has suspended cycles in order to run its own. */
 struct cycle_record runner_run(enum barrier_kind barrier, const struct policy *its_policy);
 
-/* The same if collection is on. Returns NULL, or why the cycle did not run or was given up. */
+/* The policy of a realm's ordinary cycles. */
+const struct policy *runner_policy_for(enum realm realm);
+
+/* As runner_run, if collection is on. Returns NULL, or why the cycle did not run or was given up.
+ */
 const char *runner_try(enum barrier_kind barrier, const struct policy *its_policy);
 
-/* For any thread: the cycles so far, under the process's own policy. */
-uint32_t runner_count_begun(void);
-uint32_t runner_count_ended(void);
+/* For any thread: the cycles so far, under that policy. */
+uint32_t runner_count_begun(enum realm realm);
+uint32_t runner_count_ended(enum realm realm);
 
-/* Waits in a region for at most a moment, unless the second count is no longer `seen`. */
+/* Waits in a region for at most a moment, unless the second count for malloc is no longer `seen`.
+ */
 void runner_await_end(struct thread *self, uint32_t seen);
 
 /* In the child of a fork. */

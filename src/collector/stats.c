@@ -13,6 +13,7 @@ enum { LOSS_SCALE = 1024 };
 static struct {
     _Atomic uint64_t cycles, cycles_given_up, live_bytes, marked_concurrent, marked_paused;
     _Atomic size_t heap_after, dead_after, loss_rate; /* by the last cycle */
+    _Atomic uint64_t live_guest_bytes;
     _Atomic uint64_t pauses, pause_total, pause_longest;
     const char *_Atomic given_up, *_Atomic postponed;
     _Atomic uint32_t buckets[BUCKETS];
@@ -72,10 +73,14 @@ void stats_add_cycle(const struct cycle_record *record)
     if (record->given_up) {
         totals.cycles_given_up++;
         totals.given_up = record->given_up;
-    } else {
-        totals.cycles++;
-        note_survivors(record, record->marked_concurrent + record->marked_paused);
+        return;
     }
+    const size_t live = record->marked_concurrent + record->marked_paused;
+    totals.cycles++;
+    if (record->realm == REALM_GUEST)
+        totals.live_guest_bytes = live;
+    else
+        note_survivors(record, live);
 }
 
 void stats_add_postponement(const char *reason)
@@ -96,7 +101,7 @@ void stats_read(struct gleaner_stats *stats)
         .cycles_given_up = totals.cycles_given_up,
         .reclaimed_bytes = reclaimed.bytes - totals.reclaimed_before.bytes,
         .reclaimed_blocks = reclaimed.blocks - totals.reclaimed_before.blocks,
-        .live_bytes = totals.live_bytes,
+        .live_bytes = totals.live_bytes + totals.live_guest_bytes,
         .heap_bytes = heap.extent,
         .barrier_faults = barrier_faults() - totals.faults_before,
         .pauses = totals.pauses,
@@ -131,7 +136,7 @@ size_t stats_estimate_live_bytes(void)
     const size_t in_use = heap.in_use, after = totals.heap_after;
     const size_t lost =
         totals.dead_after + (in_use - min_size(in_use, after)) / LOSS_SCALE * totals.loss_rate;
-    return in_use - min_size(in_use, lost);
+    return in_use - min_size(in_use, lost) + totals.live_guest_bytes;
 }
 
 void stats_reset(void)

@@ -4,8 +4,10 @@
 
 #include "barrier/barrier.h"
 #include "gleaner.h"
+#include "heap/realms.h"
 
 struct cycle_record {
+    enum realm realm;
     enum barrier_kind barrier;
     const char *given_up; /* why it reclaimed nothing, or NULL */
     uint64_t nanoseconds, longest_pause;

@@ -128,7 +128,7 @@ static void plan(const struct cycle_outcome *outcome)
     throttle.next_weighing =
         throttle.reclaims && heap.untouched ? survived + headroom / WEIGHINGS : SIZE_MAX;
     if (outcome->reclaimed)
-        units_expect_demand(headroom);
+        units_expect_demand(REALM_MALLOC, headroom);
 }
 
 void throttle_configure(const struct throttle_settings *settings)
@@ -307,11 +307,23 @@ bool throttle_help(struct thread *self, size_t due)
     return helped;
 }
 
-static bool assist(struct thread *self, size_t bytes, size_t in_use)
+bool throttle_assist(struct thread *self, size_t bytes, size_t debt)
 {
-    const struct pace pace = {.goal = in_use_at(&throttle.goal), .work = throttle.work};
-    return pacer_debt(&pace, throttle.start, in_use, cycle_progress()) &&
+    return debt &&
            throttle_help(self, max_size(LEAST_ASSIST, min_size(bytes * ASSIST_RATIO, MOST_ASSIST)));
+}
+
+uint64_t throttle_brake(struct thread *self, size_t bytes)
+{
+    const unsigned brake = cycle_brake();
+    if (!brake || throttle_help(self, LEAST_ASSIST))
+        return 0;
+    return min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING);
+}
+
+uint64_t throttle_wait_past_ceiling(size_t bytes)
+{
+    return min_size(bytes / KIB * WAIT_PER_KIB, LONGEST_WAIT);
 }
 
 void throttle_keep_in_step(struct thread *self, size_t bytes)
@@ -319,16 +331,17 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     ASSERT(!self->busy);
     const uint32_t ended = throttle.cycles_ended;
     const size_t in_use = heap.in_use;
-    const unsigned brake = cycle_brake();
-    if (brake && !throttle_help(self, LEAST_ASSIST))
-        region_wait(self, &throttle.cycles_ended, ended,
-                    min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING));
-    if ((assist(self, bytes, in_use) && !throttle_is_overrun()) ||
+    const uint64_t braking = throttle_brake(self, bytes);
+    if (braking)
+        region_wait(self, &throttle.cycles_ended, ended, braking);
+    const struct pace pace = {.goal = in_use_at(&throttle.goal), .work = throttle.work};
+    const size_t debt = pacer_debt(&pace, throttle.start, in_use, cycle_progress());
+    if ((throttle_assist(self, bytes, debt) && !throttle_is_overrun()) ||
         in_use <= in_use_at(&throttle.ceiling) || sweep_for(self, bytes, SIZE_MAX))
         return;
     /* Never counted down, since a handler may jump out of the wait. */
     const size_t rivals = waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
     waited_in = ended + 1;
     region_wait(self, &throttle.cycles_ended, ended,
-                min_size(bytes / KIB * WAIT_PER_KIB * rivals, LONGEST_WAIT));
+                min_size(throttle_wait_past_ceiling(bytes) * rivals, LONGEST_WAIT));
 }

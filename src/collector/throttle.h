@@ -48,6 +48,15 @@ bool throttle_has_rested_for(size_t in_use); /* for the marker */
 /* Marks about that much. Returns false if there was less to mark. */
 bool throttle_help(struct thread *self, size_t due);
 
+/* The two parts of keeping in step that any realm's plan needs. The first marks if marking lags
+ * behind that plan, and returns whether it did. The second marks, or else returns how long to wait,
+ * while the cycle brakes. */
+bool throttle_assist(struct thread *self, size_t bytes, size_t debt);
+uint64_t throttle_brake(struct thread *self, size_t bytes);
+
+/* How long a thread waits for so many bytes past the ceiling, if it is the only one. */
+uint64_t throttle_wait_past_ceiling(size_t bytes);
+
 /* Whether the heap has reached the point where the cycle should have ended. */
 bool throttle_memory_is_short(void);
 

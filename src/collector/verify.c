@@ -34,6 +34,12 @@ void verify_end_round(void)
     sightings_want(false);
 }
 
+/* As the first mark had them. */
+static unsigned root_flags(void)
+{
+    return ROOTS_STOPPED | (heap_realm() == REALM_GUEST ? ROOTS_WITHOUT_DEAD_STACKS : 0);
+}
+
 static bool is_in_new_span(uintptr_t block)
 {
     return heap.spans[unit_at(block).first].made_in == marks.round;
@@ -43,6 +49,7 @@ static void audit_word(uintptr_t place, uintptr_t word)
 {
     const struct range block = slot_around(word);
     if (!range_contains(block, word) || !slot_state(block.start) || slot_is_marked(block.start) ||
+        realm_at(word) != heap_realm() ||
         (is_in_new_span(block.start) && sightings_include(word)) || verdict.tracked_holder)
         return;
     verdict.lost = heap_offset(block.start);
@@ -78,7 +85,8 @@ static void audit_present_pages(struct range range, void *unused)
 
 static void audit_block(uintptr_t start, void *unused)
 {
-    if (!slot_is_marked(start) || kind_at(start) == KIND_LEAF)
+    const enum block_kind kind = kind_in_cycle_at(start);
+    if (!slot_is_marked(start) || (kind != KIND_PLAIN && kind != KIND_TRACKED))
         return;
     const struct range block = slot_around(start);
     if (range_size(block) >= (served_is_expected() ? PAGE_BYTES : WORTH_ASKING) || ceded_any(block))
@@ -89,7 +97,7 @@ static void audit_block(uintptr_t start, void *unused)
 
 static void audit(void)
 {
-    roots_visit(ROOTS_STOPPED, audit_present_pages, NULL);
+    roots_visit(root_flags(), audit_present_pages, NULL);
     heap_visit_blocks(STATE_ALLOCATED, audit_block, NULL);
 }
 
@@ -122,7 +130,7 @@ static void mark_again(struct tracer *tracer)
     tracer->marks = second_marks;
     tracer->admit = admit;
 
-    roots_visit(ROOTS_STOPPED, scan_root, tracer);
+    roots_visit(root_flags(), scan_root, tracer);
     tracer_step(tracer, SIZE_MAX);
     if (grey_take_overflow()) { /* a scan of all that the first mark kept needs no list */
         tracer_rescan(tracer, heap_range());

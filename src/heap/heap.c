@@ -78,7 +78,7 @@ static void check_unit(size_t index)
 void heap_check(void)
 {
     ASSERT(heap.extent % UNIT_BYTES == 0 && heap.extent <= HEAP_CAPACITY);
-    ASSERT(heap.in_use <= heap.extent && heap.untouched <= heap.extent);
+    ASSERT(heap_in_use_by_all() <= heap.extent && heap.untouched <= heap.extent);
     for (size_t index = 0; CHECKING && index < heap.extent >> UNIT_SHIFT; index++)
         check_unit(index);
 }

@@ -16,8 +16,12 @@
 #include "heap/classes.h"
 
 /* No two slots start in the same granule, so a granule's entry in a table stands for a slot. */
-enum { GRANULE_SHIFT = 5, GRANULE_BYTES = 1 << GRANULE_SHIFT };
-_Static_assert((int)GRANULE_BYTES == SMALLEST_SLOT, "a granule names at most one slot");
+enum { GRANULE_SHIFT = SERVES_LIBGC ? 4 : 5, GRANULE_BYTES = 1 << GRANULE_SHIFT };
+_Static_assert((int)GRANULE_BYTES == (SERVES_LIBGC ? BLOCK_ALIGNMENT : SMALLEST_SLOT),
+               "a granule names at most one slot");
+
+/* This far into a granule lies in whichever slot starts in it. */
+enum { LAST_SLOT_START = GRANULE_BYTES - BLOCK_ALIGNMENT };
 
 /* A slot's state is zero while it is free. Otherwise its low bits repeat those of the slot's
  * offset, so one comparison tells the start of a live block from every other pointer. */
@@ -32,6 +36,8 @@ enum {
     STATE_WITNESS = 0x04,   /* and is among the first that its site lost, */
     STATE_EXPLAINED = 0x08, /* and to reach it is no evidence */
     STATE_WATCH = STATE_WATCHED | STATE_WITNESS | STATE_EXPLAINED,
+
+    STATE_UNCOLLECTABLE = STATE_WITNESS, /* of a guest, which is never watched */
 };
 
 struct unit {
@@ -75,10 +81,12 @@ struct heap {
 
     atomic_bool has_tracked_blocks; /* ever */
 
-    /* Bytes in blocks and in thread caches. */
-    _Alignas(64) _Atomic size_t in_use;
+    _Atomic enum realm realm; /* that a cycle is collecting; REALM_MALLOC between cycles */
 
-    /* The part of that which took no memory when the large blocks were last weighed. */
+    /* Bytes in blocks and in thread caches. */
+    _Alignas(64) _Atomic size_t in_use, guests_in_use;
+
+    /* The part of the first which took no memory when the large blocks were last weighed. */
     _Atomic size_t untouched;
 };
 
@@ -95,6 +103,22 @@ static inline void heap_expect_tracked_blocks(void)
 {
     if (!heap.has_tracked_blocks)
         heap.has_tracked_blocks = true;
+}
+
+static inline _Atomic size_t *heap_in_use_by(enum realm realm)
+{
+    return realm == REALM_GUEST ? &heap.guests_in_use : &heap.in_use;
+}
+
+static inline size_t heap_in_use_by_all(void)
+{
+    return heap.in_use + heap.guests_in_use;
+}
+
+/* Relaxed: a handshake follows each change that a thread must see. */
+static inline enum realm heap_realm(void)
+{
+    return SERVES_LIBGC ? atomic_load_explicit(&heap.realm, memory_order_relaxed) : REALM_MALLOC;
 }
 
 static inline size_t heap_resident_bytes(void)
@@ -156,11 +180,31 @@ static inline struct unit unit_at(uintptr_t address)
     return heap.units[unit_index(address)];
 }
 
-static inline enum block_kind kind_at(uintptr_t address)
+static inline enum block_kind kind_of_unit(struct unit unit)
 {
-    const struct unit unit = unit_at(address);
     return (enum block_kind)(unit.class == CLASS_LARGE ? heap.spans[unit.first].kind
                                                        : size_classes[unit.class].kind);
+}
+
+static inline enum block_kind kind_at(uintptr_t address)
+{
+    return kind_of_unit(unit_at(address));
+}
+
+/* What the cycle takes it for. */
+static inline enum block_kind kind_in_cycle_at(uintptr_t address)
+{
+    return kind_in_realm(kind_at(address), heap_realm());
+}
+
+static inline enum realm realm_of_unit(struct unit unit)
+{
+    return SERVES_LIBGC ? realm_of_kind(kind_of_unit(unit)) : REALM_MALLOC;
+}
+
+static inline enum realm realm_at(uintptr_t address)
+{
+    return SERVES_LIBGC ? realm_of_unit(unit_at(address)) : REALM_MALLOC;
 }
 
 static inline uint8_t allocated_state(uintptr_t slot)
@@ -215,11 +259,16 @@ static inline bool span_has_block_at(uintptr_t address)
     return (slot_state(address) & ~(STATE_SUSPICION | STATE_WATCH)) == allocated_state(address);
 }
 
+static inline bool realm_has_block_at(enum realm realm, uintptr_t address)
+{
+    return heap_contains(address) && unit_at(address).class != CLASS_FREE &&
+           realm_at(address) == realm && span_has_block_at(address);
+}
+
 /* Whether any address at all is one that malloc returned and free has not taken back. */
 static inline bool heap_is_block(uintptr_t address)
 {
-    return heap_contains(address) && unit_at(address).class != CLASS_FREE &&
-           span_has_block_at(address);
+    return realm_has_block_at(REALM_MALLOC, address);
 }
 
 /* The start of the slot or large block around an address. In a free unit it is that of the granule,
@@ -267,14 +316,16 @@ struct row {
     size_t slot_bytes;
 };
 
-/* For a reader. Visits the rows in which a block may start, in the order of their addresses. */
+/* For a reader. Visits the rows in which a block of heap_realm may start, in the order of their
+ * addresses. */
 static inline __attribute__((always_inline)) void
 heap_visit_rows(void (*visit)(struct row row, void *data), void *data)
 {
     enum { UNIT_GRANULES = UNIT_BYTES / GRANULE_BYTES };
     for (size_t index = 0; index < heap.extent >> UNIT_SHIFT; index++) {
         const struct unit unit = heap.units[index];
-        if (unit.class == CLASS_FREE || (unit.class == CLASS_LARGE && unit.first != index))
+        if (unit.class == CLASS_FREE || (unit.class == CLASS_LARGE && unit.first != index) ||
+            realm_of_unit(unit) != heap_realm())
             continue;
         const size_t bytes = range_size(slot_around(unit_range(index, 0).start));
         const size_t granules = unit.class == CLASS_LARGE ? WORD_BITS : UNIT_GRANULES;
@@ -292,7 +343,7 @@ row_visit_blocks(struct row row, uint64_t blocks, void (*visit)(uintptr_t block,
         const size_t granule = row.first + lowest_bit(blocks);
         const uint8_t state = atomic_load_explicit(&heap.states[granule], memory_order_relaxed);
         if (state)
-            visit(heap.base + (granule << GRANULE_SHIFT) + (state & BLOCK_ALIGNMENT), data);
+            visit(heap.base + (granule << GRANULE_SHIFT) + (state & LAST_SLOT_START), data);
     }
 }
 

@@ -30,10 +30,18 @@ size_t marks_young_bytes(void)
         const struct unit unit = heap.units[index];
         const struct span *span = &heap.spans[index];
         if (unit.class == CLASS_LARGE && unit.first == index && span->made_in == marks.round &&
-            slot_is_marked(unit_range(index, 0).start))
+            realm_of_unit(unit) == heap_realm() && slot_is_marked(unit_range(index, 0).start))
             bytes += (size_t)span->units << UNIT_SHIFT;
     }
     return bytes;
+}
+
+void marks_blacken_span(struct range span)
+{
+    const size_t start = granule_index(span.start);
+    const bool is_one_block = unit_at(span.start).class == CLASS_LARGE;
+    bitmap_fill(marks.bits, start, is_one_block ? start + 1 : granule_index(span.end), true);
+    marks_blacken_pages(span);
 }
 
 /* A slot that is marked already will not be greyed again, so its pages must count as black. The
@@ -46,6 +54,11 @@ void marks_note_span(size_t first, struct range added)
     uint32_t round = heap.spans[first].made_in = marks.round;
     if (round == 0)
         return;
+    if (realm_at(added.start) == REALM_GUEST && tables_are_being_scanned() &&
+        heap_realm() == REALM_MALLOC) {
+        marks_blacken_span(added); /* since every guest is a root */
+        return;
+    }
     size_t start = granule_index(unit_range(first, 0).start);
     size_t end = unit_at(added.start).class == CLASS_LARGE ? start + 1 : granule_index(added.end);
     if (bitmap_find(marks.bits, start, end, true) < end)

@@ -80,6 +80,10 @@ static inline uint64_t marks_lost_blocks(struct row row)
  * little of how much is live. */
 size_t marks_young_bytes(void);
 
+/* Makes all the blocks of a span black, the present ones and those to come. Scanning the present
+ * ones is up to the caller. */
+void marks_blacken_span(struct range span);
+
 /* Follows heap_assign_units, for the units that were added to the span at `first`. */
 void marks_note_span(size_t first, struct range added);
 

@@ -69,6 +69,11 @@ bool tables_are_at_rest(void)
     return tables.stage == STAGE_IDLE;
 }
 
+bool tables_are_being_scanned(void)
+{
+    return tables.stage == STAGE_SCANNING;
+}
+
 bool tables_are_being_read(void)
 {
     return tables.stage != STAGE_IDLE || tables.readers;

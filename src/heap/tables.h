@@ -28,7 +28,8 @@ bool tables_are_being_read(void);
 /* The marker is a reader from before it makes the heap white until it has swept. */
 enum cycle_stage { STAGE_IDLE, STAGE_PREPARING, STAGE_SCANNING };
 void tables_note_cycle(enum cycle_stage stage);
-bool tables_are_at_rest(void); /* whether that is STAGE_IDLE */
+bool tables_are_at_rest(void);       /* whether that is STAGE_IDLE */
+bool tables_are_being_scanned(void); /* or STAGE_SCANNING */
 
 /* For a reader: clears a table that has a bit for each granule. */
 void tables_clear_granule_bits(bitmap_word *bits);

@@ -16,6 +16,14 @@ enum { ENTRY_CONTINUES = 1 };
 
 #define SLICE_BYTES (128 * KIB)
 
+static void (*read_by_layout)(struct tracer *tracer, struct range block, struct range part);
+
+void tracer_leave_layouts_to(void (*read)(struct tracer *tracer, struct range block,
+                                          struct range part))
+{
+    read_by_layout = read;
+}
+
 static void share_oldest(struct tracer *tracer, size_t count)
 {
     ASSERT(count <= tracer->depth);
@@ -66,16 +74,17 @@ static __attribute__((noinline)) void shade_neighbour(struct tracer *tracer, uin
 }
 
 /* An address in a slot's slack, or at the very end of a span, is just past one block or else just
- * before the next: the way that an array numbered from 1 is kept. */
+ * before the next: the way that an array numbered from 1 is kept. Guests have no slack. */
 static void shade_candidates(struct tracer *tracer)
 {
     const size_t count = tracer->candidate_count;
+    const bool has_slack = heap_realm() == REALM_MALLOC;
     tracer->candidate_count = 0;
     for (size_t i = 0; i < count; i++) {
         const uintptr_t address = tracer->candidates[i];
         const uintptr_t end = shade_slot(tracer, address), next = address + BLOCK_SLACK;
-        if (UNLIKELY(address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
-            heap_contains(next))
+        if (has_slack && UNLIKELY(address & BLOCK_SLACK) &&
+            (next >= end || next % UNIT_BYTES < BLOCK_SLACK) && heap_contains(next))
             shade_neighbour(tracer, next);
     }
 }
@@ -205,17 +214,32 @@ static inline bool is_worth_asking_what_was_touched(struct range block, struct r
             (range_size(block) >= SPARSE_BYTES || !ceded_any(part)));
 }
 
-/* Scans the part of a block that lies in `part`. */
+static __attribute__((noinline)) void read_each_by_layout(struct tracer *tracer, struct range part)
+{
+    while (!range_is_empty(part)) {
+        const struct range block = slot_around(part.start);
+        if (!range_contains(block, part.start)) /* the span has changed hands */
+            return;
+        read_by_layout(tracer, block, range_intersect(block, part));
+        part.start = block.end;
+    }
+}
+
+/* Scans the part of a block, or of a run of blocks, that lies in `part`. */
 static inline void scan_part(struct tracer *tracer, struct range block, struct range part)
 {
     part = range_intersect(block, part);
     if (range_is_empty(part))
         return;
-    const enum block_kind kind = kind_at(part.start);
+    const enum block_kind kind = kind_in_cycle_at(part.start);
     if (kind == KIND_LEAF)
         return;
-    if (kind == KIND_PLAIN)
+    if (kind != KIND_TRACKED)
         marks_blacken_pages(part);
+    if (realm_of_kind(kind) == REALM_GUEST) {
+        read_each_by_layout(tracer, part);
+        return;
+    }
     part = range_intersect(block, peek_with_overlap(part));
     if (is_worth_asking_what_was_touched(block, part))
         os_visit_touched(part, scan, tracer);
@@ -226,8 +250,7 @@ static inline void scan_part(struct tracer *tracer, struct range block, struct r
 /* These two return the work done, in bytes. */
 static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintptr_t entry)
 {
-    /* The upper half of a granule lies in whichever slot starts in it. */
-    const struct range block = slot_around(entry | BLOCK_ALIGNMENT);
+    const struct range block = slot_around(entry | LAST_SLOT_START);
     const bool continues = entry & ENTRY_CONTINUES;
     if (range_is_empty(block) || (!continues && granule_index(block.start) != granule_index(entry)))
         return SMALLEST_SLOT;
@@ -236,6 +259,8 @@ static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintp
         marks_blacken_pages(range_intersect(block, heap_range()));
         return SMALLEST_SLOT;
     }
+    if (heap_realm() == REALM_GUEST && realm_at(block.start) == REALM_MALLOC)
+        return SMALLEST_SLOT;
     if (UNLIKELY(tracer->admit) && !continues && !tracer->admit(block.start))
         return SMALLEST_SLOT;
 
@@ -257,7 +282,8 @@ static inline __attribute__((always_inline)) size_t blacken(struct tracer *trace
     const struct size_class *class = &size_classes[unit_at(entry).class];
     const size_t size = class->slot_bytes;
     if (UNLIKELY((slot_state(entry) & ~STATE_WATCH) != allocated_state(entry) || size == 0 ||
-                 class->kind != KIND_PLAIN || may_have_missing_pages(size)))
+                 kind_in_realm(class->kind, heap_realm()) != KIND_PLAIN ||
+                 may_have_missing_pages(size)))
         return blacken_any(tracer, entry);
     if (UNLIKELY(tracer->admit) && !tracer->admit(entry))
         return SMALLEST_SLOT;

@@ -30,6 +30,11 @@ struct tracer {
     uintptr_t grey[TRACER_STACK];
 };
 
+/* For start-up. Guests that are typed or procedural are not scanned but given to `read`, with the
+ * part of them that is due. It shades what that points to. */
+void tracer_leave_layouts_to(void (*read)(struct tracer *tracer, struct range block,
+                                          struct range part));
+
 /* Shades whatever a range outside the heap points to. The range need not be readable. */
 void tracer_scan_root(struct tracer *tracer, struct range range);
 

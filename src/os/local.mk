@@ -3,6 +3,7 @@ COLLECTOR_FILES += \
 	src/os/bpf.c src/os/bpf.h \
 	src/os/cgroup.c src/os/cgroup.h \
 	src/os/clock.c src/os/clock.h \
+	src/os/flavour.h \
 	src/os/lines.c src/os/lines.h \
 	src/os/lock.c src/os/lock.h \
 	src/os/memory.c src/os/memory.h \

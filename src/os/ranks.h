@@ -7,6 +7,7 @@
 enum rank {
     RANK_NONE, /* of a lock that a thread may keep while it runs a cycle, and that is not checked */
     RANK_GATE,
+    RANK_GUEST,
     RANK_BINDING,
     RANK_CAPTURE,
     RANK_QUARANTINE,

@@ -50,6 +50,7 @@ struct policy {
     const struct policy *on_request; /* for the cycles of gleaner_collect, if they differ */
 
     /* For a cycle. */
+    enum realm realm;
     bool reclaims; /* and so the heap's growth starts cycles, and verify=1 checks them */
     bool omits_dead_stacks;
     /* For the marker, once all that is reachable is marked and the marks are held (heap/marks.h).

@@ -4,6 +4,7 @@
 
 #include "barrier/facilities.h"
 #include "base/control_name.h"
+#include "collector/guest.h"
 #include "collector/runner.h"
 #include "os/socket.h"
 #include "os/syscall.h"
@@ -64,7 +65,10 @@ static __attribute__((noinline)) void send_statistics(int caller)
 
 static void collect(int caller)
 {
+    const struct guest *guest = guest_present();
+    const char *guests_obstacle = guest ? runner_try(facilities_barrier(), guest->policy) : NULL;
     const char *obstacle = runner_try(facilities_barrier(), policy);
+    obstacle = obstacle ? obstacle : guests_obstacle;
     if (obstacle)
         send_error(caller, obstacle);
     else

@@ -3,6 +3,7 @@
 #include "barrier/barrier.h"
 #include "binding/binding.h"
 #include "collector/collector.h"
+#include "gc/life.h"
 #include "leaks/added_roots.h"
 #include "leaks/quarantine.h"
 #include "mark/grey.h"
@@ -34,6 +35,8 @@ static bool had_other_threads; /* under all the locks */
 static void pass_locks(enum fork_stage stage)
 {
     collector_at_fork(stage);
+    if (SERVES_LIBGC)
+        gc_at_fork(stage);
     binding_at_fork(stage);
     capture_at_fork(stage);
     quarantine_at_fork(stage);

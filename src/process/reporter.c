@@ -67,6 +67,8 @@ static void find_program(void)
     const bool is_installed =
         path.length < strlen(build_tree) ||
         memcmp(path.bytes + path.length - strlen(build_tree), build_tree, strlen(build_tree)) != 0;
+    if (SERVES_LIBGC) /* which lies so much deeper */
+        text_add(&path, is_installed ? "../" : "../../");
     text_add(&path, is_installed ? BINDIR_FROM_LIBDIR "/gleaner" : "../tools/gleaner");
 }
 

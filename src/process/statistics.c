@@ -95,7 +95,7 @@ static void add_figures(struct text *json, const struct gleaner_stats *stats)
     ADD_FIGURE(reclaimed_bytes);
     ADD_FIGURE(reclaimed_blocks);
     ADD_FIGURE(live_bytes);
-    add_number(json, "in_use_bytes", heap.in_use);
+    add_number(json, "in_use_bytes", heap_in_use_by_all());
     add_number(json, "resident_bytes", proc_residence().all);
     ADD_FIGURE(heap_bytes);
     ADD_FIGURE(barrier_faults);

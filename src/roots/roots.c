@@ -10,6 +10,7 @@
 #include "spans/holes.h"
 
 static struct ranges left_out;
+static const struct root_amendments *_Atomic amendments;
 
 struct visitor {
     unsigned flags;
@@ -54,12 +55,22 @@ static void visit_what_is_not_left_out(struct range range, void *data)
     }
 }
 
+void roots_amend(const struct root_amendments *given)
+{
+    amendments = given;
+}
+
 bool roots_visit(unsigned flags, range_visitor visit, void *data)
 {
     const bool world_is_stopped = flags & ROOTS_STOPPED;
     ranges_clear(&left_out);
     if (flags & ROOTS_WITHOUT_DEAD_STACKS)
         stacks_find_dead(&left_out, world_is_stopped);
+    if (SERVES_LIBGC && amendments) {
+        amendments->leave_out(&left_out);
+        if (!(flags & ROOTS_WATCHED_ONLY))
+            amendments->visit(world_is_stopped, visit, data);
+    }
     if (world_is_stopped)
         FOR_EACH_THREAD (thread)
             if (!(flags & ROOTS_SPARING_DORMANT) || !dormant_visit(thread, &left_out, visit, data))

@@ -15,6 +15,7 @@ static struct lock lock = LOCK_OF(RANK_STACKS);
 static struct {
     pid_t pid;
     uintptr_t descriptor;
+    _Atomic uintptr_t stack_start; /* as last found; or 0 */
 } first_thread;
 
 /* The main stack grows, so its start is left at 0 and found when it is needed. */
@@ -59,9 +60,11 @@ static struct range whole_stack(struct range stack)
 {
     if (stack.start || !stack.end)
         return stack;
-    stack.start = align_down(stack.end, PAGE_BYTES);
+    const uintptr_t known = first_thread.stack_start;
+    stack.start = known ? known : align_down(stack.end, PAGE_BYTES);
     while (os_is_mapped(range_at(stack.start - PAGE_BYTES, PAGE_BYTES)))
         stack.start -= PAGE_BYTES;
+    first_thread.stack_start = stack.start;
     return stack;
 }
 
@@ -81,6 +84,14 @@ uintptr_t stacks_lowest_live_address(const struct thread *thread)
     if (range_contains(thread_signal_stack(thread), thread->region.stack_pointer))
         return thread->arrival.stack_pointer - RED_ZONE;
     return thread->region.stack_pointer;
+}
+
+struct range stacks_probably_live(const struct thread *thread)
+{
+    const struct range stack = stacks_whole(thread);
+    const uintptr_t live = thread->handshake.word & THREAD_SAFE ? stacks_lowest_live_address(thread)
+                                                                : thread->stack_depth;
+    return range_contains(stack, live) ? (struct range){live, stack.end} : (struct range){0};
 }
 
 static struct range dead_part(const struct thread *thread)

@@ -29,6 +29,15 @@ struct range stacks_whole(const struct thread *thread);
 /* For a thread in a safe region: how far down it is using the stack that it was on. */
 uintptr_t stacks_lowest_live_address(const struct thread *thread);
 
+static inline void stacks_note_depth(struct thread *self)
+{
+    atomic_store_explicit(&self->stack_depth, (uintptr_t)__builtin_frame_address(0),
+                          memory_order_relaxed);
+}
+
+/* For the marker, while the thread may be running: a guess, by the depth that it last noted. */
+struct range stacks_probably_live(const struct thread *thread);
+
 /* For the marker. Until the world is stopped, it counts all of a living thread's stack. After that
  * it also marks, so that nothing scans them, the blocks that were the TLS of finished threads. */
 void stacks_find_dead(struct ranges *dead, bool world_is_stopped);

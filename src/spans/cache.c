@@ -5,7 +5,10 @@
 #include "spans/blank.h"
 #include "spans/small.h"
 
-enum { BIN_BYTES = 32 * 1024, FEWEST_SLOTS = 2, MOST_SLOTS = 128, GROWTH_FACTOR = 4 };
+enum { BIN_BYTES = 32 * 1024, FEWEST_SLOTS = 2, GROWTH_FACTOR = 4 };
+
+/* Guests are seldom freed, so nearly each one comes by a refill. */
+enum { MOST_SLOTS = SERVES_LIBGC ? 512 : 128 };
 
 #define SHARED_ROOM (64 * MIB)
 #define LEAST_ROOM (64 * KIB)

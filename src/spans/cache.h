@@ -15,7 +15,7 @@
 #include "heap/heap.h"
 #include "os/assert.h"
 
-enum { CACHE_SLOTS = 6400 };
+enum { CACHE_SLOTS = SERVES_LIBGC ? 16000 : 6400 };
 
 /* All zero, a bin is both empty and full, so either fast path fails on it. */
 struct bin {
@@ -77,8 +77,12 @@ static inline void *bin_take(struct bin *bin, struct top_slot slot)
     ASSERT(!slot_state(slot.start) && range_size(slot_around(slot.start)) == slot.bytes);
     if (slot.bytes > 2 * SMALLEST_SLOT)
         return hand_out_long_slot(slot.start, slot.bytes);
-    memset((void *)slot.start, 0, SMALLEST_SLOT);
-    memset((char *)slot.start + slot.bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
+    if (SERVES_LIBGC && slot.bytes < SMALLEST_SLOT) {
+        memset((void *)slot.start, 0, GRANULE_BYTES);
+    } else {
+        memset((void *)slot.start, 0, SMALLEST_SLOT);
+        memset((char *)slot.start + slot.bytes - SMALLEST_SLOT, 0, SMALLEST_SLOT);
+    }
     atomic_signal_fence(memory_order_release); /* no scan sees a block with the old contents */
     atomic_store_explicit(&slot.states[slot.granule], allocated_state(slot.start),
                           memory_order_relaxed);

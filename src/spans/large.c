@@ -11,9 +11,14 @@
 
 static struct lock lock = LOCK_OF(RANK_SIZE_CLASS);
 
-static size_t units_for(size_t size)
+static size_t units_for(size_t size, enum block_kind kind)
 {
-    return (size + BLOCK_SLACK + UNIT_BYTES - 1) >> UNIT_SHIFT;
+    return (size + slack_of_kind(kind) + UNIT_BYTES - 1) >> UNIT_SHIFT;
+}
+
+static enum realm realm_of_span(size_t first)
+{
+    return realm_of_kind(heap.spans[first].kind);
 }
 
 static void set_untouched(struct span *span, size_t pages)
@@ -33,12 +38,12 @@ static void extend(size_t first, size_t old_count, size_t count)
     heap_assign_units(first + old_count, count - old_count,
                       (struct unit){(uint32_t)first, CLASS_LARGE});
     marks_note_span(first, added);
-    heap.in_use += range_size(added);
+    *heap_in_use_by(realm_of_span(first)) += range_size(added);
 }
 
 uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
 {
-    size_t count = units_for(size), first = units_take(count, alignment);
+    size_t count = units_for(size, kind), first = units_take(count, alignment);
     if (!first)
         return 0;
     struct range block = unit_range(first, count);
@@ -77,8 +82,9 @@ static void cut_and_unlock(size_t first, size_t kept)
 
 bool large_resize(uintptr_t block, size_t size)
 {
-    ASSERT(unit_at(block).class == CLASS_LARGE);
-    size_t first = unit_index(block), old_count = heap.spans[first].units, count = units_for(size);
+    ASSERT(unit_at(block).class == CLASS_LARGE && realm_at(block) == REALM_MALLOC);
+    size_t first = unit_index(block), old_count = heap.spans[first].units,
+           count = units_for(size, KIND_PLAIN);
     if (count < old_count) {
         heap.in_use -= (old_count - count) << UNIT_SHIFT;
         lock_acquire(&lock);
@@ -153,12 +159,12 @@ bool large_free(uintptr_t block)
 {
     size_t first = unit_index(block);
     lock_acquire(&lock);
-    if (!heap_is_block(block)) {
+    if (!realm_has_block_at(realm_at(block), block)) {
         lock_release(&lock);
         return false;
     }
     slot_set_state(block, 0);
-    heap.in_use -= (size_t)heap.spans[first].units << UNIT_SHIFT;
+    *heap_in_use_by(realm_of_span(first)) -= (size_t)heap.spans[first].units << UNIT_SHIFT;
     cut_and_unlock(first, 0);
     return true;
 }
@@ -180,7 +186,7 @@ void large_sweep(size_t first)
         return;
     }
     span->swept_in = sweep_epoch(); /* a sweeper may come late, when the marks are gone */
-    if (!sweep_condemns(block)) {
+    if (realm_of_span(first) != sweep_realm() || !sweep_condemns(block)) {
         lock_release(&lock);
         return;
     }
@@ -197,14 +203,15 @@ static size_t weigh(size_t first, enum weighing which)
     lock_acquire_politely(&lock);
     const size_t count = starts_at(first) ? span->units : 0;
     const bool is_known_full = span->is_weighed && !span->untouched_pages;
+    const bool is_guest = realm_of_span(first) == REALM_GUEST;
     lock_release(&lock);
-    if (!count || (which == WEIGH_DOUBTFUL && is_known_full))
+    if (!count || is_guest || (which == WEIGH_DOUBTFUL && is_known_full))
         return count;
 
     const struct range block = unit_range(first, count);
     const size_t absent = os_count_absent_pages(block);
     lock_acquire(&lock);
-    if (starts_at(first) && span->units == count) {
+    if (starts_at(first) && span->units == count && realm_of_span(first) == REALM_MALLOC) {
         /* A block that is nearly full counts as full, and need not be asked about again. */
         set_untouched(span, absent << PAGE_SHIFT > range_size(block) / 4 ? absent : 0);
         span->is_weighed = true;

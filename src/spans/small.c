@@ -10,7 +10,7 @@
 #include "spans/sweep.h"
 #include "spans/units.h"
 
-enum { FREE_WORDS_PER_UNIT = UNIT_BYTES / SMALLEST_SLOT / WORD_BITS };
+enum { FREE_WORDS_PER_UNIT = UNIT_BYTES / GRANULE_BYTES / WORD_BITS };
 
 static struct pool {
     _Alignas(64) struct lock lock;
@@ -31,7 +31,7 @@ static uint32_t *available_apart; /* the same for each further pool, under the l
 void small_init(void)
 {
     static struct table table;
-    free_words = heap_add_side_table(&table, BIT_PER(SMALLEST_SLOT));
+    free_words = heap_add_side_table(&table, BIT_PER(GRANULE_BYTES));
     for (size_t class = 0; CHECKING && class < CLASS_LARGE; class ++)
         pools[class].lock.rank = RANK_SIZE_CLASS;
 }
@@ -42,6 +42,11 @@ bool small_keep_pools(size_t count)
     table.capacity = count * sizeof *available_apart;
     available_apart = table_grow(&table, table.capacity) ? table.base : NULL;
     return available_apart;
+}
+
+static enum realm realm_of_class(unsigned class)
+{
+    return realm_of_kind(size_classes[class].kind);
 }
 
 static uint32_t *list_of(unsigned class, uint16_t pool)
@@ -182,6 +187,10 @@ static void sweep(unsigned class, size_t first)
 {
     ASSERT(lock_is_held(&pools[class].lock));
     ASSERT(heap.spans[first].swept_in != sweep_epoch());
+    if (realm_of_class(class) != sweep_realm()) {
+        heap.spans[first].swept_in = sweep_epoch();
+        return;
+    }
     const struct size_class *shape = &size_classes[class];
     const size_t slot_bytes = shape->slot_bytes;
     const struct range memory = unit_range(first, heap.spans[first].units);
@@ -196,7 +205,7 @@ static void sweep(unsigned class, size_t first)
             blocks &= ~marks.bits[granule / WORD_BITS];
         for (; blocks; blocks &= blocks - 1) {
             const size_t offset = (granule - start + lowest_bit(blocks)) * GRANULE_BYTES;
-            const size_t index = class_slot_at(shape, offset + BLOCK_ALIGNMENT);
+            const size_t index = class_slot_at(shape, offset + LAST_SLOT_START);
             const uintptr_t slot = memory.start + index * slot_bytes;
             if (!is_plain && !(sweep_condemns(slot) && ceded_restore(range_at(slot, slot_bytes))))
                 continue;
@@ -266,7 +275,7 @@ size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
 
     for (size_t i = 1; marks.are_held && i <= taken; i++)
         marks_blacken_slot(range_at(*(end - i), size_classes[class].slot_bytes));
-    heap.in_use += taken * size_classes[class].slot_bytes;
+    *heap_in_use_by(realm_of_class(class)) += taken * size_classes[class].slot_bytes;
     if (!range_is_empty(roomy))
         barrier_open(roomy);
     return taken;
@@ -335,7 +344,7 @@ void small_return(unsigned class, const uintptr_t *slots, size_t count)
         add_free_slots(class, first, i - before);
     }
     lock_release(&pools[class].lock);
-    heap.in_use -= count * shape->slot_bytes;
+    *heap_in_use_by(realm_of_class(class)) -= count * shape->slot_bytes;
     if (UNLIKELY(loose_bytes > units_spare_bytes()))
         trim_loosest_class();
 }

@@ -10,6 +10,7 @@ enum { STEP_UNITS = 64 };
 static struct {
     _Atomic uint32_t epoch;
     _Atomic enum sweep_kind kind;
+    _Atomic enum realm realm;
     atomic_bool pending;
     _Atomic size_t end; /* spans at and after this unit are newer than the marks */
     _Alignas(64) _Atomic size_t cursor, blocks, bytes;
@@ -21,6 +22,7 @@ void sweep_begin(enum sweep_kind kind)
 {
     ASSERT(!sweep.pending);
     sweep.kind = kind;
+    sweep.realm = heap_realm();
     sweep.epoch++;
     sweep.end = heap.extent >> UNIT_SHIFT;
     sweep.cursor = 0;
@@ -44,7 +46,7 @@ static void sweep_units(size_t first, size_t end)
     end = min_size(end, heap.extent >> UNIT_SHIFT);
     for (size_t index = first; index < end; index++) {
         struct unit unit = heap.units[index];
-        if (unit.class == CLASS_FREE || unit.first != index)
+        if (unit.class == CLASS_FREE || unit.first != index || realm_of_unit(unit) != sweep_realm())
             continue;
         if (unit.class == CLASS_LARGE)
             large_sweep(index);
@@ -90,13 +92,18 @@ void sweep_follow(uintptr_t block, void (*visit)(uintptr_t block))
 void sweep_tell_follower(uintptr_t block)
 {
     void (*visit)(uintptr_t) = follower;
-    if (visit)
+    if (visit && sweep_realm() == REALM_MALLOC)
         visit(block);
 }
 
 uint32_t sweep_epoch(void)
 {
     return sweep.epoch;
+}
+
+enum realm sweep_realm(void)
+{
+    return SERVES_LIBGC ? sweep.realm : REALM_MALLOC;
 }
 
 bool sweep_frees_all_white(void)
@@ -121,8 +128,8 @@ bool sweep_condemns(uintptr_t slot)
 
 void sweep_count_reclaimed(size_t blocks, size_t bytes)
 {
-    ASSERT(blocks && bytes >= blocks * SMALLEST_SLOT);
+    ASSERT(blocks && bytes >= blocks * GRANULE_BYTES);
     sweep.blocks += blocks;
     sweep.bytes += bytes;
-    heap.in_use -= bytes;
+    *heap_in_use_by(sweep_realm()) -= bytes;
 }

@@ -38,7 +38,7 @@ static struct {
     size_t hints[HINTS + 1]; /* no free run of n units starts below hints[n] */
     size_t used;
     size_t huge_runs, huge_end;
-    _Atomic size_t idle_count, expected_demand;
+    _Atomic size_t idle_count, expected_demand[REALM_COUNT];
     uint64_t calls, aged_at;
     size_t limit; /* the kernel's on mapped bytes, as last seen; or SIZE_MAX */
     bool stripping_is_due;
@@ -66,6 +66,14 @@ static void leave_idle(size_t first, size_t end)
     units.idle_count -= bitmap_count(units.idle, first, end);
     bitmap_fill(units.idle, first, end, false);
     bitmap_fill(units.aged, first, end, false);
+}
+
+static size_t expected_demand(void)
+{
+    size_t count = 0;
+    for (size_t realm = 0; realm < REALM_COUNT; realm++)
+        count += units.expected_demand[realm];
+    return count;
 }
 
 static size_t resident_count(void)
@@ -294,7 +302,7 @@ static size_t idle_allowance(void)
 {
     const size_t kept = units.limit == SIZE_MAX ? max_size(ALWAYS_KEPT, resident_count())
                                                 : min_size(ALWAYS_KEPT, UNITS(units.limit / 16));
-    return kept + units.expected_demand;
+    return kept + expected_demand();
 }
 
 void units_release(size_t first, size_t count)
@@ -356,15 +364,15 @@ size_t units_idle_bytes(void)
     return units.idle_count << UNIT_SHIFT;
 }
 
-void units_expect_demand(size_t bytes)
+void units_expect_demand(enum realm realm, size_t bytes)
 {
-    units.expected_demand = UNITS(bytes);
+    units.expected_demand[realm] = UNITS(bytes);
 }
 
 size_t units_spare_bytes(void)
 {
-    return max_size(ALWAYS_KEPT << UNIT_SHIFT, heap.in_use) / 2 +
-           (units.expected_demand << UNIT_SHIFT);
+    return max_size(ALWAYS_KEPT << UNIT_SHIFT, heap_in_use_by_all()) / 2 +
+           (expected_demand() << UNIT_SHIFT);
 }
 
 bool units_can_move(void)

@@ -5,6 +5,7 @@
 #define GLEANER_SPANS_UNITS_H
 
 #include "base/range.h"
+#include "heap/realms.h"
 #include "os/lock.h"
 
 void units_init(void);
@@ -30,7 +31,7 @@ void units_note_blank(struct range range);
 size_t units_idle_bytes(void);
 
 /* Says how many free bytes will soon be wanted again, and are worth keeping. */
-void units_expect_demand(size_t bytes);
+void units_expect_demand(enum realm realm, size_t bytes);
 
 /* How much that is free inside spans is worth keeping, likewise. Takes no lock. */
 size_t units_spare_bytes(void);

@@ -86,6 +86,7 @@ struct thread {
     struct arrival arrival;            /* delivery/delivery */
     struct handlers handlers;          /* delivery/handler */
     struct range stack;                /* roots/stacks; its own, unless it has switched away */
+    _Atomic uintptr_t stack_depth;     /* roots/stacks; a recent stack pointer, or 0 */
     struct range allotment;            /* roots/stacks; what libc mapped for that, or empty */
     struct frontier frontier;          /* roots/stacks; zero unless it waits for a leak check */
     struct lane lanes[SAMPLING_LANES]; /* profile/sampler */
