@@ -13,6 +13,7 @@
 #include "common/words.h"
 #include "dial.h"
 #include "findings/record.h"
+#include "launch/libgc.h"
 #include "launch/library.h"
 #include "options/options.h"
 
@@ -43,6 +44,9 @@ static struct remote_problem explain_error(pid_t pid, int error)
 /* A file is looked for under the process's root, and under ours in case it has changed its own. */
 static bool has_gleaner(pid_t pid, const char *mappings)
 {
+    /* After an upgrade the file is gone, and only its place tells. */
+    if (strstr(mappings, "/" PACKAGE "/" LIBGC_SONAME))
+        return true;
     g_auto(GStrv) lines = g_strsplit(mappings, "\n", 0);
     for (char **line = lines; *line; line++) {
         const char *path = strchr(*line, '/');
