@@ -27,9 +27,12 @@ install-data-local:
 
 # Nothing reads Libtool's archives, and they would tie the tree to its prefix.
 install-exec-hook:
-	rm -f '$(DESTDIR)$(libdir)/libgleaner.la' '$(DESTDIR)$(pkglibdir)'/*.la
-	rm -f '$(DESTDIR)$(pkglibdir)/libgc.so'
+	rm -f '$(DESTDIR)$(libdir)/libgleaner.la' '$(DESTDIR)$(pkglibdir)'/gleaner-*.la
 	ln -sf gleaner '$(DESTDIR)$(bindir)/gleaner-valgrind'
+
+# Automake installs the build of libgc with the data. Nothing is to be linked against it.
+install-data-hook:
+	rm -f '$(DESTDIR)$(pkglibdir)/libgc.la' '$(DESTDIR)$(pkglibdir)/libgc.so'
 
 # Without the archives, Libtool does not know what it installed.
 uninstall-local:
