@@ -64,6 +64,8 @@ AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 dnl Last, since it is slow, and whoever lacks a package should hear so at once.
 LT_INIT([disable-static])
+AS_CASE([$enable_shared,$enable_static,$pic_mode], [yes,no,default | yes,no,yes],
+        [LIBTOOL='$(top_srcdir)/tools/quick-libtool '$LIBTOOL])
 
 AC_CONFIG_FILES([Makefile src/gleaner.pc])
 AC_OUTPUT

@@ -15,7 +15,7 @@ tools_gleaner_LDFLAGS = -Wl,--gc-sections
 noinst_PROGRAMS += tools/demo/leaky
 
 EXTRA_DIST += .ci/run .clang-format .clang-tidy tools/check-layers tools/install-packages \
-	tools/lint tools/quickstart
+	tools/lint tools/quick-libtool tools/quickstart
 
 .PHONY: lint
 lint: all
