@@ -4,13 +4,18 @@
 # shellcheck source=tests/programs/preload.sh
 . "$(dirname "${BASH_SOURCE[0]}")/preload.sh"
 
-# Prints the barrier of each process whose statistics tell of a cycle.
-# jq would take a tenth as long to start as a case does to run.
-barriers_in_statistics() {
-    find stats -type f -exec awk -F '"' '
-        $2 == "cycles" { cycles = substr($3, 2) + 0 }
-        $2 == "barrier" { barrier = $4 }
-        $0 == "}" && cycles { print barrier }' {} +
+# Adds to `used` each barrier of a process whose statistics tell of a cycle, once.
+# This starts no program, since it runs for every case in each of six sets.
+add_barriers_in_statistics() {
+    local file text
+    local pattern=$'\n *"cycles": [1-9].*\n *"barrier": "([^"]*)".*\n}\n'
+    for file in stats/*; do
+        [[ -s $file ]] || continue
+        IFS= read -r -d '' text <"$file" || :
+        if [[ $text =~ $pattern && " $used " != *" ${BASH_REMATCH[1]} "* ]]; then
+            used+=${used:+ }${BASH_REMATCH[1]}
+        fi
+    done
 }
 
 # Prints the barrier of each cycle that ran to its end.
@@ -41,14 +46,14 @@ expected_barrier() {
 # more with the log on standard error, which outlasts all that. The first run does without, since
 # that log shortens the life of the marker.
 passes_silently() {
-    local options=$1 barrier name=$3 used
+    local options=$1 barrier name=$3 used=
     barrier=$(expected_barrier "$2" "$name")
     run_case observed "$options" "$programs/leaking" "$name"
-    sed -i '/^gleaner: cannot write the statistics/d' stderr
+    [[ ! -s stderr ]] || sed -i '/^gleaner: cannot write the statistics/d' stderr
     expect_empty stderr
     [[ -n $GLEANER_LIBRARY ]] || return 0
 
-    used=$(barriers_in_statistics | sort -u)
+    add_barriers_in_statistics
     if [[ -z $used ]]; then
         run_case logged "$options" "$programs/leaking" "$name"
         used=$(barriers_in_log | tail -n 1)

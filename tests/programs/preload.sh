@@ -28,8 +28,8 @@ preloaded() {
 observed() {
     local options="$base_options$1:stats='$PWD/stats/%p.json'"
     shift
-    mkdir -p stats
-    chmod a+w stats
+    # shellcheck disable=SC2174 # It has no parent to make.
+    [[ -d stats ]] || mkdir -p -m 777 stats
     # shellcheck disable=SC2016 # The inner shell expands these.
     limited sh -c 'ln -sf "stats/$$.json" stats.json && exec "$@"' sh \
         env LD_PRELOAD="$GLEANER_LIBRARY" GLEANER_OPTIONS="$options" "$@"
@@ -41,7 +41,7 @@ observed() {
 run_case() {
     local status=0
     TEST_SECONDS=${TEST_SECONDS:-30} "$@" 2>stderr || status=$?
-    cat stderr
+    [[ ! -s stderr ]] || cat stderr
     case $status in
     0) ;;
     3) [[ -z $GLEANER_LIBRARY ]] || fail "right results, but the leak was not reclaimed" ;;
