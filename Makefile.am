@@ -47,6 +47,7 @@ include tests/unit/local.mk
 include tests/api/local.mk
 include tests/command/local.mk
 include tests/compare/local.mk
+include tests/gc/local.mk
 include tests/glibc/local.mk
 include tests/hidden/local.mk
 include tests/leaks/local.mk

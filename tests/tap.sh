@@ -12,6 +12,7 @@ unset GLEANER_OPTIONS
 : "${abs_top_srcdir:=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")}"
 : "${abs_top_builddir:=$PWD}"
 : "${GLEANER_LIBRARY=$abs_top_builddir/.libs/libgleaner.so}"
+: "${GLEANER_LIBGC:=$abs_top_builddir/preload/gc/.libs/libgc.so.1}"
 : "${GLEANER:=$abs_top_builddir/tools/gleaner}"
 
 tap_patterns=("$@")

@@ -16,6 +16,7 @@
 #include "threads/worker.h"
 
 enum barrier_kind barrier;
+const struct policy *stepped_policy;
 
 static void test_up_to(enum barrier_kind last, void (*body)(void), const char *name)
 {
@@ -43,7 +44,8 @@ static struct {
 
 static bool run_phase(void)
 {
-    const struct cycle_plan plan = {.barrier = barrier, .policy = policy};
+    const struct cycle_plan plan = {.barrier = barrier,
+                                    .policy = stepped_policy ? stepped_policy : policy};
     switch (marker.phase) {
     case BEGIN:
         return cycle_begin(&plan);
@@ -86,7 +88,7 @@ static long run_marker(const struct system_call *call, void *unused)
     return marker.succeeded;
 }
 
-static bool try_step(enum phase phase)
+bool step_succeeds(enum phase phase)
 {
     marker.phase = phase;
     return region_run(current_thread, &(struct open_call){.shape.outputs = OUTPUTS_NONE},
@@ -95,13 +97,13 @@ static bool try_step(enum phase phase)
 
 const struct step_result *step_unscrubbed(enum phase phase)
 {
-    CHECK(try_step(phase));
+    CHECK(step_succeeds(phase));
     return &marker.result;
 }
 
 bool cycle_is_given_up(void)
 {
-    return !try_step(WHOLE_CYCLE) && marker.result.record.given_up;
+    return !step_succeeds(WHOLE_CYCLE) && marker.result.record.given_up;
 }
 
 struct thread *start_collector(const char *settings)
@@ -119,7 +121,7 @@ struct thread *start_collector(const char *settings)
     collector_suspend(self);
     CHECK(collector_prepare(self)); /* which tries out a seccomp filter, as in a container */
 
-    const bool works = try_step(WHOLE_CYCLE);
+    const bool works = step_succeeds(WHOLE_CYCLE);
     if (!facilities_have(1U << barrier))
         fail(__FILE__, __LINE__, facilities_reason());
     CHECK(works);

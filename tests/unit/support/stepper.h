@@ -7,10 +7,13 @@
 #include "tap.h"
 
 #include "collector/stats.h"
-#include "threads/thread.h"
+#include "policy/policy.h"
 
 /* The one that the running test is under. */
 extern enum barrier_kind barrier;
+
+/* That of the cycles, if it is not the process's. */
+extern const struct policy *stepped_policy;
 
 /* Runs a test under each barrier that lets the program run during marking; or under all. */
 void test_concurrent(void (*body)(void), const char *name);
@@ -41,7 +44,8 @@ struct step_result {
 #define STEP(phase) (scrub(), step_unscrubbed(phase))
 const struct step_result *step_unscrubbed(enum phase phase);
 
-/* Runs a whole cycle, which need not succeed. */
+/* These run a phase or a whole cycle, which need not succeed. */
+bool step_succeeds(enum phase phase);
 bool cycle_is_given_up(void);
 
 /* Of the slot that starts there, whether or not it holds a block. For short grey lists. */
