@@ -163,7 +163,7 @@ int GC_get_kind_and_size(const void *block, size_t *size)
 {
     const uintptr_t base = blocks_base((uintptr_t)block);
     if (!base)
-        report_fatal("GC_get_kind_and_size was given no block of libgc's");
+        gc_fail("GC_get_kind_and_size was given no block of libgc's");
     if (size)
         *size = blocks_size(base);
     const struct layout layout = layout_of_block(base);

@@ -110,20 +110,39 @@ void *GC_call_with_alloc_lock(GC_fn_type function, void *data)
     return result;
 }
 
-/* Our own state survives any fork. These keep what the program guards with the lock whole too. */
+/* Our own state survives any fork. These keep what the program guards with the lock whole too. They
+ * nest, since the program may call them beside the handlers. */
+static THREAD_LOCAL struct {
+    unsigned depth;
+    bool took_lock;
+} forking;
+
 void GC_atfork_prepare(void)
 {
-    GC_alloc_lock();
+    if (forking.depth++)
+        return;
+    forking.took_lock = !allocation_lock_is_mine();
+    if (forking.took_lock)
+        GC_alloc_lock();
 }
 
 void GC_atfork_parent(void)
 {
-    GC_alloc_unlock();
+    if (forking.depth && --forking.depth == 0 && forking.took_lock)
+        GC_alloc_unlock();
 }
 
 void GC_atfork_child(void)
 {
-    GC_alloc_unlock();
+    GC_atfork_parent();
+}
+
+void GC_set_handle_fork(int handles)
+{
+    static atomic_bool is_registered;
+    if (handles == 1 && !atomic_exchange(&is_registered, true) &&
+        pthread_atfork(GC_atfork_prepare, GC_atfork_parent, GC_atfork_child) != 0)
+        gc_fail("there is no memory for GC_set_handle_fork's handlers");
 }
 
 void *GC_clear_stack(void *argument)

@@ -83,19 +83,19 @@ size_t GC_get_debug_header_size(void)
 static void fail_to_be_same(void *one, void *other)
 {
     (void)one, (void)other;
-    report_fatal("GC_same_obj was given pointers into different blocks");
+    gc_fail("GC_same_obj was given pointers into different blocks");
 }
 
 static void fail_to_be_valid(void *pointer)
 {
     (void)pointer;
-    report_fatal("GC_is_valid_displacement was given a pointer into a block that has been freed");
+    gc_fail("GC_is_valid_displacement was given a pointer into a block that has been freed");
 }
 
 static void fail_to_be_visible(void *place)
 {
     (void)place;
-    report_fatal("GC_is_visible was given a place that is not scanned");
+    gc_fail("GC_is_visible was given a place that is not scanned");
 }
 
 void (*GC_same_obj_print_proc)(void *, void *) = fail_to_be_same;

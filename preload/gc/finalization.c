@@ -67,7 +67,7 @@ int GC_register_disappearing_link(void **link)
 {
     const void *block = GC_base(link);
     if (!block)
-        report_fatal("GC_register_disappearing_link was given a link in no block of libgc's");
+        gc_fail("GC_register_disappearing_link was given a link in no block of libgc's");
     return links_register(gc_enter(), LINK_SHORT, link, block);
 }
 

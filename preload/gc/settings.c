@@ -163,9 +163,6 @@ void GC_register_displacement(size_t offset)
 void GC_register_has_static_roots_callback(GC_has_static_roots_func has_roots)
 {
 }
-void GC_set_handle_fork(int handles)
-{
-}
 void GC_set_markers_count(unsigned count)
 {
 }

@@ -5,6 +5,9 @@
 
 #include "enter.h"
 
+#include "gc/declared.h"
+#include "glibc/descriptors.h"
+
 static THREAD_LOCAL bool is_registered;
 static THREAD_LOCAL void *stack_bottom; /* as the program has last given it; or NULL */
 
@@ -84,6 +87,8 @@ static void *run_thread(void *packet)
     const struct start start = *(const struct start *)packet;
     is_registered = true;
     GC_free(packet);
+    if (heap_contains(pthread_self())) /* the program has given it a stack from there */
+        declared_add(gc_enter(), descriptor_range(pthread_self()));
     return start.routine(start.argument);
 }
 
@@ -104,7 +109,10 @@ int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void 
 
 int GC_pthread_join(pthread_t thread, void **result)
 {
-    return pthread_join(thread, result);
+    const int error = pthread_join(thread, result);
+    if (!error && heap_contains(thread))
+        declared_remove(gc_enter(), descriptor_range(thread));
+    return error;
 }
 
 int GC_pthread_detach(pthread_t thread)

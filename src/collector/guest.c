@@ -16,7 +16,8 @@ void guest_admit(const struct guest *guest)
 }
 
 /* A span that is made later sees to itself (marks_note_span). One that changes hands meanwhile is
- * marked and then scanned like any other, which can only keep too much. */
+ * marked and then scanned like any other, to the end of its last block, which can only keep too
+ * much. */
 void guest_blacken_all(struct tracer *tracer)
 {
     ASSERT(tables_are_being_scanned() && heap_realm() == REALM_MALLOC);
@@ -29,7 +30,9 @@ void guest_blacken_all(struct tracer *tracer)
         if (range_is_empty(span))
             continue;
         marks_blacken_span(span);
+        const struct range whole = {span.start, max_size(span.end, slot_around(span.end - 1).end)};
+        marks_blacken_pages(range_intersect(whole, heap_range()));
         if (tracer)
-            tracer_rescan(tracer, span);
+            tracer_rescan(tracer, range_intersect(range_pages(whole), heap_range()));
     }
 }

@@ -17,8 +17,8 @@ struct guest {
     const struct policy *policy;
 
     /* For any thread, and at any time. */
-    bool (*may_be_collected)(void);
-    bool (*memory_is_short)(void); /* as in collector/throttle.h */
+    bool (*may_be_collected)(void); /* by a cycle that only stress=1 starts */
+    bool (*memory_is_short)(void);  /* as in collector/throttle.h */
 
     /* Between cycles, once the adjustable options have changed. */
     void (*follow_options)(void);
@@ -38,9 +38,9 @@ struct guest {
     void (*note_step)(enum pause_step step);
     void (*leave_pause)(void);
 
-    /* With the world stopped. The first shades what only a pause can find, or says why it cannot.
-     * The second is called whenever nothing is grey, and returns whether it has found more. */
-    const char *(*shade_roots)(struct tracer *tracer);
+    /* With the world stopped. The first shades what only a pause can find. The second is called
+     * whenever nothing is grey, and returns whether it has found more. */
+    void (*shade_roots)(struct tracer *tracer);
     bool (*shade_more)(struct tracer *tracer);
 };
 

@@ -26,8 +26,9 @@ static bool scan_roots_in_pause(void)
         return ongoing_give_up(REASON_UNKNOWN_ROOTS);
     if (!ongoing_scan_roots(ROOTS_STOPPED | ROOTS_SPARING_DORMANT))
         return false;
-    const char *obstacle = ongoing_guest() ? ongoing_guest()->shade_roots(ongoing.tracer) : NULL;
-    return !obstacle || ongoing_give_up(obstacle);
+    if (ongoing_guest())
+        ongoing_guest()->shade_roots(ongoing.tracer);
+    return true;
 }
 
 static enum finish drain_in_pause(uint64_t deadline)

@@ -135,9 +135,14 @@ uint32_t runner_count_ended(enum realm realm)
     return ended[realm];
 }
 
-void runner_await_end(struct thread *self, uint32_t seen)
+void runner_note_waiter(void)
 {
     has_waiter = true;
+}
+
+void runner_await_end(struct thread *self, uint32_t seen)
+{
+    runner_note_waiter();
     region_wait(self, &ended[REALM_MALLOC], seen, MILLISECOND);
 }
 

@@ -19,6 +19,9 @@ const char *runner_try(enum barrier_kind barrier, const struct policy *its_polic
 uint32_t runner_count_begun(enum realm realm);
 uint32_t runner_count_ended(enum realm realm);
 
+/* For any thread: the cycle for malloc that is running must not rest, since its end is awaited. */
+void runner_note_waiter(void);
+
 /* Waits in a region for at most a moment, unless the second count for malloc is no longer `seen`.
  */
 void runner_await_end(struct thread *self, uint32_t seen);

@@ -4,19 +4,20 @@
 
 #include "alloc/allocate.h"
 #include "alloc/room.h"
+#include "base/text.h"
 #include "collector/tracked.h"
 #include "gc/colours.h"
 #include "gc/finalizers.h"
+#include "gc/host.h"
 #include "gc/locks.h"
 #include "gc/pace.h"
 #include "heap/tables.h"
-#include "os/report.h"
 #include "spans/large.h"
 #include "spans/units.h"
 
 #define LIST_BYTES (4 * KIB)
 
-static _Atomic size_t taken_bytes, freed_bytes;
+static _Atomic size_t taken_bytes, freed_small_bytes, freed_large_bytes;
 static atomic_bool any_is_uncollectable;
 
 struct request {
@@ -145,9 +146,9 @@ static void tell_of_new_size(struct thread *self)
     const size_t bytes = pace_heap_bytes();
     if (self->busy || allocation_lock_is_mine() || atomic_exchange(&told, bytes) == bytes)
         return;
-    allocation_lock_acquire(self);
+    const struct shelter shelter = host_take_shelter(self);
     on_resize(bytes);
-    allocation_lock_release();
+    host_leave_shelter(shelter);
 }
 
 static void *obtain(struct thread *self, struct request request)
@@ -207,8 +208,8 @@ static void report_bad_block(const char *function, const void *pointer, bool is_
     text_add_address(&message, (uintptr_t)pointer);
     text_add(&message, ", which is no block of libgc's or has been freed");
     if (is_fatal)
-        report_fatal(message.bytes);
-    report(message.bytes);
+        gc_fail(message.bytes);
+    gc_warn(message.bytes);
 }
 
 /* What is cut off is wiped, or it would go on holding its targets. */
@@ -240,11 +241,13 @@ void blocks_free(struct thread *self, void *pointer)
         report_bad_block("GC_free", pointer, false);
         return;
     }
-    atomic_fetch_add_explicit(&freed_bytes, range_size(slot_around(block)), memory_order_relaxed);
+    const bool is_large = unit_at(block).class == CLASS_LARGE;
+    atomic_fetch_add_explicit(is_large ? &freed_large_bytes : &freed_small_bytes,
+                              range_size(slot_around(block)), memory_order_relaxed);
     if (release_quickly(block))
         return;
     thread_begin_busy(self);
-    if (unit_at(block).class == CLASS_LARGE)
+    if (is_large)
         large_free(block);
     else
         cache_free(&self->cache, block);
@@ -279,8 +282,8 @@ bool blocks_share_span_with(uintptr_t address)
 /* A slot that is freed is mostly used again without leaving its cache. */
 struct turnover blocks_turnover(void)
 {
-    const size_t freed = freed_bytes;
-    return (struct turnover){taken_bytes + freed, freed};
+    const size_t freed = freed_small_bytes;
+    return (struct turnover){taken_bytes + freed, freed + freed_large_bytes};
 }
 
 static void shade(uintptr_t block, void *tracer)

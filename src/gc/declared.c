@@ -1,8 +1,9 @@
 #include "gc/declared.h"
 
 #include "gc/finalizers.h"
+#include "gc/links.h"
 #include "gc/locks.h"
-#include "os/report.h"
+#include "gc/settings.h"
 #include "roots/roots.h"
 #include "roots/stacks.h"
 
@@ -40,7 +41,7 @@ void declared_add(struct thread *self, struct range range)
     const bool fits = range_is_empty(range) || add(range);
     records_unlock(self);
     if (!fits)
-        report_fatal("there is no memory for another root");
+        gc_fail("there is no memory for another root");
     /* Like the end of an exclusion, below. */
     thread_begin_busy(self);
     roots_note_unreadable(range);
@@ -109,27 +110,43 @@ static void visit_added_in_heap(range_visitor visit, void *data)
     }
 }
 
-/* Until the pause, roots/stacks.h leaves the stacks out. What they lead to had better be traced
- * before. In the pause, a thread may be on a stack from malloc. */
-static void visit_stack(const struct thread *thread, bool world_is_stopped, range_visitor visit,
-                        void *data)
+/* Where a stack ends that would not be scanned otherwise: one in the heap, or in an excluded range.
+ */
+static uintptr_t end_of_unseen_stack(uintptr_t pointer)
 {
-    if (!world_is_stopped) {
-        visit(stacks_probably_live(thread), data);
-        return;
-    }
-    const uintptr_t live = stacks_lowest_live_address(thread), inside = live + RED_ZONE;
-    if (heap_contains(inside) && realm_at(inside) == REALM_MALLOC)
-        visit((struct range){live, slot_around(inside).end}, data);
+    if (heap_contains(pointer))
+        return slot_around(pointer).end;
+    records_lock(NULL);
+    const struct range excluded = ranges_next(&declared.excluded, pointer);
+    records_unlock(NULL);
+    return range_contains(excluded, pointer) ? excluded.end : 0;
 }
 
+/* Until the pause, roots/stacks.h leaves the stacks out. What they lead to had better be traced
+ * before. */
+static struct range part_of_stack_to_add(const struct thread *thread, bool world_is_stopped)
+{
+    if (!world_is_stopped)
+        return stacks_probably_live(thread);
+    const uintptr_t live = stacks_lowest_live_address(thread);
+    return (struct range){live, end_of_unseen_stack(live + RED_ZONE)};
+}
+
+/* To a cycle for malloc, an address that the program has only given to us still keeps its block. */
 static void visit_more(bool world_is_stopped, range_visitor visit, void *data)
 {
     finalizers_visit_roots(visit, data);
+    if (heap_realm() == REALM_MALLOC) {
+        links_visit_roots(visit, data);
+        records_lock(NULL);
+        const struct range table = range_at((uintptr_t)added(), declared.count * sizeof *added());
+        records_unlock(NULL);
+        visit(table, data);
+        return;
+    }
     visit_added_in_heap(visit, data);
-    if (heap_realm() == REALM_GUEST)
-        FOR_EACH_THREAD (thread)
-            visit_stack(thread, world_is_stopped, visit, data);
+    FOR_EACH_THREAD (thread)
+        visit(part_of_stack_to_add(thread, world_is_stopped), data);
 }
 
 void declared_init(void)

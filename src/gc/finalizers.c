@@ -9,7 +9,6 @@
 #include "gc/procedures.h"
 #include "gc/registry.h"
 #include "gc/settings.h"
-#include "os/report.h"
 #include "threads/handshake.h"
 
 #define QUEUE_CAPACITY (8 * GIB)
@@ -28,9 +27,14 @@ static struct {
 
 static _Atomic GC_word notified_in; /* the last collection of which the notifier has heard */
 
-/* Of the finalizer that an allocation is running. It may have jumped out, if that is not above us.
- */
-static THREAD_LOCAL uintptr_t running_frame;
+/* The finalizer that an allocation on this thread is running, unless it has jumped out. If it was
+ * below the present frame, it has. Otherwise nothing can tell, and so others may nest in it, but
+ * ever more rarely. */
+static THREAD_LOCAL struct nesting {
+    uintptr_t frame;
+    unsigned depth;
+    GC_word collection;
+} running;
 
 static struct registration *queued(void)
 {
@@ -67,7 +71,7 @@ struct finalizer finalizers_exchange(struct thread *self, uintptr_t block,
     note_counts();
     records_unlock(self);
     if (!fits)
-        report_fatal("there is no memory for another finalizer");
+        gc_fail("there is no memory for another finalizer");
     return old;
 }
 
@@ -134,13 +138,28 @@ void finalizers_run_all(struct thread *self)
     }
 }
 
+static unsigned nesting_depth(void)
+{
+    return running.frame > (uintptr_t)__builtin_frame_address(0) ? running.depth : 0;
+}
+
 bool finalizers_want_attention(void)
 {
     if (LIKELY(!queue.has_any))
         return false;
     if (GC_finalize_on_demand)
         return GC_finalizer_notifier && notified_in != GC_gc_no;
-    return running_frame <= (uintptr_t)__builtin_frame_address(0);
+    return !nesting_depth() || (GC_gc_no - running.collection) >> nesting_depth();
+}
+
+/* Its frame is below any from which the same allocation would ask again. */
+static __attribute__((noinline)) void run_nested(struct thread *self)
+{
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    const struct nesting outer = running.frame > frame ? running : (struct nesting){0};
+    running = (struct nesting){frame, outer.depth + 1, GC_gc_no};
+    finalizers_run(self);
+    running = outer;
 }
 
 void finalizers_attend(struct thread *self)
@@ -149,9 +168,7 @@ void finalizers_attend(struct thread *self)
         return;
     const int saved_errno = errno;
     if (!GC_finalize_on_demand) {
-        running_frame = (uintptr_t)__builtin_frame_address(0);
-        finalizers_run(self);
-        running_frame = 0;
+        run_nested(self);
     } else if (atomic_exchange(&notified_in, GC_gc_no) != GC_gc_no) {
         GC_finalizer_notifier();
     }

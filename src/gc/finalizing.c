@@ -35,11 +35,6 @@ static void condemn(void)
 static const struct policy policy_finalizing = {
     .realm = REALM_GUEST, .reclaims = true, .omits_dead_stacks = true, .condemn = condemn};
 
-static bool may_be_collected(void)
-{
-    return !GC_dont_gc && !gc_settings.collects_only_on_request;
-}
-
 static void begin_cycle(void)
 {
     history.began_at = os_now();
@@ -80,19 +75,15 @@ static void note_step(enum pause_step step)
     host_note_step(step);
 }
 
-static const char *shade_roots(struct tracer *tracer)
+static void shade_roots(struct tracer *tracer)
 {
-    const char *objection = host_objection();
-    if (objection)
-        return objection;
     finalizers_shade_data(tracer);
     procedures_run_all(tracer);
-    return NULL;
 }
 
 const struct guest guest_of_libgc = {
     .policy = &policy_finalizing,
-    .may_be_collected = may_be_collected,
+    .may_be_collected = pace_admits_cycle,
     .memory_is_short = pace_memory_is_short,
     .follow_options = pace_plan_again,
     .begin_cycle = begin_cycle,

@@ -1,5 +1,7 @@
 #include "gc/host.h"
 
+#include <errno.h>
+
 #include "collector/gate.h"
 #include "collector/throttle.h"
 #include "gc/locks.h"
@@ -28,7 +30,6 @@ enum state {
 
 static struct {
     _Atomic uint32_t state, news; /* futexes */
-    atomic_bool expects_errands, was_lacking;
 
     /* These pass between the marker and the host, by the changes of the state. */
     void (*errand)(void *data);
@@ -36,7 +37,8 @@ static struct {
     uint64_t ready_at;
     bool has_started, has_collected;
 
-    enum { HELD_BY_NOBODY, HELD_BY_HOST, HELD_BY_SELF } lock;
+    bool was_lacking;
+    int cancel_state; /* of a thread that collects without a marker */
     enum pause_step next_step;
     bool is_amid_steps;
 } host;
@@ -114,20 +116,34 @@ static long do_errands(const struct system_call *call, void *unused)
     return 0;
 }
 
-/* Signals are blocked, since a handler might jump out with the lock. */
+struct shelter host_take_shelter(struct thread *self)
+{
+    const os_sigset ours =
+        WITHHOLDABLE_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE) | SIGNAL_BIT(SIGNAL_SETXID);
+    struct shelter shelter = {.blocked = mask_block_more(handler_mask & ~ours)};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
+    allocation_lock_acquire(self);
+    return shelter;
+}
+
+void host_leave_shelter(struct shelter shelter)
+{
+    allocation_lock_release();
+    os_sigmask(SIG_UNBLOCK, shelter.blocked);
+    pthread_setcancelstate(shelter.cancel_state, NULL);
+}
+
 static __attribute__((noinline)) void act_as_host(struct thread *self)
 {
-    const os_sigset blocked =
-        mask_block_more(handler_mask & ~(WITHHOLDABLE_SIGNALS | SIGNAL_BIT(SIGNAL_HANDSHAKE) |
-                                         SIGNAL_BIT(SIGNAL_SETXID)));
-    allocation_lock_acquire(self);
+    const int saved_errno = errno;
+    const struct shelter shelter = host_take_shelter(self);
     if (!GC_dont_gc && try_changing_state(WANTED, COMING)) {
         tell_of_start();
         region_run_undisturbed(self, do_errands, NULL);
         tell_of_end();
     }
-    allocation_lock_release();
-    os_sigmask(SIG_UNBLOCK, blocked);
+    host_leave_shelter(shelter);
+    errno = saved_errno;
 }
 
 void host_volunteer(struct thread *self)
@@ -148,17 +164,6 @@ void host_wait(struct thread *self, uint32_t news, uint64_t nanoseconds)
     host_volunteer(self);
 }
 
-void host_expect_errands(void)
-{
-    if (!host.expects_errands)
-        host.expects_errands = true;
-}
-
-bool host_expects_errands(void)
-{
-    return host.expects_errands;
-}
-
 bool host_was_lacking(void)
 {
     return host.was_lacking;
@@ -166,7 +171,7 @@ bool host_was_lacking(void)
 
 void host_begin_cycle(void)
 {
-    host.has_started = false;
+    host.has_started = host.was_lacking = false;
 }
 
 void host_end_cycle(void)
@@ -174,81 +179,64 @@ void host_end_cycle(void)
     spread_news();
 }
 
-static bool has_errands(void)
+static bool may_wait(void)
 {
-    return host.expects_errands || GC_push_other_roots || gc_settings.on_start ||
-           gc_settings.on_event || gc_settings.on_await;
+    return !gate_is_suspended() && threads_find_living();
 }
 
 static bool is_worth_waiting(uint64_t since)
 {
     const uint64_t waited = os_now() - since;
-    return waited < LEAST_PATIENCE || (waited < PATIENCE && !gate_is_suspended() &&
-                                       !throttle_memory_is_short() && threads_find_living());
+    return waited < LEAST_PATIENCE ||
+           (waited < PATIENCE && !throttle_memory_is_short() && may_wait());
 }
 
-static bool take_lock(void)
-{
-    const uint64_t since = os_now();
-    do {
-        if (!allocation_lock_try_for(LOOK_AGAIN_AFTER))
-            continue;
-        if (!GC_dont_gc)
-            return true;
-        allocation_lock_release();
-        gate_rest(LOOK_AGAIN_AFTER);
-    } while (is_worth_waiting(since));
-    return false;
-}
-
+/* A host's callbacks may take as long as they like, unless they are waiting for this cycle. */
 static bool find_host(void)
 {
     const uint64_t since = os_now();
     host.state = WANTED;
     spread_news();
     for (uint32_t state = WANTED; state != READY; state = host.state) {
-        if (!is_worth_waiting(since) && try_changing_state(state, UNWANTED))
+        if (!is_worth_waiting(since) && !(state == COMING && may_wait()) &&
+            try_changing_state(state, UNWANTED))
             return false;
         await_change(state, LOOK_AGAIN_AFTER);
     }
     return true;
 }
 
-/* Without a marker, the cycle runs on one of the program's threads, which can do its own errands.
- */
+/* Without a marker, the cycle runs on one of the program's threads, inside a call of libgc's. */
+static bool become_own_host(void)
+{
+    const uint64_t since = os_now();
+    while (!allocation_lock_try_for(LOOK_AGAIN_AFTER))
+        if (!is_worth_waiting(since))
+            return false;
+    if (GC_dont_gc) {
+        allocation_lock_release();
+        return false;
+    }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host.cancel_state);
+    tell_of_start();
+    return true;
+}
+
 const char *host_engage(uint64_t *since)
 {
-    ASSERT(host.lock == HELD_BY_NOBODY && host.state == UNWANTED);
-    const bool needs_host = is_worker_thread && has_errands();
-    host.was_lacking = !(needs_host ? find_host() : take_lock());
+    ASSERT(host.state == UNWANTED);
+    host.was_lacking = !(is_worker_thread ? find_host() : become_own_host());
     if (host.was_lacking)
-        return GC_dont_gc   ? "the program has disabled libgc's collections"
-               : needs_host ? "no thread came to run the program's callbacks"
-                            : "the program kept libgc's allocation lock";
-    host.lock = needs_host ? HELD_BY_HOST : HELD_BY_SELF;
-    if (needs_host)
-        *since = host.ready_at;
-    else if (!is_worker_thread)
-        tell_of_start();
+        return GC_dont_gc ? "the program has disabled libgc's collections"
+                          : "no thread came to a call of libgc's where it could pause";
+    *since = is_worker_thread ? host.ready_at : os_now();
     return NULL;
-}
-
-static bool can_run_errands(void)
-{
-    return host.lock == HELD_BY_HOST || !is_worker_thread;
-}
-
-const char *host_objection(void)
-{
-    ASSERT(threads_are_stopped());
-    host.was_lacking = GC_dont_gc || (has_errands() && !can_run_errands());
-    return host.was_lacking ? "the program changed libgc's settings as the pause began" : NULL;
 }
 
 void host_run(void (*errand)(void *data), void *data)
 {
-    ASSERT(can_run_errands() && lock_none_is_held());
-    if (host.lock == HELD_BY_SELF) {
+    ASSERT(lock_none_is_held());
+    if (!is_worker_thread) {
         errand(data);
         return;
     }
@@ -284,7 +272,7 @@ void host_note_step(enum pause_step step)
 {
     host.is_amid_steps = step != PAUSE_RESUMED;
     host.next_step = step + host.is_amid_steps;
-    if (gc_settings.on_event && can_run_errands())
+    if (gc_settings.on_event)
         host_run(tell_of_step, &step);
 }
 
@@ -300,19 +288,18 @@ void host_dismiss(void)
     while (
         host.is_amid_steps) /* the world could not be stopped, and each event needs its partner */
         host_note_step(host.next_step);
-    if (host.lock == HELD_BY_HOST) {
+    if (is_worker_thread) {
         change_state(UNWANTED);
-    } else {
-        if (!is_worker_thread)
-            tell_of_end();
-        allocation_lock_release();
+        return;
     }
-    host.lock = HELD_BY_NOBODY;
+    const int cancel_state = host.cancel_state;
+    tell_of_end();
+    allocation_lock_release();
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 void host_reset(void)
 {
     host.state = UNWANTED;
-    host.lock = HELD_BY_NOBODY;
     host.is_amid_steps = false;
 }

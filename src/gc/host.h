@@ -1,10 +1,11 @@
 /* Who holds the allocation lock during a pause of the guests' cycles, and runs the program's code
  * in it.
  *
- * The marker is no thread of libc's, and can run none of that code. So if there are mark procedures
- * or callbacks, it asks for a *host*: the next of the program's threads to allocate, or one that
- * waits for the cycle. That thread takes the lock, enters a safe region, and does the marker's
- * *errands* until the pause is over. Otherwise the marker takes the lock itself. */
+ * libgc collects only while a thread is inside one of its calls, and a program with one thread may
+ * rely on that. Nor is the marker a thread of libc's, on which mark procedures and callbacks could
+ * run. So it asks for a *host*: the next of the program's threads to allocate, or one that waits
+ * for the cycle. That thread takes the lock, enters a safe region, and does the marker's *errands*
+ * until the pause is over. */
 #ifndef GLEANER_GC_HOST_H
 #define GLEANER_GC_HOST_H
 
@@ -16,27 +17,29 @@ void host_volunteer(struct thread *self);
 uint32_t host_news(void);
 void host_wait(struct thread *self, uint32_t news, uint64_t nanoseconds);
 
-/* For any thread, from now on: there may be procedural guests. */
-void host_expect_errands(void);
-bool host_expects_errands(void);
-
-/* For any thread: whether the last cycle was given up for want of a host, or of the lock. */
-bool host_was_lacking(void);
+/* Around any callback that libgc would make with the lock. Neither a signal's handler nor
+ * cancellation can then take the thread away while it has that. */
+struct shelter {
+    os_sigset blocked;
+    int cancel_state;
+};
+struct shelter host_take_shelter(struct thread *self);
+void host_leave_shelter(struct shelter shelter);
 
 /* The rest are for whoever runs the cycle. */
 
 void host_begin_cycle(void);
 void host_end_cycle(void);
 
+/* Whether this cycle has been given up for want of a host. */
+bool host_was_lacking(void);
+
 /* As enter_pause, note_step and leave_pause of struct guest. */
 const char *host_engage(uint64_t *since);
 void host_note_step(enum pause_step step);
 void host_dismiss(void);
 
-/* With the world stopped: NULL, or why this pause cannot go on after all. */
-const char *host_objection(void);
-
-/* With the world stopped, and no objection. It returns when the errand has. */
+/* Between those. It returns when the errand has. */
 void host_run(void (*errand)(void *data), void *data);
 
 /* In the pause that ends a cycle. */

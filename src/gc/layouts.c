@@ -1,7 +1,6 @@
 #include "gc/layouts.h"
 
 #include "gc/colours.h"
-#include "gc/host.h"
 #include "gc/locks.h"
 #include "gc/settings.h"
 
@@ -31,6 +30,7 @@ static struct {
     unsigned procedure_count;
     struct table bitmaps; /* each is its length in bits, and then those */
     _Atomic size_t bitmap_words;
+    atomic_bool any_is_procedural;
 } layouts;
 
 static GC_word tag_of(GC_word descriptor)
@@ -121,12 +121,17 @@ unsigned layouts_add_procedure(struct thread *self, GC_mark_proc procedure)
 
 static struct layout with_trailer(GC_word descriptor, GC_word last_word)
 {
-    if (needs_host(descriptor))
-        host_expect_errands();
+    if (needs_host(descriptor) && !layouts.any_is_procedural)
+        layouts.any_is_procedural = true;
     return (struct layout){.kind =
                                needs_host(descriptor) ? KIND_GUEST_PROCEDURAL : KIND_GUEST_TYPED,
                            .trailer_words = 1,
                            .trailer = {last_word}};
+}
+
+bool layouts_include_procedural(void)
+{
+    return layouts.any_is_procedural;
 }
 
 struct layout layout_of_kind(int kind)

@@ -38,6 +38,9 @@ void layout_write_trailer(const struct layout *layout, struct range block);
 
 /* For tracers. */
 
+/* Whether any guest has ever been procedural. */
+bool layouts_include_procedural(void);
+
 struct layout_reading {
     struct tracer *tracer;
     struct range ignored;    /* pointers to there shade nothing */

@@ -1,11 +1,10 @@
 #include "gc/links.h"
 
 #include "barrier/barrier.h"
-#include "gc/abi.h"
 #include "gc/colours.h"
 #include "gc/locks.h"
 #include "gc/registry.h"
-#include "os/report.h"
+#include "gc/settings.h"
 #include "threads/handshake.h"
 
 /* The key is the link's address, and the value its guest's. */
@@ -14,7 +13,7 @@ static struct registry links[LINK_LENGTHS];
 static void check_link(void *const *link)
 {
     if (!link || (uintptr_t)link % sizeof *link)
-        report_fatal("the program has registered a disappearing link that is NULL or not aligned");
+        gc_fail("the program has registered a disappearing link that is NULL or not aligned");
 }
 
 int links_register(struct thread *self, enum link_length length, void **link, const void *block)
@@ -60,6 +59,16 @@ int links_unregister(struct thread *self, enum link_length length, void **link)
         registry_remove(&links[length], old);
     records_unlock(self);
     return old != NULL;
+}
+
+void links_visit_roots(range_visitor visit, void *data)
+{
+    for (size_t length = 0; length < LINK_LENGTHS; length++) {
+        records_lock(NULL);
+        const struct range memory = registry_memory(&links[length]);
+        records_unlock(NULL);
+        visit(memory, data);
+    }
 }
 
 void links_unsettle(void)

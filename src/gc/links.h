@@ -21,6 +21,9 @@ int links_unregister(struct thread *self, enum link_length length, void **link);
 
 /* The rest are for whoever runs the cycle. */
 
+/* For a cycle of malloc's, which must not reclaim a block that a link will be cleared in. */
+void links_visit_roots(range_visitor visit, void *data);
+
 void links_unsettle(void);
 void links_settle(void);
 

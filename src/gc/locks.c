@@ -1,7 +1,7 @@
 #include "gc/locks.h"
 
+#include "gc/settings.h"
 #include "os/clock.h"
-#include "os/report.h"
 #include "threads/region.h"
 
 enum { FREE, TAKEN, CONTENDED };
@@ -25,7 +25,7 @@ static bool take_or_queue(void)
 void allocation_lock_acquire(struct thread *self)
 {
     if (UNLIKELY(is_mine))
-        report_fatal("the program takes libgc's allocation lock, which it holds already");
+        gc_fail("the program takes libgc's allocation lock, which it holds already");
     if (UNLIKELY(!take_if_free()) && !(os_spin(&allocation_lock, TAKEN) && take_if_free()))
         while (!take_or_queue())
             region_wait(self, &allocation_lock, CONTENDED, FOREVER);

@@ -7,7 +7,7 @@
 /* The *allocation lock* is the program's. It holds that to make a hidden pointer whole, so no pause
  * of the guests' cycles happens without it. Allocation itself never takes it.
  *
- * The first waits in a safe region. The second is for whoever runs the cycle, and may fail early.
+ * The first waits in a safe region. The second is for a thread that is in one, and may fail early.
  */
 void allocation_lock_acquire(struct thread *self);
 bool allocation_lock_try_for(uint64_t nanoseconds);

@@ -32,8 +32,10 @@ static struct {
     struct cycle_outcome last; /* under records_lock, */
     size_t cgroup_limit;       /* as this is */
     _Atomic size_t trigger, goal, ceiling, work, start;
-    _Atomic size_t malloc_before; /* in use at the start of the last cycle */
+    _Atomic size_t malloc_before; /* in use at the end of the last cycle */
     _Atomic uint32_t completed;   /* the number of the last cycle that was not given up */
+    _Atomic uint32_t requested;   /* and of the last that the program has asked for */
+    _Atomic uint32_t failures;    /* cycles that were given up, and not for want of a host */
 } pace;
 
 size_t pace_borrowed_bytes(void)
@@ -108,6 +110,7 @@ void pace_end_cycle(const struct cycle_outcome *outcome)
         pace.last.survived = in_use;
     pace.last.untouched = 0;
     records_unlock(current_thread);
+    pace.failures += !outcome && !host_was_lacking();
     pace.malloc_before = resident;
     pace_plan_again();
     if (outcome)
@@ -129,9 +132,9 @@ static bool says_stop(struct thread *self, GC_stop_func should_stop)
 {
     if (should_stop == settings_never_stop)
         return false;
-    allocation_lock_acquire(self);
+    const struct shelter shelter = host_take_shelter(self);
     const bool stops = should_stop();
-    allocation_lock_release();
+    host_leave_shelter(shelter);
     return stops;
 }
 
@@ -179,18 +182,22 @@ static bool has_reached(uint32_t count, uint32_t wanted)
     return (int32_t)(count - wanted) >= 0;
 }
 
-/* A cycle that only lacked its host, or the lock, does not count as an attempt. */
+bool pace_admits_cycle(void)
+{
+    return !GC_dont_gc &&
+           (!gc_settings.collects_only_on_request || !has_reached(pace.completed, pace.requested));
+}
+
 bool pace_collect(struct thread *self, GC_stop_func should_stop)
 {
-    const uint32_t wanted = runner_count_begun(REALM_GUEST) + 1;
-    uint32_t last_attempt = wanted + ATTEMPTS;
+    const uint32_t wanted = runner_count_begun(REALM_GUEST) + 1, failures = pace.failures;
     stacks_note_depth(self);
     for (uint32_t news = host_news(); !has_reached(pace.completed, wanted); news = host_news()) {
-        const uint32_t ended = runner_count_ended(REALM_GUEST);
-        if (host_was_lacking())
-            last_attempt = ended + ATTEMPTS;
-        if (!can_wait(self) || has_reached(ended, last_attempt) || says_stop(self, should_stop) ||
-            !collector_start(self, REALM_GUEST))
+        if (!can_wait(self) || pace.failures - failures >= ATTEMPTS || says_stop(self, should_stop))
+            return false;
+        pace.requested = wanted;
+        runner_note_waiter(); /* for a cycle of malloc's that is in the way */
+        if (!collector_start(self, REALM_GUEST))
             return false;
         /* Nobody says when the marker has let go of its turn, or has ended a cycle for malloc. */
         const bool is_collecting =
@@ -217,4 +224,5 @@ bool pace_step(struct thread *self, bool begins)
 void pace_reset(void)
 {
     pace.completed = 0;
+    pace.requested = 0;
 }

@@ -24,6 +24,8 @@ bool pace_step(struct thread *self, bool begins);
 /* Once a setting or an option has changed. */
 void pace_plan_again(void);
 
+/* As in struct guest. */
+bool pace_admits_cycle(void);
 bool pace_memory_is_short(void);
 
 /* What blocks from malloc add to the guests' weight, since finalizers may be going to free them. */

@@ -98,12 +98,13 @@ void procedures_run_all(struct tracer *tracer)
     ASSERT(threads_are_stopped());
     pending.count = 0;
     pending.is_open = true;
-    for (size_t index = 0; host_expects_errands() && index < heap.extent >> UNIT_SHIFT; index++) {
+    for (size_t index = 0; layouts_include_procedural() && index < heap.extent >> UNIT_SHIFT;
+         index++) {
         const struct unit unit = unit_numbered(index);
         if (unit.first == index && kind_of_unit(unit) == KIND_GUEST_PROCEDURAL)
             add_marked_guests(unit_range(index, heap.spans[index].units));
     }
-    if (GC_push_other_roots)
+    if (GC_push_other_roots && GC_push_other_roots != settings_push_nothing)
         host_run(push_other_roots, tracer);
     procedures_run_pending(tracer);
 }

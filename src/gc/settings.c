@@ -23,6 +23,10 @@ int settings_never_stop(void)
     return 0;
 }
 
+void settings_push_nothing(void)
+{
+}
+
 /* The format is the caller's, with at most one conversion, of a word. */
 void settings_print_warning(char *format, GC_word argument)
 {
@@ -44,7 +48,7 @@ GC_word GC_free_space_divisor = 3;
 GC_finalizer_notifier_proc GC_finalizer_notifier;
 GC_on_heap_resize_proc GC_on_heap_resize;
 GC_oom_func GC_oom_fn = give_null;
-GC_push_other_roots_proc GC_push_other_roots;
+GC_push_other_roots_proc GC_push_other_roots = settings_push_nothing;
 GC_abort_func GC_on_abort = print_message;
 
 /* Those that we write. */
@@ -59,12 +63,25 @@ int GC_dont_expand, GC_dont_precollect, GC_full_freq = 19, GC_java_finalization 
 GC_word GC_max_retries, GC_non_gc_bytes;
 unsigned long GC_time_limit = GC_TIME_UNLIMITED;
 
+void gc_warn(const char *message)
+{
+    static char format[] = "%s\n";
+    gc_settings.warn(format, (GC_word)message);
+}
+
+_Noreturn void gc_fail(const char *message)
+{
+    if (GC_on_abort != print_message)
+        GC_on_abort(message);
+    report_fatal(message);
+}
+
 _Noreturn void gc_refuse(const char *what)
 {
     struct text message = TEXT(256);
     text_add(&message, what);
     text_add(&message, " is not supported: run this program without --gc");
-    report_fatal(message.bytes);
+    gc_fail(message.bytes);
 }
 
 /* Returns 0 if it is not set, or is no number with an optional K, M or G. */

@@ -29,9 +29,15 @@ void settings_read_environment(void);
 
 /* What stands in for a function that the program has not set. */
 int settings_never_stop(void);
+void settings_push_nothing(void);
 void settings_print_warning(char *format, GC_word argument);
 
-/* Ends the process, with a message that says that `what` is not supported. */
+/* Gives the program's warning function a line of text. */
+void gc_warn(const char *message);
+
+/* These end the process, once the program's abort function has heard why. The second says that
+ * `what` is not supported. For the program's threads. */
+_Noreturn void gc_fail(const char *message);
 _Noreturn void gc_refuse(const char *what);
 
 #endif

@@ -65,10 +65,9 @@ static __attribute__((noinline)) void send_statistics(int caller)
 
 static void collect(int caller)
 {
-    const struct guest *guest = guest_present();
-    const char *guests_obstacle = guest ? runner_try(facilities_barrier(), guest->policy) : NULL;
+    if (guest_present()) /* which comes to nothing in a program that is not allocating */
+        runner_try(facilities_barrier(), guest_present()->policy);
     const char *obstacle = runner_try(facilities_barrier(), policy);
-    obstacle = obstacle ? obstacle : guests_obstacle;
     if (obstacle)
         send_error(caller, obstacle);
     else

@@ -2,6 +2,7 @@
  * root's guest and is black before the program acts. */
 #include "../unit/support/stepper.h"
 
+#include "alloc/allocate.h"
 #include "gc/declared.h"
 #include "gc/finalizers.h"
 #include "gc/finalizing.h"
@@ -66,11 +67,21 @@ static NOINLINE void set_finalizer(struct handle block, GC_finalization_proc fun
                         (struct finalizer){function, reveal(data)}, ORDER_NORMAL);
 }
 
+static void *be_host(void *unused)
+{
+    struct thread *self = library_enter();
+    for (;;)
+        host_wait(self, host_news(), MILLISECOND);
+    return unused;
+}
+
 static void start_with_holder(struct handle (*make_holder)(void))
 {
     GC_finalize_on_demand = true;
-    gc_start(start_collector("verify=1"));
+    allocate_enter(start_collector("verify=1"));
+    gc_start(current_thread);
     stepped_policy = guest_of_libgc.policy;
+    CHECK(pthread_create(&(pthread_t){0}, NULL, be_host, NULL) == 0);
     holder = make_holder();
     link_place = new_guest(GC_I_PTRFREE, HOLDER_BYTES);
     victim = new_guest(GC_I_NORMAL, VICTIM_BYTES);
@@ -161,7 +172,7 @@ static void settled_link_moves_into_a_white_guest(void)
 static void link_in_a_protected_page_is_cleared(void)
 {
     start_with_holder(plain_holder);
-    links_register(current_thread, LINK_SHORT, reveal(holder), reveal(victim));
+    set_link(LINK_SHORT, holder, victim);
     store(holder, hide(&root)); /* as good as a disguised pointer */
     mark_all();
     CHECK(is_clean(holder));
@@ -286,19 +297,10 @@ static struct handle procedural_holder(void)
                      HOLDER_BYTES);
 }
 
-static void *be_host(void *unused)
-{
-    struct thread *self = library_enter();
-    for (;;)
-        host_wait(self, host_news(), MILLISECOND);
-    return unused;
-}
-
 static void procedure_sees_a_late_change(void)
 {
     start_with_holder(procedural_holder);
     outside = new_block(sizeof root);
-    CHECK(pthread_create(&(pthread_t){0}, NULL, be_host, NULL) == 0);
     mark_all();
     if (acts)
         store(outside, victim);
@@ -358,6 +360,20 @@ static struct handle as_a_finalizers_data(struct handle block)
     return victim;
 }
 
+static NOINLINE struct handle as_the_place_of_a_link(struct handle block)
+{
+    if (acts)
+        links_register(current_thread, LINK_SHORT, reveal(block), root);
+    return holder;
+}
+
+static struct handle as_an_added_root(struct handle block)
+{
+    if (acts)
+        add_root(block);
+    return holder;
+}
+
 static void block_from_malloc_is_kept(void)
 {
     start_with_holder(plain_holder);
@@ -414,5 +430,9 @@ int main(void)
     race(block_from_malloc_is_kept, "so does a new large guest");
     keep = as_a_finalizers_data;
     race(block_from_malloc_is_kept, "so does a finalizer's data");
+    keep = as_the_place_of_a_link;
+    race(block_from_malloc_is_kept, "so does a link that lies in it");
+    keep = as_an_added_root;
+    race(block_from_malloc_is_kept, "so does an added root that lies in it");
     return tests_done();
 }

@@ -80,6 +80,14 @@ CASE(garbage_is_collected_unasked)
     CHECK(GC_get_prof_stats(&stats, sizeof stats) == sizeof stats && stats.gc_no > 1);
 }
 
+CASE(a_freed_block_counts_once)
+{
+    const size_t before = GC_get_total_bytes();
+    for (int i = 0; i < 20; i++)
+        GC_free(GC_malloc_atomic(MIB));
+    CHECK((GC_get_total_bytes() - before) / MIB == 20);
+}
+
 CASE(disabling_nests)
 {
     GC_disable();

@@ -34,7 +34,8 @@ _Noreturn void fail(const char *file, int line, const char *condition);
 /* A stale word may keep any one block. So a case has many, and asks that most of them go. */
 enum { MANY = 200, MOST = MANY - MANY / 10, FEW = MANY - MOST };
 
-/* Collects a few times, with a clean stack. */
+/* Each begins with a clean stack. The second collects twice. */
+void collect_once(void);
 void collect(void);
 
 /* Makes so many bytes of garbage. */

@@ -1,5 +1,6 @@
 /* Finalizers and disappearing links. */
 #include <fcntl.h>
+#include <setjmp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -42,11 +43,10 @@ static void take_control(void)
     GC_disable();
 }
 
-/* Until they have run, any further cycle finds no more ready. */
 static void collect_and_finalize(void)
 {
     GC_enable();
-    collect();
+    collect_once();
     GC_disable();
     GC_invoke_finalizers();
 }
@@ -262,6 +262,35 @@ CASE(otherwise_allocation_runs_them)
 {
     lose_loops(GC_register_finalizer_no_order, &firsts);
     churn(20 * MIB);
+    CHECK(firsts >= MOST);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(void *block, void *data)
+{
+    (void)block, (void)data;
+    if (!seconds++)
+        longjmp(way_out, 1);
+}
+
+static NOINLINE void churn_further_down(void)
+{
+    volatile char frame[4096];
+    frame[0] = 0;
+    lose_loops(GC_register_finalizer_no_order, &firsts);
+    churn(30 * MIB + (size_t)frame[0]);
+}
+
+CASE(they_go_on_after_one_has_jumped_out)
+{
+    if (!setjmp(way_out)) {
+        for (int i = 0; i < MANY; i++)
+            GC_register_finalizer(GC_malloc(1), jump_out, NULL, NULL, NULL);
+        collect();
+        CHECK(false);
+    }
+    churn_further_down();
     CHECK(firsts >= MOST);
 }
 

@@ -17,12 +17,16 @@ static NOINLINE void wipe_stack(void)
     explicit_bzero(frames, sizeof frames);
 }
 
+void collect_once(void)
+{
+    wipe_stack();
+    GC_gcollect();
+}
+
 void collect(void)
 {
-    for (int i = 0; i < 2; i++) {
-        wipe_stack();
-        GC_gcollect();
-    }
+    collect_once();
+    collect_once();
 }
 
 void churn(size_t bytes)

@@ -1,5 +1,8 @@
 /* Which words keep a block. Each case has MANY places of one sort, and sees that they keep theirs
  * or not. */
+#include <sched.h>
+#include <ucontext.h>
+
 #include "case.h"
 
 static void *volatile root;
@@ -237,8 +240,7 @@ static void push_from_malloc(void)
 {
     if (pushes)
         GC_push_all(root, (char *)root + PLACES_BYTES);
-    if (former)
-        former();
+    former();
 }
 
 CASE(other_roots_are_pushed)
@@ -250,4 +252,57 @@ CASE(other_roots_are_pushed)
     CHECK(all_are_kept());
     pushes = false;
     CHECK(most_are_lost());
+}
+
+/* With one thread, libgc collects only inside its own calls. */
+CASE(blocks_may_wait_in_memory_from_malloc_between_calls)
+{
+    void **places = root = GC_malloc(PLACES_BYTES), **elsewhere = malloc(PLACES_BYTES);
+    fill(places, 1);
+    for (int round = 0; round < 10; round++) {
+        churn(1 << 19);
+        GC_start_incremental_collection();
+        memcpy(elsewhere, places, PLACES_BYTES);
+        explicit_bzero(places, PLACES_BYTES);
+        for (int i = 0; i < 2000; i++)
+            sched_yield();
+        memcpy(places, elsewhere, PLACES_BYTES);
+    }
+    free(elsewhere);
+    CHECK(all_are_kept());
+}
+
+static void run_on_stack(char *stack, size_t bytes)
+{
+    ucontext_t caller, callee;
+    struct GC_stack_base own, other = {stack + bytes};
+    GC_get_my_stackbottom(&own);
+    CHECK(getcontext(&callee) == 0);
+    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = bytes};
+    callee.uc_link = &caller;
+    makecontext(&callee, keep_on_stack, 0);
+    GC_disable();
+    GC_set_stackbottom(NULL, &other);
+    GC_enable();
+    CHECK(swapcontext(&caller, &callee) == 0);
+    GC_set_stackbottom(NULL, &own);
+}
+
+enum { STACK_BYTES = 256 * 1024 };
+
+CASE(a_stack_from_malloc_counts_while_it_runs)
+{
+    run_on_stack(root = malloc(STACK_BYTES), STACK_BYTES);
+}
+
+CASE(so_does_one_in_an_atomic_block)
+{
+    run_on_stack(root = GC_malloc_atomic(STACK_BYTES), STACK_BYTES);
+}
+
+CASE(so_does_one_in_an_excluded_range)
+{
+    static _Alignas(16) char stack[STACK_BYTES];
+    GC_exclude_static_roots(stack, stack + sizeof stack);
+    run_on_stack(stack, sizeof stack);
 }

@@ -37,16 +37,16 @@ static void *hold_argument(void *argument)
     return GC_do_blocking(wait_blocked, argument);
 }
 
-static NOINLINE pthread_t start_holder(void)
+static NOINLINE pthread_t start_holder(const pthread_attr_t *attributes)
 {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, hold_argument, new_watched_blocks()) == 0);
+    CHECK(pthread_create(&thread, attributes, hold_argument, new_watched_blocks()) == 0);
     return thread;
 }
 
-CASE(a_threads_argument_and_result_are_kept)
+static void check_argument_and_result(const pthread_attr_t *attributes)
 {
-    const pthread_t thread = start_holder();
+    const pthread_t thread = start_holder(attributes);
     collect();
     await(&ready);
     collect();
@@ -55,6 +55,42 @@ CASE(a_threads_argument_and_result_are_kept)
     collect();
     void *result;
     CHECK(pthread_join(thread, &result) == 0 && count_watched() == MANY && GC_base(result));
+}
+
+CASE(a_threads_argument_and_result_are_kept)
+{
+    check_argument_and_result(NULL);
+}
+
+CASE(also_if_its_stack_is_from_malloc)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    CHECK(pthread_attr_setstack(&attributes, aligned_alloc(4096, MIB), MIB) == 0);
+    check_argument_and_result(&attributes);
+}
+
+static void reach_cancellation_point(void)
+{
+    pthread_testcancel();
+}
+
+static void *collect_when_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    GC_gcollect();
+    pthread_testcancel();
+    return unused;
+}
+
+CASE(no_thread_is_cancelled_in_a_callback)
+{
+    pthread_t thread;
+    void *result;
+    GC_set_start_callback(reach_cancellation_point);
+    CHECK(pthread_create(&thread, NULL, collect_when_cancelled, NULL) == 0);
+    CHECK(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+    CHECK(GC_try_to_collect(GC_get_stop_func()));
 }
 
 static void *register_and_hold(void *unused)
@@ -130,7 +166,7 @@ static void *use_cache(void *seed)
     return NULL;
 }
 
-static void share_a_cache(void)
+CASE(threads_share_a_weak_cache)
 {
     pthread_t threads[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++)
@@ -138,21 +174,6 @@ static void share_a_cache(void)
     for (int i = 0; i < THREADS; i++)
         CHECK(GC_pthread_join(threads[i], NULL) == 0);
     CHECK(hits > 0 && GC_get_gc_no() > 1);
-}
-
-CASE(threads_share_a_weak_cache)
-{
-    share_a_cache();
-}
-
-static void do_nothing(void)
-{
-}
-
-CASE(also_if_the_program_has_callbacks)
-{
-    GC_set_start_callback(do_nothing);
-    share_a_cache();
 }
 
 static void *collect_meanwhile(void *unused)
@@ -197,7 +218,6 @@ static void *churn_until_over(void *unused)
 OURS(a_child_collects_whenever_it_was_forked)
 {
     pthread_t thread;
-    GC_set_start_callback(do_nothing);
     CHECK(GC_pthread_create(&thread, NULL, churn_until_over, NULL) == 0);
     for (int i = 0; i < 5; i++) {
         churn(MIB);
@@ -217,9 +237,38 @@ OURS(a_child_collects_whenever_it_was_forked)
     CHECK(GC_pthread_join(thread, NULL) == 0);
 }
 
+static volatile bool is_half_done;
+
+static void *change_in_two_steps(void *unused)
+{
+    is_half_done = true;
+    sem_post(&ready);
+    for (int i = 0; i < 2000; i++)
+        sched_yield();
+    is_half_done = false;
+    return unused;
+}
+
+static void *change_under_lock(void *unused)
+{
+    return GC_call_with_alloc_lock(change_in_two_steps, unused);
+}
+
+OURS(a_fork_waits_for_the_lock_if_it_is_asked_to)
+{
+    pthread_t thread;
+    int status;
+    GC_set_handle_fork(1);
+    CHECK(GC_pthread_create(&thread, NULL, change_under_lock, NULL) == 0);
+    await(&ready);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(is_half_done || !GC_try_to_collect(GC_get_stop_func()));
+    CHECK(waitpid(child, &status, 0) == child && status == 0 && GC_pthread_join(thread, NULL) == 0);
+}
+
 OURS(setuid_does_not_wait_for_a_host)
 {
-    GC_set_start_callback(do_nothing);
     for (int i = 0; i < 10; i++) {
         GC_start_incremental_collection();
         CHECK(setuid(getuid()) == 0);

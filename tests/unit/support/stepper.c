@@ -7,6 +7,7 @@
 
 #include "barrier/facilities.h"
 #include "collector/collector.h"
+#include "collector/crew.h"
 #include "collector/cycle.h"
 #include "heap/marks.h"
 #include "mark/grey.h"
@@ -76,7 +77,8 @@ static void marker_main(void)
 {
     os_sigmask(SIG_UNBLOCK, SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS));
     marker.succeeded = run_phase();
-    cycle_mark(0); /* moves its own grey blocks to the shared list, where colour_of looks */
+    if (crew_accepts_help())
+        cycle_mark(0); /* moves its own grey blocks to the shared list, where colour_of looks */
 }
 
 static long run_marker(const struct system_call *call, void *unused)
