@@ -50,12 +50,12 @@ AC_SUBST([LEAKS_CPPFLAGS], [$($PKG_CONFIG --cflags libdw jansson glib-2.0 libpro
 AC_SUBST([LEAKS_LIBS], ["$($PKG_CONFIG --libs libdw jansson glib-2.0) -lsupc++"])
 
 AC_ARG_WITH([boehm],
-            [AS_HELP_STRING([--without-boehm], [leave Boehm's collector out of gleaner compare])])
+            [AS_HELP_STRING([--without-boehm], [leave out gleaner run --gc, and Boehm's collector in gleaner compare])])
 AS_IF([test "x$with_boehm" != xno],
       [AC_CHECK_HEADER([gc/gc.h], [AC_CHECK_LIB([gc], [GC_set_markers_count], [have_libgc=yes])])])
 AS_CASE([$with_boehm,$have_libgc],
         [yes,], [AC_MSG_ERROR([--with-boehm needs libgc 8.2 or later (package libgc-dev)])],
-        [,], [AC_MSG_WARN([gleaner compare will lack Boehm without libgc 8.2 or later (package libgc-dev)])])
+        [,], [AC_MSG_WARN([gleaner run will lack --gc, and gleaner compare Boehm, without libgc 8.2 or later (package libgc-dev)])])
 AM_CONDITIONAL([HAVE_LIBGC], [test "x$have_libgc" = xyes])
 
 AC_ARG_ENABLE([werror],

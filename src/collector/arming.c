@@ -14,11 +14,21 @@
 enum { TOLERATED_UPSETS = 1, CYCLES_ON_UFFD = 8, BYTES_PER_NANOSECOND = 2 };
 
 #define RESTING_STEP (10 * MILLISECOND)
+#define SURVEY_LIFE (20 * MILLISECOND)
 
 static struct {
     uint32_t upsets_seen;
     unsigned upsets, cycles_left_on_uffd;
 } arming;
+
+/* Without the trap, a survey is out of date for most of its cycle anyway, and the pause makes its
+ * own. So when cycles follow each other closely, that one also serves the next. The watch would
+ * need a new one. */
+static bool last_survey_will_do(void)
+{
+    return ongoing_guest() && !barrier_needs_trap() && !ongoing.had_watch &&
+           os_now() - ongoing.surveyed_at < SURVEY_LIFE;
+}
 
 /* After this the trap sees every call, so the survey stays current until the protection lapses. */
 static bool arm(void)
@@ -28,6 +38,8 @@ static bool arm(void)
     if (!threads_handshake(HANDSHAKE_TIMEOUT))
         return ongoing_give_up(REASON_UNANSWERED);
     actions_reroute();
+    if (last_survey_will_do())
+        return true;
     const size_t spare_mappings = ongoing_survey();
     if (!spare_mappings)
         return ongoing_give_up(REASON_UNKNOWN_ROOTS);

@@ -38,7 +38,6 @@
 #include "heap/tables.h"
 #include "mark/grey.h"
 #include "mark/noise.h"
-#include "mark/scan.h"
 #include "os/clock.h"
 #include "os/task.h"
 #include "profile/samples.h"
@@ -71,6 +70,9 @@ enum {
 /* Roots of this size would take a good part of the default budget. */
 #define LARGE_ROOTS MIB
 
+/* Guests' cycles come so often that to watch fewer would take more of the time than it saves. */
+#define LARGE_ROOTS_OF_GUESTS (3 * MIB)
+
 bool cycle_init(const struct cycle_settings *given)
 {
     ongoing.settings = *given;
@@ -97,8 +99,6 @@ bool cycle_begin(const struct cycle_plan *plan)
     ongoing.sparing = (struct sparing){0};
     ongoing.born_black = 0;
     heap.realm = plan->policy->realm;
-    if (ongoing_guest())
-        scan_choose(plan->policy->reading);
     tripwire_lift(); /* or the survey would take its pages for the program's */
     tables_note_cycle(STAGE_PREPARING);
     tracked_note_cycle(true);
@@ -160,8 +160,8 @@ size_t cycle_preclean(void)
     if (ongoing_guest())
         ongoing_guest()->prepare_pause(ongoing.tracer);
     size_t pages = dirty_preclean(ongoing.tracer);
-    if (ongoing.record.root_bytes >= LARGE_ROOTS && facilities_have(FACILITY_WATCH) &&
-        task_has_own_descriptors())
+    if (ongoing.record.root_bytes >= (ongoing_guest() ? LARGE_ROOTS_OF_GUESTS : LARGE_ROOTS) &&
+        facilities_have(FACILITY_WATCH) && task_has_own_descriptors())
         watch_start();
     if (watch_has_started() && ongoing_scan_roots(ROOTS_WATCHED_ONLY))
         pages += ongoing.scanned_root_bytes / PAGE_BYTES;
@@ -180,13 +180,6 @@ static size_t sweep(void)
     return spared;
 }
 
-static void return_to_malloc(void)
-{
-    if (ongoing_guest())
-        scan_choose(policy->reading);
-    heap.realm = REALM_MALLOC;
-}
-
 struct cycle_result cycle_end(void)
 {
     ASSERT(!threads_are_stopped() && !crew_accepts_help());
@@ -197,6 +190,7 @@ struct cycle_result cycle_end(void)
     tracked_note_cycle(false);
     verify_end_round();
     barrier_stop();
+    ongoing.had_watch = watch_has_started();
     watch_stop();
     if (record->given_up) {
         ongoing.in_use_when_marked = ongoing_in_use();
@@ -211,7 +205,7 @@ struct cycle_result cycle_end(void)
     const size_t untouched = heap.untouched,
                  young = max_size(marks_young_bytes(), ongoing.born_black);
     tables_note_cycle(STAGE_IDLE);
-    return_to_malloc();
+    heap.realm = REALM_MALLOC;
     if (ongoing.plan.gives_back) {
         small_trim();
         units_trim();
@@ -241,6 +235,7 @@ struct cycle_result cycle_end(void)
         {.survived = survived,
          .untouched = survived - min_size(survived, resident),
          .suspected = spared + ongoing.sparing.doubtful_bytes + noise_kept_bytes(),
+         .marked = record->marked_concurrent + record->marked_paused,
          .reclaimed = record->reclaimed_bytes,
          .root_bytes = record->root_bytes,
          .growth_while_marking = growth,
@@ -331,7 +326,8 @@ struct cycle_result cycle_run(const struct cycle_plan *plan)
 
 void cycle_reset(void)
 {
-    return_to_malloc();
+    ongoing.surveyed_at = 0;
+    heap.realm = REALM_MALLOC;
     ongoing.brake = 0;
     marks.are_held = false;
     tracked_note_cycle(false);

@@ -24,7 +24,8 @@ struct guest {
     void (*follow_options)(void);
 
     /* Around each of its cycles. There is no outcome if that was given up. */
-    void (*begin_cycle)(void);
+    bool (*begin_cycle)(
+        void); /* returns whether there is so little to mark that one short pause will do */
     void (*end_cycle)(const struct cycle_outcome *outcome);
 
     /* While the program runs. The first shades what is never collected. The second is called

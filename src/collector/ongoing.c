@@ -28,8 +28,10 @@ bool ongoing_give_up(const char *reason)
 size_t ongoing_survey(void)
 {
     struct survey found;
+    ongoing.surveyed_at = 0;
     if (!mappings_survey(&found, barrier_cede))
         return 0;
+    ongoing.surveyed_at = os_now();
     if (found.has_kernel_aio)
         facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
     if (found.has_unseen_requests)

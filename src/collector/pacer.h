@@ -19,6 +19,7 @@ struct cycle_outcome {
     size_t survived;
     size_t untouched; /* the part of that which takes no memory */
     size_t suspected; /* the part of it which the next cycle will probably reclaim */
+    size_t marked;    /* the part of it which was reached */
     size_t reclaimed;
     size_t root_bytes;
     size_t growth_while_marking;

@@ -81,7 +81,8 @@ static struct cycle_record run_for_guest(enum barrier_kind barrier, const struct
     const enum realm realm = guest->policy->realm;
     const uint64_t start = os_thread_cpu_time();
     begun[realm]++;
-    guest->begin_cycle();
+    if (guest->begin_cycle())
+        barrier = BARRIER_NONE;
     const struct cycle_result result = run_clear_of_signals(
         (struct cycle_plan){.barrier = barrier, .policy = guest->policy, .may_hurry = true});
     os_end_using_pagemap();

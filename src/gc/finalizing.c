@@ -35,11 +35,11 @@ static void condemn(void)
 static const struct policy policy_finalizing = {
     .realm = REALM_GUEST, .reclaims = true, .omits_dead_stacks = true, .condemn = condemn};
 
-static void begin_cycle(void)
+static bool begin_cycle(void)
 {
     history.began_at = os_now();
-    pace_begin_cycle();
     host_begin_cycle();
+    return pace_begin_cycle();
 }
 
 static void end_cycle(const struct cycle_outcome *outcome)

@@ -17,7 +17,7 @@
 #include "spans/units.h"
 
 /* Below this, what a cycle costs whatever it marks would outweigh the memory that it saves. */
-#define LEAST_HEADROOM (3 * MIB)
+#define LEAST_HEADROOM MIB
 
 /* A smaller heap is not worth a look at the cgroups in each cycle. */
 #define LEAST_FOR_CGROUPS (16 * MIB)
@@ -85,14 +85,29 @@ void pace_plan_again(void)
     units_expect_demand(REALM_GUEST, plan.ceiling - survived);
 }
 
-/* A cycle that begins late, as after GC_enable, gets the runway that was planned. */
-void pace_begin_cycle(void)
+/* The barrier would then cost several times as much as the marking. What has been allocated since
+ * the last cycle mostly is garbage, and counts for a part. */
+static bool fits_in_one_pause(void)
+{
+    enum { NANOSECONDS_PER_BYTE = 2, SURVIVING_PART = 8 };
+    records_lock(current_thread);
+    const struct cycle_outcome last = pace.last;
+    records_unlock(current_thread);
+    const size_t bytes = last.marked + last.root_bytes / 2 + heap.guests_in_use / SURVIVING_PART;
+    return options.barrier == OPTION_BARRIER_AUTO && !options.stress && last.root_bytes &&
+           bytes * NANOSECONDS_PER_BYTE <= options.pause * MICROSECOND;
+}
+
+/* A cycle that begins far too late, as after GC_enable, gets the runway that was planned. */
+bool pace_begin_cycle(void)
 {
     const size_t start = weight(), trigger = options.stress ? pace.goal : pace.trigger;
-    const size_t delay = start - min_size(start, trigger);
+    const bool is_late = start > pace.ceiling + (pace.goal - pace.work);
+    const size_t delay = is_late ? start - trigger : 0;
     pace.start = start;
     pace.goal += delay;
     pace.ceiling += delay;
+    return fits_in_one_pause();
 }
 
 /* After a cycle that was given up, all counts as live, unless the next one may well succeed. */

@@ -36,7 +36,7 @@ size_t pace_borrowed_bytes(void);
 size_t pace_heap_bytes(void);
 
 /* For whoever runs the cycle, as in struct guest. */
-void pace_begin_cycle(void);
+bool pace_begin_cycle(void);
 void pace_end_cycle(const struct cycle_outcome *outcome);
 
 /* In the child of a fork. */

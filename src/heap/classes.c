@@ -16,10 +16,12 @@ static const uint8_t first_classes[KIND_COUNT] = {
     [KIND_GUEST_PROCEDURAL] = FIRST_GUEST_CLASS + 2 * FINE_CLASSES + CLASSES_PER_KIND,
 };
 
-/* The smallest span of at least 64 KiB that has four slots and wastes at most 1/32. */
+/* The smallest span of at least 64 KiB that has four slots and wastes at most 1/32. Guests mostly
+ * die young, and the few that do not would each keep that much from other classes, so theirs may be
+ * a single unit. */
 static struct size_class describe(uint32_t slot_bytes, enum block_kind kind)
 {
-    uint32_t span_bytes = 4 * UNIT_BYTES;
+    uint32_t span_bytes = (realm_of_kind(kind) == REALM_GUEST ? 1 : 4) * UNIT_BYTES;
     while (span_bytes / slot_bytes < 4 || span_bytes % slot_bytes > span_bytes / 32)
         span_bytes += UNIT_BYTES;
     return (struct size_class){.reciprocal = ((uint64_t)1 << RECIPROCAL_SHIFT) / slot_bytes + 1,

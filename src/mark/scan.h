@@ -102,8 +102,49 @@ scan_until_fault(struct range range, uintptr_t from, candidate_visitor visit, vo
     return line;
 }
 
-/* The same for a slot of at most a line, which is too short for the registers that setjmp saves.
- * Returns false, having visited none, if it cannot. */
+/* The same as libgc reads memory, which is all that guests need: only whole, aligned addresses
+ * count. Since most of their words are such, it looks at each and does without the search. */
+static inline __attribute__((always_inline)) uintptr_t
+scan_words_until_fault(struct range range, uintptr_t from, candidate_visitor visit, void *data)
+{
+    const struct range all = heap_range();
+    uintptr_t word;
+    for (uintptr_t place = align_up(max_size(from, range.start), sizeof word);
+         place + sizeof word <= range.end; place += sizeof word) {
+        if (UNLIKELY(!peek_word(place, &word)))
+            return place;
+        if (word - all.start >= HEAP_CAPACITY)
+            continue;
+        sightings_note(word);
+        if (LIKELY(word < all.end))
+            visit((struct candidate){word}, data);
+    }
+    return range.end;
+}
+
+/* And with the search, for a range that may be long. */
+static inline __attribute__((always_inline)) uintptr_t
+scan_aligned_until_fault(struct range range, uintptr_t from, candidate_visitor visit, void *data)
+{
+    const uint64_t of_aligned_words = UINT64_MAX / UINT8_MAX << SIGNATURE_BYTE;
+    uintptr_t line = min_size(align_up(max_size(from, range.start), SCAN_LINE), range.end);
+    const uintptr_t stop =
+        scan_words_until_fault((struct range){range.start, line}, from, visit, data);
+    if (UNLIKELY(stop < line))
+        return stop;
+    for (; line + SCAN_LINE <= range.end; line += SCAN_LINE) {
+        uint64_t matches;
+        struct line read;
+        if (UNLIKELY(!peek_matches(line, SCAN_LINE, scan_signature(), &matches, &read)))
+            return line;
+        if (matches & of_aligned_words)
+            scan_words_until_fault(range_at(line, SCAN_LINE), line, visit, data);
+    }
+    return scan_words_until_fault(range, line, visit, data);
+}
+
+/* As scan_until_fault, for a slot of at most a line, which is too short for the registers that
+ * setjmp saves. Returns false, having visited none, if it cannot. */
 static inline __attribute__((always_inline)) bool
 scan_short_slot(struct range slot, candidate_visitor visit, void *data)
 {

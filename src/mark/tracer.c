@@ -73,18 +73,39 @@ static __attribute__((noinline)) void shade_neighbour(struct tracer *tracer, uin
     shade_slot(tracer, address);
 }
 
+/* What shade_slot comes to in the guests' cycles. An atomic guest is black at once, if it still is
+ * one after the mark: see marks_note_span. */
+static inline void shade_for_guests(struct tracer *tracer, uintptr_t address)
+{
+    const uintptr_t slot = slot_start(unit_at(address), address);
+    if (!bitmap_claim(tracer->marks, granule_index(slot)))
+        return;
+    const struct size_class *class = &size_classes[unit_at(slot).class];
+    if (class->kind == KIND_GUEST_LEAF && !tracer->admit) {
+        tracer->marked_bytes += class->slot_bytes;
+        return;
+    }
+    __builtin_prefetch((const void *)slot);
+    __builtin_prefetch((const void *)&heap.states[granule_index(slot)]);
+    push(tracer, slot);
+}
+
 /* An address in a slot's slack, or at the very end of a span, is just past one block or else just
  * before the next: the way that an array numbered from 1 is kept. Guests have no slack. */
 static void shade_candidates(struct tracer *tracer)
 {
     const size_t count = tracer->candidate_count;
-    const bool has_slack = heap_realm() == REALM_MALLOC;
     tracer->candidate_count = 0;
+    if (heap_realm() == REALM_GUEST) {
+        for (size_t i = 0; i < count; i++)
+            shade_for_guests(tracer, tracer->candidates[i]);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         const uintptr_t address = tracer->candidates[i];
         const uintptr_t end = shade_slot(tracer, address), next = address + BLOCK_SLACK;
-        if (has_slack && UNLIKELY(address & BLOCK_SLACK) &&
-            (next >= end || next % UNIT_BYTES < BLOCK_SLACK) && heap_contains(next))
+        if (UNLIKELY(address & BLOCK_SLACK) && (next >= end || next % UNIT_BYTES < BLOCK_SLACK) &&
+            heap_contains(next))
             shade_neighbour(tracer, next);
     }
 }
@@ -102,7 +123,9 @@ static inline void add_candidate(struct candidate candidate, void *data)
 static __attribute__((noinline)) uintptr_t scan_from(struct tracer *tracer, struct range range,
                                                      uintptr_t from)
 {
-    return scan_until_fault(range, from, add_candidate, tracer);
+    return heap_realm() == REALM_GUEST
+               ? scan_aligned_until_fault(range, from, add_candidate, tracer)
+               : scan_until_fault(range, from, add_candidate, tracer);
 }
 
 /* In the pause, makes the page of the last fault readable if the program has sealed it. */
@@ -277,6 +300,14 @@ static __attribute__((noinline)) size_t blacken_any(struct tracer *tracer, uintp
     return range_size(part);
 }
 
+static inline __attribute__((always_inline)) bool scan_short(struct range slot,
+                                                             struct tracer *tracer)
+{
+    if (heap_realm() == REALM_GUEST)
+        return scan_words_until_fault(slot, slot.start, add_candidate, tracer) == slot.end;
+    return scan_short_slot(slot, add_candidate, tracer);
+}
+
 static inline __attribute__((always_inline)) size_t blacken(struct tracer *tracer, uintptr_t entry)
 {
     const struct size_class *class = &size_classes[unit_at(entry).class];
@@ -289,7 +320,7 @@ static inline __attribute__((always_inline)) size_t blacken(struct tracer *trace
         return SMALLEST_SLOT;
     const struct range block = {entry, entry + size};
     marks_blacken_pages(block);
-    if (size > SCAN_LINE || UNLIKELY(!scan_short_slot(block, add_candidate, tracer)))
+    if (size > SCAN_LINE || UNLIKELY(!scan_short(block, tracer)))
         scan(block, tracer);
     tracer->marked_bytes += size;
     return size;
