@@ -2,6 +2,7 @@
  * are ordinary ones: they have no header, and nothing looks for writes past their ends. */
 #include "enter.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares parameters. */
 #define WHERE const char *file __attribute__((unused)), int line __attribute__((unused))
 
 #define ALLOCATES(name)                       \

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "collector/gate.h"
+#include "collector/marker.h"
 #include "collector/throttle.h"
 #include "gc/locks.h"
 #include "gc/settings.h"
@@ -13,11 +14,12 @@
 #include "threads/region.h"
 #include "threads/worker.h"
 
-/* The marker waits this long for a program that has stopped allocating, or that keeps the lock. It
- * is less patient while malloc needs a cycle. */
-#define PATIENCE SECOND
+/* The marker waits this long for a program that has stopped allocating, or that keeps the lock.
+ * Each time that it has waited in vain it waits twice as long, so that a program which allocates
+ * slowly is collected too. It is less patient while it has other work. */
+#define FIRST_PATIENCE SECOND
 #define LEAST_PATIENCE (10 * MILLISECOND)
-#define LOOK_AGAIN_AFTER MILLISECOND
+#define LOOK_AGAIN_AFTER (5 * MILLISECOND)
 
 /* Only the holder of the lock changes WANTED to COMING, and COMING to READY. */
 enum state {
@@ -38,6 +40,7 @@ static struct {
     bool has_started, has_collected;
 
     bool was_lacking;
+    uint64_t added_patience;
     int cancel_state; /* of a thread that collects without a marker */
     enum pause_step next_step;
     bool is_amid_steps;
@@ -187,8 +190,13 @@ static bool may_wait(void)
 static bool is_worth_waiting(uint64_t since)
 {
     const uint64_t waited = os_now() - since;
+    if (waited >= FIRST_PATIENCE + host.added_patience) {
+        host.added_patience = 2 * host.added_patience + FIRST_PATIENCE;
+        return false;
+    }
     return waited < LEAST_PATIENCE ||
-           (waited < PATIENCE && !throttle_memory_is_short() && may_wait());
+           (may_wait() && !throttle_memory_is_short() &&
+            (waited < FIRST_PATIENCE || !is_worker_thread || !marker_is_in_demand()));
 }
 
 /* A host's callbacks may take as long as they like, unless they are waiting for this cycle. */
@@ -198,7 +206,7 @@ static bool find_host(void)
     host.state = WANTED;
     spread_news();
     for (uint32_t state = WANTED; state != READY; state = host.state) {
-        if (!is_worth_waiting(since) && !(state == COMING && may_wait()) &&
+        if (!(state == COMING && may_wait()) && !is_worth_waiting(since) &&
             try_changing_state(state, UNWANTED))
             return false;
         await_change(state, LOOK_AGAIN_AFTER);

@@ -98,8 +98,8 @@ static void *register_and_hold(void *unused)
     struct GC_stack_base base;
     CHECK(!GC_thread_is_registered() && GC_get_stack_base(&base) == GC_SUCCESS);
     CHECK((char *)base.mem_base > (char *)&base);
-    CHECK(GC_register_my_thread(&base) == GC_SUCCESS &&
-          GC_register_my_thread(&base) == GC_DUPLICATE);
+    CHECK(GC_register_my_thread(&base) == GC_SUCCESS);
+    CHECK(GC_register_my_thread(&base) == GC_DUPLICATE);
     void *volatile kept = new_watched_blocks();
     wait_blocked(NULL);
     CHECK(GC_base(kept) && GC_unregister_my_thread() == GC_SUCCESS);
@@ -154,7 +154,7 @@ static void *use_cache(void *seed)
 {
     enum { KEPT = 16 };
     unsigned state = (unsigned)(uintptr_t)seed;
-    size_t **kept = GC_malloc(KEPT * sizeof *kept), places[KEPT];
+    size_t **kept = GC_malloc(KEPT * sizeof *kept), places[KEPT] = {0};
     for (int i = 0; i < 15000; i++) {
         const int slot = i % KEPT;
         CHECK(!kept[slot] ||
