@@ -48,7 +48,8 @@ expected_barrier() {
 passes_silently() {
     local options=$1 barrier name=$3 used=
     barrier=$(expected_barrier "$2" "$name")
-    run_case observed "$options" "$programs/leaking" "$name"
+    mkdir -m 777 stats
+    run_case preloaded "$options:stats='$PWD/stats/%p.json'" "$programs/leaking" "$name"
     [[ ! -s stderr ]] || sed -i '/^gleaner: cannot write the statistics/d' stderr
     expect_empty stderr
     [[ -n $GLEANER_LIBRARY ]] || return 0

@@ -25,6 +25,7 @@ steps_down() {
     77) exit 77 ;;
     *) fail "exit status $status" ;;
     esac
-    expect_stats "(.barrier == \"$wanted\" and .collecting) or .barrier_reason != \"\""
-    expect_stats "$condition"
+    local explained="(.barrier == \"$wanted\" and .collecting) or .barrier_reason != \"\""
+    # Both in one run of jq, which is slow to start.
+    expect_stats "($explained) and ($condition) == true"
 }
