@@ -67,27 +67,71 @@ static void find_writes(void)
     find_writes_in(stretch);
 }
 
-/* The heap is registered as it is needed, since it grows, and the program may map over parts. */
-static bool protect_range(struct range range)
+/* Each request interrupts every core that runs the program, and so costs as much as this many
+ * faults. */
+enum { FAULTS_PER_REQUEST = 16 };
+
+/* Joins the window's next runs to one of them, across the pages between: those that are clean
+ * already, and a few that are open. */
+static struct run join_next_runs(const struct window *window, struct run run)
 {
-    return userfault_protect(&userfault, range) || ((userfault_register(&userfault, heap_range()) ||
-                                                     userfault_register(&userfault, range)) &&
-                                                    userfault_protect(&userfault, range));
+    for (struct run next = run; bitmap_next_run(window->pages, &next, WINDOW_PAGES, true);
+         run.end = next.end) {
+        const struct run gap = window_in_heap(window, (struct run){run.end, next.first});
+        if (gap.end - gap.first - bitmap_count(clean_pages, gap.first, gap.end) >
+                FAULTS_PER_REQUEST ||
+            ceded_any(page_range(gap)))
+            break;
+    }
+    return run;
 }
 
-/* Only open pages: protecting a clean one again would forget a write since they were last looked
- * for. */
+/* The kernel has just forgotten these writes. The window's pages are about to be scanned, and the
+ * others are not. */
+static void note_written_between(struct range range, void *data)
+{
+    const struct window *window = data;
+    const struct run pages = heap_pages(range);
+    for (struct run gap = {.end = pages.first - window->first_page};
+         bitmap_next_run(window->pages, &gap, pages.end - window->first_page, false);)
+        note_written(page_range(window_in_heap(window, gap)), NULL);
+}
+
+static bool try_protecting(struct window *window, struct run joined)
+{
+    const struct run all = window_in_heap(window, joined);
+    for (struct run run = {.end = joined.first};
+         bitmap_next_run(window->pages, &run, joined.end, true);)
+        bitmap_fill(clean_pages, window->first_page + run.first, window->first_page + run.end,
+                    true);
+    const struct range range = page_range(all);
+    const bool is_done =
+        !ceded_any(range) &&
+        (joined.end == bitmap_find(window->pages, joined.first, joined.end, false)
+             ? userfault_protect(&userfault, range)
+             : userfault_protect_written(&userfault, range, note_written_between, window));
+    if (!is_done)
+        bitmap_fill(clean_pages, all.first, all.end, false);
+    return is_done;
+}
+
+/* The heap is registered as it is needed, since it grows, and the program may map over parts. */
+static bool protect_joined(struct window *window, struct run joined)
+{
+    return try_protecting(window, joined) ||
+           ((userfault_register(&userfault, heap_range()) ||
+             userfault_register(&userfault, page_range(window_in_heap(window, joined)))) &&
+            try_protecting(window, joined));
+}
+
 static void protect(struct window *window)
 {
     window_remove(window, clean_pages);
     window_remove(window, ceded_pages);
     for (struct run run = {0}; bitmap_next_run(window->pages, &run, WINDOW_PAGES, true);) {
-        struct run pages = window_in_heap(window, run);
-        bitmap_fill(clean_pages, pages.first, pages.end, true);
-        if (ceded_any(page_range(pages)) || !protect_range(page_range(pages))) {
-            bitmap_fill(clean_pages, pages.first, pages.end, false);
+        run = join_next_runs(window, run);
+        if (!protect_joined(window, run))
             bitmap_fill(window->pages, run.first, run.end, false);
-        }
     }
 }
 

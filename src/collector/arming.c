@@ -22,12 +22,10 @@ static struct {
 } arming;
 
 /* Without the trap, a survey is out of date for most of its cycle anyway, and the pause makes its
- * own. So when cycles follow each other closely, that one also serves the next. The watch would
- * need a new one. */
+ * own. So when cycles follow each other closely, that one also serves the next. */
 static bool last_survey_will_do(void)
 {
-    return ongoing_guest() && !barrier_needs_trap() && !ongoing.had_watch &&
-           os_now() - ongoing.surveyed_at < SURVEY_LIFE;
+    return ongoing_guest() && !barrier_needs_trap() && os_now() - ongoing.surveyed_at < SURVEY_LIFE;
 }
 
 /* After this the trap sees every call, so the survey stays current until the protection lapses. */

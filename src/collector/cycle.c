@@ -70,9 +70,6 @@ enum {
 /* Roots of this size would take a good part of the default budget. */
 #define LARGE_ROOTS MIB
 
-/* Guests' cycles come so often that to watch fewer would take more of the time than it saves. */
-#define LARGE_ROOTS_OF_GUESTS (3 * MIB)
-
 bool cycle_init(const struct cycle_settings *given)
 {
     ongoing.settings = *given;
@@ -92,9 +89,16 @@ struct tracer *cycle_tracer(void)
     return ongoing.tracer;
 }
 
+static void watch_if_worthwhile(size_t root_bytes)
+{
+    if (root_bytes >= LARGE_ROOTS && facilities_have(FACILITY_WATCH) && task_has_own_descriptors())
+        watch_start();
+}
+
 bool cycle_begin(const struct cycle_plan *plan)
 {
     ASSERT(plan->policy->condemn && !threads_are_stopped() && !crew_accepts_help());
+    const size_t last_root_bytes = ongoing.record.root_bytes;
     ongoing.plan = *plan;
     ongoing.sparing = (struct sparing){0};
     ongoing.born_black = 0;
@@ -119,8 +123,12 @@ bool cycle_begin(const struct cycle_plan *plan)
     if (ongoing.settings.verify)
         verify_begin_round();
     crew_begin_round();
-    if (ongoing.record.barrier != BARRIER_NONE)
+    if (ongoing.record.barrier != BARRIER_NONE) {
         dirty_protect_pages_in_use();
+        if (ongoing_guest()) /* whose cycles are so short that a second scan of the roots would show
+                              */
+            watch_if_worthwhile(last_root_bytes);
+    }
     tables_note_cycle(STAGE_SCANNING);
     crew_accept_help(true);
     if (ongoing_guest())
@@ -160,9 +168,7 @@ size_t cycle_preclean(void)
     if (ongoing_guest())
         ongoing_guest()->prepare_pause(ongoing.tracer);
     size_t pages = dirty_preclean(ongoing.tracer);
-    if (ongoing.record.root_bytes >= (ongoing_guest() ? LARGE_ROOTS_OF_GUESTS : LARGE_ROOTS) &&
-        facilities_have(FACILITY_WATCH) && task_has_own_descriptors())
-        watch_start();
+    watch_if_worthwhile(ongoing.record.root_bytes);
     if (watch_has_started() && ongoing_scan_roots(ROOTS_WATCHED_ONLY))
         pages += ongoing.scanned_root_bytes / PAGE_BYTES;
     return pages;
@@ -190,7 +196,6 @@ struct cycle_result cycle_end(void)
     tracked_note_cycle(false);
     verify_end_round();
     barrier_stop();
-    ongoing.had_watch = watch_has_started();
     watch_stop();
     if (record->given_up) {
         ongoing.in_use_when_marked = ongoing_in_use();

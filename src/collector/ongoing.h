@@ -20,7 +20,6 @@ struct ongoing {
     struct cycle_plan plan;
     struct cycle_record record;
     uint64_t began_at, surveyed_at; /* the second is 0 unless the last survey was whole */
-    bool had_watch;                 /* in the last cycle */
     size_t faults_before, reclaimed_before, in_use_when_marked;
     size_t scanned_root_bytes; /* in the last pass */
     _Atomic unsigned brake;

@@ -16,8 +16,10 @@
 #include "spans/units.h"
 
 #define LIST_BYTES (4 * KIB)
+#define COUNTING_STEP (4 * KIB)
 
 static _Atomic size_t taken_bytes, freed_small_bytes, freed_large_bytes;
+static THREAD_LOCAL size_t uncounted_bytes; /* that it has freed */
 static atomic_bool any_is_uncollectable;
 
 struct request {
@@ -234,6 +236,16 @@ void *blocks_reallocate(struct thread *self, void *pointer, size_t size)
     return block;
 }
 
+/* A sum that is shared must not change at every call. */
+static inline void count_freed(size_t bytes)
+{
+    uncounted_bytes += bytes;
+    if (UNLIKELY(uncounted_bytes >= COUNTING_STEP)) {
+        freed_small_bytes += uncounted_bytes;
+        uncounted_bytes = 0;
+    }
+}
+
 void blocks_free(struct thread *self, void *pointer)
 {
     const uintptr_t block = (uintptr_t)pointer;
@@ -241,9 +253,12 @@ void blocks_free(struct thread *self, void *pointer)
         report_bad_block("GC_free", pointer, false);
         return;
     }
-    const bool is_large = unit_at(block).class == CLASS_LARGE;
-    atomic_fetch_add_explicit(is_large ? &freed_large_bytes : &freed_small_bytes,
-                              range_size(slot_around(block)), memory_order_relaxed);
+    const unsigned class = unit_at(block).class;
+    const bool is_large = class == CLASS_LARGE;
+    if (is_large)
+        freed_large_bytes += range_size(slot_around(block));
+    else
+        count_freed(size_classes[class].slot_bytes);
     if (release_quickly(block))
         return;
     thread_begin_busy(self);

@@ -85,17 +85,18 @@ void pace_plan_again(void)
     units_expect_demand(REALM_GUEST, plan.ceiling - survived);
 }
 
-/* The barrier would then cost several times as much as the marking. What has been allocated since
- * the last cycle mostly is garbage, and counts for a part. */
+/* The barrier would then cost more than the marking, and hardly shorten the pause. New guests are
+ * mostly garbage, and roots mostly hold no pointers, so each counts for a part. */
 static bool fits_in_one_pause(void)
 {
-    enum { NANOSECONDS_PER_BYTE = 2, SURVIVING_PART = 8 };
+    enum { BYTES_PER_NANOSECOND = 2, PART_OF_NEW = 8, PART_OF_ROOTS = 4 };
     records_lock(current_thread);
     const struct cycle_outcome last = pace.last;
     records_unlock(current_thread);
-    const size_t bytes = last.marked + last.root_bytes / 2 + heap.guests_in_use / SURVIVING_PART;
+    const size_t in_use = heap.guests_in_use, young = in_use - min_size(in_use, last.survived);
+    const size_t bytes = last.marked + young / PART_OF_NEW + last.root_bytes / PART_OF_ROOTS;
     return options.barrier == OPTION_BARRIER_AUTO && !options.stress && last.root_bytes &&
-           bytes * NANOSECONDS_PER_BYTE <= options.pause * MICROSECOND;
+           bytes <= options.pause * MICROSECOND * BYTES_PER_NANOSECOND;
 }
 
 /* A cycle that begins far too late, as after GC_enable, gets the runway that was planned. */
@@ -122,7 +123,7 @@ void pace_end_cycle(const struct cycle_outcome *outcome)
     if (outcome)
         pace.last = *outcome;
     else if (!host_was_lacking())
-        pace.last.survived = in_use;
+        pace.last.survived = pace.last.marked = in_use;
     pace.last.untouched = 0;
     records_unlock(current_thread);
     pace.failures += !outcome && !host_was_lacking();

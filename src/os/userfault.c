@@ -109,6 +109,17 @@ bool userfault_visit_written(const struct userfault *userfault, struct range ran
                 &(struct visitor){visit, data, 0});
 }
 
+bool userfault_protect_written(const struct userfault *userfault, struct range range,
+                               range_visitor visit, void *data)
+{
+    const struct scan_request request = {.flags =
+                                             SCAN_FAILS_IF_UNREGISTERED | SCAN_PROTECTS_MATCHES,
+                                         .category_mask = CATEGORY_WRITTEN,
+                                         .return_mask = CATEGORY_WRITTEN};
+    return scan(userfault->pagemap, range, request, visit_region,
+                &(struct visitor){visit, data, 0});
+}
+
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data)
 {

@@ -36,6 +36,11 @@ bool userfault_protect(const struct userfault *userfault, struct range range);
 bool userfault_visit_written(const struct userfault *userfault, struct range range,
                              range_visitor visit, void *data);
 
+/* The same, and protects them in the same step. If it fails, it may have protected some unvisited.
+ */
+bool userfault_protect_written(const struct userfault *userfault, struct range range,
+                               range_visitor visit, void *data);
+
 /* The same for those that hold anything, and for the words across their edges with others that do.
  * If it `protects`, that comes before each visit. */
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,

@@ -258,6 +258,7 @@ bool mappings_survey(struct survey *survey, ceding_visitor cede)
     ranges_clear(&of_files);
     ranges_clear(&anonymous);
     ranges_clear(&noted);
+    watch_begin_survey();
     lost_a_note = false;
     is_surveying = true;
     for (struct range range = {0}; !range_is_empty(range = ranges_next(&declared, range.end));)

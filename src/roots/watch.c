@@ -27,7 +27,6 @@ bool watch_has_started(void)
 void watch_reset(void)
 {
     has_started = false;
-    ranges_clear(&unshared);
     ranges_clear(&watched);
 }
 
@@ -38,6 +37,12 @@ void watch_stop(void)
     lock_acquire(&mappings_lock);
     watch_reset();
     lock_release(&mappings_lock);
+}
+
+void watch_begin_survey(void)
+{
+    ASSERT(lock_is_held(&mappings_lock));
+    ranges_clear(&unshared);
 }
 
 void watch_note_private(struct range range)

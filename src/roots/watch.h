@@ -26,6 +26,7 @@ void watch_visit(struct range range, enum watch_pass pass, range_visitor visit, 
 bool watch_has_started(void);
 
 /* Only a private mapping can be watched, since others change without a write of ours. */
+void watch_begin_survey(void);
 void watch_note_private(struct range range);
 
 /* The range has been mapped anew or protected, or could not be read. */
