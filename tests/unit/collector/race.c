@@ -213,6 +213,34 @@ static void test_race(const char *how, void (*copy)(void), size_t bytes)
     }
 }
 
+static NOINLINE void protect_neighbours_of(struct handle place)
+{
+    const struct range page = range_pages(range_at((uintptr_t)reveal(place), 1));
+    const size_t number = heap_pages(page).first;
+    struct window window = {.first_page = align_down(number, WINDOW_PAGES)};
+    for (size_t neighbour = number - 1; neighbour <= number + 1; neighbour += 2) {
+        barrier_open(page_range((struct run){neighbour, neighbour + 1}));
+        bitmap_claim(window.pages, neighbour - window.first_page);
+    }
+    barrier_protect(&window);
+}
+
+/* One request may cover both, and the page between. */
+static void write_between_two_pages_that_are_protected(void)
+{
+    holder_bytes = 3 * PAGE_BYTES + 32 * KIB;
+    blacken_holder("");
+    const struct handle middle = offset_by(holder, PAGE_BYTES);
+    CHECK(is_clean(middle));
+    store(middle, victim);
+    store(source, NOTHING);
+    protect_neighbours_of(middle);
+    CHECK(is_clean(holder) && is_clean(offset_by(middle, PAGE_BYTES)));
+    STEP(FINISH);
+    STEP(END);
+    CHECK(is_allocated(victim));
+}
+
 int main(void)
 {
     test_race("by a store", by_store, 24);
@@ -226,5 +254,7 @@ int main(void)
     test_concurrent(found_in_the_pause, "moved to a page that was mapped anew, kept by the pause");
     holder_bytes = 24;
     test(unpinned_call_fails, "mprotect: without its pin the same call fails with EFAULT");
+    test_concurrent(write_between_two_pages_that_are_protected,
+                    "protecting its neighbours does not hide a write to a page");
     return tests_done();
 }
