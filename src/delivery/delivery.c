@@ -142,6 +142,7 @@ static bool put_aside(struct thread *self, const siginfo_t *info, ucontext_t *co
     if (signal_is_fault(info))
         return false;
     if (!self->busy && self->masks.handling == 1 && !has_deferred) {
+        mask_recall_hidden(&self->masks, *context_mask(context));
         if (!is_hidden(self, info->si_signo, context))
             return false;
         /* It is to stay pending, and so must really be blocked. */

@@ -21,6 +21,8 @@ void mask_adopt(struct masks *masks, os_sigset *mask)
 void mask_set_hiding(struct masks *masks, bool is_hiding)
 {
     masks->is_hiding = is_hiding;
+    if (is_hiding)
+        masks->forgotten = 0;
     if (masks->handling) {
         *masks->resume |= masks->hidden;
         mask_adopt(masks, masks->resume);
@@ -36,7 +38,15 @@ void mask_set_hiding(struct masks *masks, bool is_hiding)
 
 void mask_forget_hidden(struct masks *masks)
 {
+    masks->forgotten = masks->hidden;
     masks->hidden = 0;
+}
+
+void mask_recall_hidden(struct masks *masks, os_sigset interrupted)
+{
+    if (interrupted & SIGNAL_BIT(SIGNAL_HANDSHAKE))
+        masks->hidden |= masks->forgotten;
+    masks->forgotten = 0;
 }
 
 void mask_note_admitted(struct masks *masks, os_sigset admitted)

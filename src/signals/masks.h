@@ -21,6 +21,7 @@ struct masks {
     os_sigset *resume;          /* while that is not 0: the mask that the thread goes on with */
     bool is_hiding;
     volatile os_sigset hidden;
+    os_sigset forgotten;
     volatile os_sigset admitted; /* unblocked for a moment: see threads/faults.h */
     struct withheld withheld;
 };
@@ -38,9 +39,10 @@ void mask_adopt(struct masks *masks, os_sigset *mask);
  * changes the mask that the handler returns to. */
 void mask_set_hiding(struct masks *masks, bool is_hiding);
 
-/* Leaves the hidden signals unblocked for good. For a thread that is about to set its whole mask.
- */
+/* Leaves the hidden signals unblocked, for a thread that libc has block every signal and that is
+ * about to set its whole mask unseen. The second hides them again, if one has come before that. */
 void mask_forget_hidden(struct masks *masks);
+void mask_recall_hidden(struct masks *masks, os_sigset interrupted);
 
 /* Notes which signals the thread has unblocked for faults of ours; 0 ends that. */
 void mask_note_admitted(struct masks *masks, os_sigset admitted);

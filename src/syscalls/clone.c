@@ -43,7 +43,7 @@ static long fork_here(const struct request *request, const struct clone_args *ar
 
 /* pthread_create and posix_spawn make their call with every signal blocked, and then restore the
  * whole mask. A handshake that waits for that moment turns the trap on again, so the protection can
- * stay. Until then they need SIGSEGV, since posix_spawn stores its result. */
+ * stay. */
 static bool is_libc_spawning(const struct request *request, const struct clone_args *arguments)
 {
     ucontext_t *context = request->context;
@@ -65,9 +65,11 @@ long calls_clone(const struct request *request)
         (arguments.flags & thread_with_tls) != thread_with_tls) {
         fork_expect_sharer(request->self); /* for good, since we will not learn its id */
     } else if (is_libc_spawning(request, &arguments)) {
-        if (arguments.flags & CLONE_VFORK) /* the child reads the heap, and has no trap */
-            tripwire_lift();
-        mask_forget_hidden(&request->self->masks);
+        if (arguments.flags & CLONE_VFORK) {
+            tripwire_lift(); /* the child reads the heap, and has no trap */
+            /* Its store of the result may fault. A new thread must not inherit that. */
+            mask_forget_hidden(&request->self->masks);
+        }
         trap_lift(request->self);
         handshake_queue_own_signal();
     }

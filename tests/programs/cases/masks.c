@@ -250,7 +250,7 @@ static void *answer_signals(void *sender)
 }
 
 /* The kernel gives a signal to any thread that does not really block it. */
-CASE(sent_from_outside_to_a_waiting_thread)
+static void take_signals_from_outside(void (*work)(void))
 {
     static pid_t sender;
     block_all();
@@ -265,9 +265,40 @@ CASE(sent_from_outside_to_a_waiting_thread)
     thread_start(answer_signals, &sender);
     WHILE_LEAKING {
         write_to_ballast();
-        CHECK(usleep(100) == 0);
+        work();
     }
     CHECK(kill(sender, SIGKILL) == 0 && wait_status(sender) == SIGKILL);
+}
+
+static void doze(void)
+{
+    CHECK(usleep(100) == 0);
+}
+
+CASE(sent_from_outside_to_a_waiting_thread)
+{
+    take_signals_from_outside(doze);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* libc blocks every signal for these, in calls that no wrapper sees. */
+static void make_thread_and_process(void)
+{
+    static char name[] = "true";
+    pid_t child;
+    for (int i = 0; i < 8; i++)
+        CHECK(pthread_join(thread_start(do_nothing, NULL), NULL) == 0);
+    CHECK(posix_spawnp(&child, name, NULL, NULL, (char *[]){name, NULL}, (char *[]){NULL}) == 0);
+    CHECK(wait_status(child) == 0);
+}
+
+CASE(sent_from_outside_during_spawning)
+{
+    take_signals_from_outside(make_thread_and_process);
 }
 
 /* The kernel answers with EFAULT, where touching the memory would raise a signal. */
