@@ -2,14 +2,15 @@
  * are ordinary ones: they have no header, and nothing looks for writes past their ends. */
 #include "enter.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares parameters. */
 #define WHERE const char *file __attribute__((unused)), int line __attribute__((unused))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines a function. */
 #define ALLOCATES(name)                       \
     void *GC_debug_##name(size_t size, WHERE) \
     {                                         \
         return GC_##name(size);               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ALLOCATES(malloc)
 ALLOCATES(malloc_atomic)

@@ -114,7 +114,7 @@ bool cycle_begin(const struct cycle_plan *plan)
     if (served_look_for_descriptor())
         facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
     ongoing.record = (struct cycle_record){.realm = heap_realm(), .heap_before = ongoing_in_use()};
-    if (!arming_begin(plan->barrier))
+    if (!arming_begin(plan->starts_with_pause ? BARRIER_NONE : plan->barrier))
         return false;
 
     entrusted_review(threads_find_living());
@@ -244,6 +244,7 @@ struct cycle_result cycle_end(void)
          .reclaimed = record->reclaimed_bytes,
          .root_bytes = record->root_bytes,
          .growth_while_marking = growth,
+         .had_barrier = record->barrier != BARRIER_NONE,
          .spares = ongoing.plan.policy->spare,
          .wants_cycle_soon = ongoing.sparing.wants_cycle_soon}};
 }
@@ -316,9 +317,16 @@ static enum finish converge_and_finish(bool is_first)
     return FINISH_GIVEN_UP;
 }
 
+/* Returns whether the cycle goes on. What the pause has marked stays, since every page is still
+ * open. */
+static bool try_one_pause(void)
+{
+    return cycle_finish(false) == FINISH_OVER_BUDGET && arming_begin(ongoing.plan.barrier);
+}
+
 struct cycle_result cycle_run(const struct cycle_plan *plan)
 {
-    if (!cycle_begin(plan))
+    if (!cycle_begin(plan) || (plan->starts_with_pause && !try_one_pause()))
         return cycle_end();
     if (ongoing.record.barrier == BARRIER_NONE) {
         cycle_finish(true);

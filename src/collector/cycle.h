@@ -28,6 +28,7 @@ struct cycle_plan {
     const struct policy *policy;
     bool may_hurry;           /* when a suspension waits for it, or the heap has overrun the plan */
     bool (*is_awaited)(void); /* or NULL, if it always is */
+    bool starts_with_pause;   /* and takes up the barrier only if that was not enough */
     bool gives_back;          /* all the memory that is free at its end */
 };
 

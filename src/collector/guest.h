@@ -23,9 +23,9 @@ struct guest {
     /* Between cycles, once the adjustable options have changed. */
     void (*follow_options)(void);
 
-    /* Around each of its cycles. There is no outcome if that was given up. */
-    bool (*begin_cycle)(
-        void); /* returns whether there is so little to mark that one short pause will do */
+    /* Around each of its cycles. The first returns whether there is so little to mark that one
+     * short pause may do. There is no outcome if that was given up. */
+    bool (*begin_cycle)(void);
     void (*end_cycle)(const struct cycle_outcome *outcome);
 
     /* While the program runs. The first shades what is never collected. The second is called

@@ -52,6 +52,14 @@ void pause_drain(void)
     drain_in_pause(FOREVER);
 }
 
+/* A pause that may spare the cycle its barrier gets more: with one, the pause would be little
+ * shorter. */
+static uint64_t least_time_after_roots(void)
+{
+    const uint64_t budget = ongoing.settings.pause_budget;
+    return ongoing.record.barrier == BARRIER_NONE ? 2 * budget : budget / 2;
+}
+
 /* With the world stopped. The roots must be scanned however long they take, so what comes after
  * them always gets a part of the budget. */
 static enum finish complete_marking(uint64_t deadline)
@@ -62,7 +70,7 @@ static enum finish complete_marking(uint64_t deadline)
     barrier_find_writes();
     if (threads_stopped_mid_stride())
         tracked_touch_all();
-    deadline = max_size(deadline, os_now() + ongoing.settings.pause_budget / 2);
+    deadline = max_size(deadline, os_now() + least_time_after_roots());
     return dirty_rescan(ongoing.tracer, deadline) ? drain_in_pause(deadline) : FINISH_OVER_BUDGET;
 }
 

@@ -19,7 +19,8 @@
 static _Atomic uint32_t begun[REALM_COUNT], ended[REALM_COUNT]; /* the second are futexes */
 static _Atomic uint32_t requested; /* the last cycle that the program has asked for */
 
-static atomic_bool has_waiter;
+static atomic_bool has_waiter;        /* since the last cycle for malloc began */
+static atomic_bool malloc_has_waiter; /* since the last for the guests did */
 
 static bool is_awaited(void)
 {
@@ -32,6 +33,7 @@ static struct cycle_result run_clear_of_signals(struct cycle_plan plan)
 {
     if (faults_are_pending()) {
         plan.barrier = BARRIER_NONE;
+        plan.starts_with_pause = false;
         return cycle_run(&plan);
     }
     const os_sigset admitted = faults_admit();
@@ -81,10 +83,13 @@ static struct cycle_record run_for_guest(enum barrier_kind barrier, const struct
     const enum realm realm = guest->policy->realm;
     const uint64_t start = os_thread_cpu_time();
     begun[realm]++;
-    if (guest->begin_cycle())
-        barrier = BARRIER_NONE;
+    malloc_has_waiter = false;
+    const bool is_small = guest->begin_cycle();
     const struct cycle_result result = run_clear_of_signals(
-        (struct cycle_plan){.barrier = barrier, .policy = guest->policy, .may_hurry = true});
+        (struct cycle_plan){.barrier = barrier,
+                            .policy = guest->policy,
+                            .may_hurry = true,
+                            .starts_with_pause = is_small && barrier != BARRIER_NONE});
     os_end_using_pagemap();
     cost_add_apart(os_thread_cpu_time() - start);
     announce_cycle(&result.record);
@@ -141,9 +146,15 @@ void runner_note_waiter(void)
     has_waiter = true;
 }
 
+bool runner_malloc_is_awaited(void)
+{
+    return malloc_has_waiter;
+}
+
 void runner_await_end(struct thread *self, uint32_t seen)
 {
     runner_note_waiter();
+    malloc_has_waiter = true;
     region_wait(self, &ended[REALM_MALLOC], seen, MILLISECOND);
 }
 

@@ -22,6 +22,10 @@ uint32_t runner_count_ended(enum realm realm);
 /* For any thread: the cycle for malloc that is running must not rest, since its end is awaited. */
 void runner_note_waiter(void);
 
+/* In a cycle for the guests: whether a thread waits for one for malloc, which must come after it.
+ */
+bool runner_malloc_is_awaited(void);
+
 /* Waits in a region for at most a moment, unless the second count for malloc is no longer `seen`.
  */
 void runner_await_end(struct thread *self, uint32_t seen);

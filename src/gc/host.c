@@ -4,6 +4,7 @@
 
 #include "collector/gate.h"
 #include "collector/marker.h"
+#include "collector/runner.h"
 #include "collector/throttle.h"
 #include "gc/locks.h"
 #include "gc/settings.h"
@@ -18,6 +19,7 @@
  * Each time that it has waited in vain it waits twice as long, so that a program which allocates
  * slowly is collected too. It is less patient while it has other work. */
 #define FIRST_PATIENCE SECOND
+#define MOST_ADDED_PATIENCE (60 * SECOND)
 #define LEAST_PATIENCE (10 * MILLISECOND)
 #define LOOK_AGAIN_AFTER (5 * MILLISECOND)
 
@@ -191,11 +193,12 @@ static bool is_worth_waiting(uint64_t since)
 {
     const uint64_t waited = os_now() - since;
     if (waited >= FIRST_PATIENCE + host.added_patience) {
-        host.added_patience = 2 * host.added_patience + FIRST_PATIENCE;
+        host.added_patience =
+            min_size(2 * host.added_patience + FIRST_PATIENCE, MOST_ADDED_PATIENCE);
         return false;
     }
     return waited < LEAST_PATIENCE ||
-           (may_wait() && !throttle_memory_is_short() &&
+           (may_wait() && !throttle_memory_is_short() && !runner_malloc_is_awaited() &&
             (waited < FIRST_PATIENCE || !is_worker_thread || !marker_is_in_demand()));
 }
 

@@ -35,6 +35,9 @@ static struct {
     _Atomic size_t malloc_before; /* in use at the end of the last cycle */
     _Atomic uint32_t completed;   /* the number of the last cycle that was not given up */
     _Atomic uint32_t requested;   /* and of the last that the program has asked for */
+    atomic_bool has_lacked_host;  /* the last cycle has */
+    size_t tried_in_pause;        /* the size that this cycle began with a pause for; or 0 */
+    size_t too_much_for_pause;    /* 0 until such a pause has run out of time */
     _Atomic uint32_t failures;    /* cycles that were given up, and not for want of a host */
 } pace;
 
@@ -95,8 +98,23 @@ static bool fits_in_one_pause(void)
     records_unlock(current_thread);
     const size_t in_use = heap.guests_in_use, young = in_use - min_size(in_use, last.survived);
     const size_t bytes = last.marked + young / PART_OF_NEW + last.root_bytes / PART_OF_ROOTS;
-    return options.barrier == OPTION_BARRIER_AUTO && !options.stress && last.root_bytes &&
-           bytes <= options.pause * MICROSECOND * BYTES_PER_NANOSECOND;
+    const bool fits = options.barrier == OPTION_BARRIER_AUTO && !options.stress &&
+                      last.root_bytes &&
+                      bytes <= lower_limit(options.pause * MICROSECOND * BYTES_PER_NANOSECOND,
+                                           pace.too_much_for_pause);
+    pace.tried_in_pause = fits ? bytes : 0;
+    return fits;
+}
+
+/* The machine may only have been busy, and so a size that has failed is tried again after some
+ * cycles. */
+static void learn_from_pause(const struct cycle_outcome *outcome)
+{
+    if (pace.tried_in_pause && outcome->had_barrier)
+        pace.too_much_for_pause = pace.tried_in_pause - pace.tried_in_pause / 4;
+    else
+        pace.too_much_for_pause =
+            min_size(pace.too_much_for_pause + pace.too_much_for_pause / 32, HEAP_CAPACITY);
 }
 
 /* A cycle that begins far too late, as after GC_enable, gets the runway that was planned. */
@@ -126,6 +144,9 @@ void pace_end_cycle(const struct cycle_outcome *outcome)
         pace.last.survived = pace.last.marked = in_use;
     pace.last.untouched = 0;
     records_unlock(current_thread);
+    if (outcome)
+        learn_from_pause(outcome);
+    pace.has_lacked_host = host_was_lacking();
     pace.failures += !outcome && !host_was_lacking();
     pace.malloc_before = resident;
     pace_plan_again();
@@ -179,6 +200,15 @@ static bool is_due(size_t bytes)
     return weight() + bytes >= pace.trigger && !gc_settings.collects_only_on_request;
 }
 
+/* If cycles are given up before any thread allocates again, one must stay for the pause. */
+static void start_cycle(struct thread *self)
+{
+    if (pace.has_lacked_host && weight() > pace.ceiling)
+        pace_collect(self, gc_settings.should_stop);
+    else if (!says_stop(self, gc_settings.should_stop))
+        collector_start(self, REALM_GUEST);
+}
+
 void pace_allocation(struct thread *self, size_t bytes)
 {
     if (!can_wait(self))
@@ -189,8 +219,8 @@ void pace_allocation(struct thread *self, size_t bytes)
         return;
     if (gate_turn_is_taken())
         keep_in_step(self, bytes);
-    else if (is_due(bytes) && !says_stop(self, gc_settings.should_stop))
-        collector_start(self, REALM_GUEST);
+    else if (is_due(bytes))
+        start_cycle(self);
 }
 
 static bool has_reached(uint32_t count, uint32_t wanted)

@@ -106,7 +106,6 @@ const struct trial trials[] = {
     {{SYS_faccessat, {BAD, BAD}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_getsockopt, {BAD, SOL_SOCKET, SO_TYPE}}, NEED_NOTHING, TRUST_NONE},
     {{SYS_dup2, {BAD}}, NEED_NOTHING, TRUST_NONE},
-    {{SYS_prlimit64, {0, RLIMIT_NOFILE}}, NEED_NOTHING, TRUST_NONE},
 
     /* Keeping an output open */
     {{SYS_geteuid, {0}}, NEED_REPORTS, TRUST_NONE},

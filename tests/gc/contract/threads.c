@@ -267,6 +267,14 @@ OURS(a_fork_waits_for_the_lock_if_it_is_asked_to)
     CHECK(waitpid(child, &status, 0) == child && status == 0 && GC_pthread_join(thread, NULL) == 0);
 }
 
+CASE(blocks_are_collected_though_every_allocation_is_followed_by_setuid)
+{
+    for (int i = 0; i < 30; i++) {
+        CHECK(GC_malloc_atomic(MIB) && setuid(getuid()) == 0);
+        CHECK(GC_get_heap_size() < 15 * MIB);
+    }
+}
+
 OURS(setuid_does_not_wait_for_a_host)
 {
     for (int i = 0; i < 10; i++) {
