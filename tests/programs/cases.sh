@@ -5,7 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/preload.sh"
 
 # Adds to `used` each barrier of a process whose statistics tell of a cycle, once.
-# This starts no program, since it runs for every case in each of six sets.
+# This starts no program, since it runs for every case in each of five sets.
 add_barriers_in_statistics() {
     local file text
     local pattern=$'\n *"cycles": [1-9].*\n *"barrier": "([^"]*)".*\n}\n'

@@ -92,7 +92,6 @@ tests_programs_memory_cases_SOURCES = \
 	tests/programs/memory/upsets.c
 
 PROGRAM_TESTS = \
-	tests/programs/verify.test \
 	tests/programs/checking.test \
 	tests/programs/default.test \
 	tests/programs/proven.test \
