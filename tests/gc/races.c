@@ -3,6 +3,7 @@
 #include "../unit/support/stepper.h"
 
 #include "alloc/allocate.h"
+#include "collector/collector.h"
 #include "gc/declared.h"
 #include "gc/finalizers.h"
 #include "gc/finalizing.h"
@@ -79,6 +80,7 @@ static void start_with_holder(struct handle (*make_holder)(void))
 {
     GC_finalize_on_demand = true;
     allocate_enter(start_collector("verify=1"));
+    collector_resume(); /* or the marker would hardly wait for its host. No cycle will fall due. */
     gc_start(current_thread);
     stepped_policy = guest_of_libgc.policy;
     CHECK(pthread_create(&(pthread_t){0}, NULL, be_host, NULL) == 0);

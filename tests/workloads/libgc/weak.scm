@@ -54,19 +54,21 @@
     (check "it returns nothing twice" (distinct? returned))
     (check "it returns nothing that is kept"
            (and (every (lambda (object) (>= (object-index object) size)) returned)
-                (every intact? (vector->list kept))))
-    (let ((again (make-guardian))
-          (count 0))
-      (let guard ()
-        (unless (null? returned)
-          (again (car returned))
-          (set-car! returned #f)
-          (set! returned (cdr returned))
-          (guard)))
-      (check "what came back can be guarded again"
-             (eventually (lambda ()
-                           (set! count (+ count (length (filter intact? (drain again)))))
-                           (>= count (* 8/10 size))))))))
+                (every intact? (vector->list kept))))))
+
+;; A guardian keeps what it will return in a list, of which one stale word can hold all. So each
+;; object has guardians of its own.
+(define (guarded-again)
+  (let ((firsts (list-tabulate size (lambda (_) (make-guardian))))
+        (seconds (list-tabulate size (lambda (_) (make-guardian))))
+        (count 0))
+    (define (pass-on first second)
+      (let ((once (first)) (twice (second)))
+        (when once (second once))
+        (when (intact? twice) (set! count (+ count 1)))))
+    (for-each (lambda (first index) (first (object index))) firsts (iota size))
+    (check "what came back can be guarded again"
+           (eventually (lambda () (for-each pass-on firsts seconds) (>= count (* 8/10 size)))))))
 
 (define (guarded-cycles)
   (let ((guardian (make-guardian))
@@ -141,6 +143,7 @@
 (define (threads)
   (let ((table (make-weak-value-hash-table))
         (slots (make-weak-vector size #f))
+        (setting (make-mutex)) ; Guile stores to a slot and registers its link in separate steps
         (guardian (make-guardian)))
     (define (work number)
       (let ((held (make-vector 64 (object 0)))
@@ -157,7 +160,7 @@
                      (place (modulo turn 64))
                      (old (vector-ref held place)))
                 (hashv-set! table index found)
-                (weak-vector-set! slots index found)
+                (with-mutex setting (weak-vector-set! slots index found))
                 (vector-set! held place found)
                 (make-list 20 turn)
                 (when (= (modulo turn 5000) (* 1000 number)) (gc))
@@ -175,6 +178,7 @@
 
 (do ((left (string->number (last (command-line))) (- left 1))) ((zero? left))
   (guardians)
+  (guarded-again)
   (guarded-cycles)
   (weak-table "a weak-key table" (make-weak-key-hash-table) dropped-key!)
   (weak-table "a weak-value table" (make-weak-value-hash-table) dropped-value!)
