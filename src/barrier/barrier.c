@@ -78,6 +78,11 @@ bool barrier_has_seen_every_call(void)
     return in_use->is_enabled && in_use->is_enabled();
 }
 
+bool barrier_claim_heap(void)
+{
+    return in_use->claim_heap && in_use->claim_heap();
+}
+
 void barrier_find_writes(void)
 {
     TAKE_STEP(find_writes);

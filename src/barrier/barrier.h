@@ -45,6 +45,10 @@ uint32_t barrier_count_upsets(void);
 /* Whether the trap has shown us every call since then. */
 bool barrier_has_seen_every_call(void);
 
+/* Registers all of the heap with the barrier's userfaultfd, if it has one. Where that succeeds, no
+ * other has any part of it. */
+bool barrier_claim_heap(void);
+
 /* Brings clean_pages up to date, as far as they are black. */
 void barrier_find_writes(void);
 

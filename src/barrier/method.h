@@ -12,6 +12,7 @@ struct barrier_method {
     const char *(*start)(void);
     void (*enable)(uint32_t lapses, size_t spare_mappings);
     bool (*is_enabled)(void);
+    bool (*claim_heap)(void);
     void (*begin_round)(void);
     void (*find_writes)(void);
     void (*protect)(struct window *window);

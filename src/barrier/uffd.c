@@ -115,11 +115,16 @@ static bool try_protecting(struct window *window, struct run joined)
     return is_done;
 }
 
+static bool claim_heap(void)
+{
+    return userfault_register(&userfault, heap_range());
+}
+
 /* The heap is registered as it is needed, since it grows, and the program may map over parts. */
 static bool protect_joined(struct window *window, struct run joined)
 {
     return try_protecting(window, joined) ||
-           ((userfault_register(&userfault, heap_range()) ||
+           ((claim_heap() ||
              userfault_register(&userfault, page_range(window_in_heap(window, joined)))) &&
             try_protecting(window, joined));
 }
@@ -156,6 +161,7 @@ static void reset(bool was_in_use)
 const struct barrier_method uffd_method = {
     .name = "uffd",
     .start = start,
+    .claim_heap = claim_heap,
     .find_writes = find_writes,
     .protect = protect,
     .stop = stop,

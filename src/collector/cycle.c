@@ -44,7 +44,6 @@
 #include "roots/dormant.h"
 #include "roots/entrusted.h"
 #include "roots/roots.h"
-#include "roots/served.h"
 #include "roots/watch.h"
 #include "signals/actions.h"
 #include "spans/large.h"
@@ -111,8 +110,6 @@ bool cycle_begin(const struct cycle_plan *plan)
     actions_claim(SIGSEGV);
     actions_claim(SIGBUS);
     actions_reroute();
-    if (served_look_for_descriptor())
-        facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
     ongoing.record = (struct cycle_record){.realm = heap_realm(), .heap_before = ongoing_in_use()};
     if (!arming_begin(plan->starts_with_pause ? BARRIER_NONE : plan->barrier))
         return false;

@@ -7,6 +7,7 @@
 #include "os/proc.h"
 #include "roots/mappings.h"
 #include "roots/roots.h"
+#include "roots/served.h"
 #include "roots/watch.h"
 
 struct ongoing ongoing;
@@ -23,6 +24,12 @@ bool ongoing_give_up(const char *reason)
     ongoing.record.given_up = reason;
     crew_accept_help(false);
     return false;
+}
+
+void ongoing_look_for_userfault(void)
+{
+    if (served_look_for_descriptor())
+        facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
 }
 
 size_t ongoing_survey(void)

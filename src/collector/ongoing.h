@@ -46,6 +46,9 @@ bool ongoing_must_hurry(void);
 /* Returns false. */
 bool ongoing_give_up(const char *reason);
 
+/* Before a survey, whenever calls have gone unseen: one of them may have made a userfaultfd. */
+void ongoing_look_for_userfault(void);
+
 /* Returns how many more mappings the kernel would allow, or 0 on failure. */
 size_t ongoing_survey(void);
 

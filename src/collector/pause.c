@@ -19,10 +19,18 @@
 enum { VERIFY_ATTEMPTS = 8 };
 #define PAUSED_STEP_BYTES (32 * KIB)
 
-/* Unless the trap has seen every call, the mappings may have changed since they were surveyed. */
+/* A pause would wait for ever at a missing page of a block that the program has come to serve. To
+ * look for its descriptor takes time for each one that it has, and a claim on the heap does not. */
+static bool catch_up_with_unseen_calls(void)
+{
+    if (!barrier_claim_heap())
+        ongoing_look_for_userfault();
+    return ongoing_survey();
+}
+
 static bool scan_roots_in_pause(void)
 {
-    if (!barrier_has_seen_every_call() && !ongoing_survey())
+    if (!barrier_has_seen_every_call() && !catch_up_with_unseen_calls())
         return ongoing_give_up(REASON_UNKNOWN_ROOTS);
     if (!ongoing_scan_roots(ROOTS_STOPPED | ROOTS_SPARING_DORMANT))
         return false;
