@@ -243,7 +243,8 @@ struct cycle_result cycle_end(void)
          .growth_while_marking = growth,
          .had_barrier = record->barrier != BARRIER_NONE,
          .spares = ongoing.plan.policy->spare,
-         .wants_cycle_soon = ongoing.sparing.wants_cycle_soon}};
+         .wants_cycle_soon = ongoing.sparing.wants_cycle_soon,
+         .has_seen_enough = ongoing.sparing.has_seen_enough}};
 }
 
 /* A program that writes all over the heap would dirty every page anyway, a fault at a time. It runs

@@ -50,10 +50,13 @@ static size_t wanted_headroom(const struct pacer_settings *settings,
     /* A cycle that found next to nothing pushes the next one further out. */
     if (!last->spares && last->reclaimed + last->suspected < last->survived / 32)
         headroom += min_size(headroom, SMALL_HEAP) / 2;
+    if (!last->wants_cycle_soon)
+        return headroom;
+    /* A lost structure is proven a level in each cycle. To wait between those would save none. */
+    if (last->has_seen_enough)
+        return headroom / 4;
     /* A proof is hurried less where cycles take a fifth of the time already. */
-    return last->wants_cycle_soon
-               ? max_size(headroom / 4, min_size(last->affordable, LEAST_HEADROOM / 8) * 4)
-               : headroom;
+    return max_size(headroom / 4, min_size(last->affordable, LEAST_HEADROOM / 8) * 4);
 }
 
 /* The rest of the room is for the ceiling, and for a leak to grow while it is being proven. Once

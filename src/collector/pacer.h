@@ -25,7 +25,8 @@ struct cycle_outcome {
     size_t growth_while_marking;
     size_t affordable; /* the headroom at which cycles would take half of the time */
     bool spares;       /* so that a new leak takes several cycles to stop */
-    bool had_barrier, wants_cycle_soon;
+    bool had_barrier;
+    bool wants_cycle_soon, has_seen_enough; /* as in struct sparing */
     uint64_t cost;      /* in nanoseconds of CPU time; 0 if more cycles would mean long pauses */
     unsigned fruitless; /* the cycles in a row that have found next to nothing */
 };

@@ -60,6 +60,18 @@ static void a_proof_fits_beside_the_headroom(void)
     }
 }
 
+static void a_verdict_that_is_due_does_not_wait_for_cost(void)
+{
+    struct cycle_outcome outcome = {.survived = 40 * MIB,
+                                    .suspected = 36 * MIB,
+                                    .affordable = 100 * MIB,
+                                    .spares = true,
+                                    .wants_cycle_soon = true};
+    CHECK_EQUAL(plan((struct pacer_settings){0}, outcome).goal, 48 * MIB);
+    outcome.has_seen_enough = true;
+    CHECK_EQUAL(plan((struct pacer_settings){0}, outcome).goal, 44 * MIB);
+}
+
 static void untouched_blocks_hardly_count(void)
 {
     struct cycle_outcome outcome = fruitful(100 * MIB);
@@ -167,6 +179,8 @@ int main(void)
     test(goal_follows_growth, "the goal is the live data plus the growth");
     test(untouched_blocks_hardly_count, "untouched blocks add little to the resident goal");
     test(a_proof_fits_beside_the_headroom, "a proof fits beside the headroom");
+    test(a_verdict_that_is_due_does_not_wait_for_cost,
+         "a verdict that is due does not wait for cost");
     test(roots_count_as_work, "large roots make cycles rarer");
     test(fruitless_cycles_come_later, "a cycle that finds nothing pushes the next one out");
     test(fast_allocation_starts_earlier, "growth during marking lengthens the runway");
