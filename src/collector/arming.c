@@ -36,9 +36,9 @@ static bool arm(void)
     if (!threads_handshake(HANDSHAKE_TIMEOUT))
         return ongoing_give_up(REASON_UNANSWERED);
     actions_reroute();
-    if (ongoing.record.barrier != BARRIER_NONE) /* or nothing is read before the pause */
-        ongoing_look_for_userfault();
-    if (last_survey_will_do())
+    /* With no barrier, nothing is read before the pause. */
+    const bool has_news = ongoing.record.barrier != BARRIER_NONE && ongoing_look_for_userfault();
+    if (!has_news && last_survey_will_do())
         return true;
     const size_t spare_mappings = ongoing_survey();
     if (!spare_mappings)

@@ -26,10 +26,13 @@ bool ongoing_give_up(const char *reason)
     return false;
 }
 
-void ongoing_look_for_userfault(void)
+bool ongoing_look_for_userfault(void)
 {
-    if (served_look_for_descriptor())
-        facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
+    const bool was_known = served_is_expected();
+    if (!served_look_for_descriptor())
+        return false;
+    facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
+    return !was_known;
 }
 
 size_t ongoing_survey(void)
@@ -39,6 +42,7 @@ size_t ongoing_survey(void)
     if (!mappings_survey(&found, barrier_cede))
         return 0;
     ongoing.surveyed_at = os_now();
+    ongoing.has_shared_memory = found.has_shared_memory;
     if (found.has_kernel_aio)
         facilities_lose(FACILITY_MPROTECT, FACILITY_REASON_ASYNCHRONOUS);
     if (found.has_unseen_requests)

@@ -20,6 +20,7 @@ struct ongoing {
     struct cycle_plan plan;
     struct cycle_record record;
     uint64_t began_at, surveyed_at; /* the second is 0 unless the last survey was whole */
+    bool has_shared_memory;         /* by the last survey */
     size_t faults_before, reclaimed_before, in_use_when_marked;
     size_t scanned_root_bytes; /* in the last pass */
     _Atomic unsigned brake;
@@ -46,8 +47,9 @@ bool ongoing_must_hurry(void);
 /* Returns false. */
 bool ongoing_give_up(const char *reason);
 
-/* Before a survey, whenever calls have gone unseen: one of them may have made a userfaultfd. */
-void ongoing_look_for_userfault(void);
+/* For whenever calls have gone unseen, since one may have made a userfaultfd. Returns whether that
+ * is news, in which case the last survey will not do. */
+bool ongoing_look_for_userfault(void);
 
 /* Returns how many more mappings the kernel would allow, or 0 on failure. */
 size_t ongoing_survey(void);

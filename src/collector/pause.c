@@ -19,13 +19,16 @@
 enum { VERIFY_ATTEMPTS = 8 };
 #define PAUSED_STEP_BYTES (32 * KIB)
 
-/* A pause would wait for ever at a missing page of a block that the program has come to serve. To
- * look for its descriptor takes time for each one that it has, and a claim on the heap does not. */
+/* A pause would wait for ever at a page that the program has come to serve. To look for its
+ * userfaultfd takes time for each descriptor, and is needless if all is private and the heap is
+ * ours: no other page is read unless it is mapped. */
 static bool catch_up_with_unseen_calls(void)
 {
-    if (!barrier_claim_heap())
-        ongoing_look_for_userfault();
-    return ongoing_survey();
+    if (!ongoing_survey())
+        return false;
+    if (!ongoing.has_shared_memory && barrier_claim_heap())
+        return true;
+    return !ongoing_look_for_userfault() || ongoing_survey();
 }
 
 static bool scan_roots_in_pause(void)

@@ -92,6 +92,7 @@ static void take_trapped_call(struct thread *self, const siginfo_t *info, uconte
 
 static void answer_handshake(struct thread *self, ucontext_t *context)
 {
+    mask_note_restored(&self->masks);
     if (self->busy)
         thread_note_interruption(self);
     if (fork_awaits_libc() && self->masks.handling == 1 && context_will_restart_call(context) &&

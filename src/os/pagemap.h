@@ -18,6 +18,9 @@ enum page_use {
 /* Sets `found[i]` to 1 if page i from `start` has any of these uses, and otherwise leaves it. */
 bool pagemap_find(int pagemap, uintptr_t start, size_t count, unsigned uses, uint8_t *found);
 
+/* Whether the page's entry has userfaultfd's mark of write protection. */
+bool pagemap_shows_protection(int pagemap, uintptr_t page);
+
 /* For one page, with a descriptor of its own. */
 bool pagemap_page_is_present(uintptr_t page);
 

@@ -61,16 +61,14 @@ struct registration_visitor {
 };
 
 /* A mapping's line is followed by fields whose names begin with a capital. The last has its flags,
- * of which three stand for the modes of userfaultfd. */
+ * of which these stand for userfaultfd's missing and minor faults. */
 static void visit_registration(const char *line, void *data)
 {
     struct registration_visitor *visitor = data;
     if (*line < 'A' || *line > 'Z')
         visitor->range = parse_mapping(line).range;
     else if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0)
-        visitor->visit(visitor->range,
-                       strstr(line, " um") || strstr(line, " uw") || strstr(line, " ui"),
-                       visitor->data);
+        visitor->visit(visitor->range, strstr(line, " um") || strstr(line, " ui"), visitor->data);
 }
 
 bool proc_visit_registrations(void (*visit)(struct range range, bool is_registered, void *data),

@@ -16,7 +16,8 @@ struct mapping {
 
 bool proc_visit_mappings(void (*visit)(const struct mapping *mapping, void *data), void *data);
 
-/* Tells of each mapping whether it is registered with a userfaultfd. It walks every page table. */
+/* Tells of each mapping whether it is registered with a userfaultfd for faults that a read can
+ * raise, as none of the collector's is. It walks every page table. */
 bool proc_visit_registrations(void (*visit)(struct range range, bool is_registered, void *data),
                               void *data);
 

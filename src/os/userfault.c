@@ -18,7 +18,7 @@ struct scan_region {
     uint64_t start, end, categories;
 };
 
-const char *userfault_open(struct userfault *userfault)
+static const char *open_descriptors(struct userfault *userfault)
 {
     /* Without UFFD_USER_MODE_ONLY it takes privileges. Asynchronous faults do not depend on it. */
     userfault->descriptor = (int)os_syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
@@ -35,6 +35,42 @@ const char *userfault_open(struct userfault *userfault)
     if (missing)
         os_syscall(SYS_close, userfault->descriptor);
     return missing;
+}
+
+enum closing { CLOSING_UNTRIED, CLOSING_IS_CLEAN, CLOSING_LEAVES_MARKS };
+
+/* Closes the userfaultfd, with a page of this stack protected. */
+static enum closing try_closing(const struct userfault *userfault)
+{
+    _Alignas(PAGE_BYTES) volatile char page[PAGE_BYTES];
+    page[0] = 0;
+    const struct range range = range_at((uintptr_t)page, PAGE_BYTES);
+    const bool was_marked = userfault_register(userfault, range) &&
+                            userfault_protect(userfault, range) &&
+                            pagemap_shows_protection(userfault->pagemap, range.start);
+    os_syscall(SYS_close, userfault->descriptor);
+    const bool is_marked = pagemap_shows_protection(userfault->pagemap, range.start);
+    os_syscall(SYS_close, userfault->pagemap);
+    return !was_marked ? CLOSING_UNTRIED : is_marked ? CLOSING_LEAVES_MARKS : CLOSING_IS_CLEAN;
+}
+
+/* Until a fix in Linux 6.9, closing left the marks of protection on pages that then became
+ * writable. The next userfaultfd's scans would take those for protected, and miss every write to
+ * them. */
+const char *userfault_open(struct userfault *userfault)
+{
+    static enum closing closing;
+    if (closing == CLOSING_UNTRIED) {
+        const char *missing = open_descriptors(userfault);
+        if (missing)
+            return missing;
+        closing = try_closing(userfault);
+    }
+    if (closing == CLOSING_IS_CLEAN)
+        return open_descriptors(userfault);
+    return closing == CLOSING_UNTRIED
+               ? "userfaultfd's write protection could not be tried"
+               : "userfaultfd's write protection outlasts it (fixed in Linux 6.9)";
 }
 
 void userfault_close(struct userfault *userfault)

@@ -163,12 +163,17 @@ static bool can_hold_pointers(const struct mapping *mapping)
            starts_with(path, "/dev/zero") || starts_with(path, "/anon_hugepage");
 }
 
+static bool is_really_memory(const char *path)
+{
+    return starts_with(path, "/dev/") || strstr(path, " (deleted)");
+}
+
 /* A file has no pointers of ours, unless it is really memory or the program has shared it. */
 static bool can_be_sifted(const struct mapping *mapping)
 {
     const char *path = mapping->path;
     return *path == '/' && !mapping->shared && range_size(mapping->range) >= LEAST_SIFTED_FILE &&
-           !starts_with(path, "/dev/") && !strstr(path, " (deleted)") && !evictable_has_had_files();
+           !is_really_memory(path) && !evictable_has_had_files();
 }
 
 enum { NOT_YET_OPENED = INT32_MIN };
@@ -221,6 +226,8 @@ static void add_mapping(const struct mapping *mapping, void *data)
         surveyor->cede(in_heap, is_file ? CEDED_TAKEN : CEDED_PROTECTED);
 
     const bool is_root = can_hold_pointers(mapping);
+    surveyor->survey->has_shared_memory |=
+        is_root && (mapping->shared || is_really_memory(mapping->path));
     const bool is_reservation =
         !mapping->protection && range_size(mapping->range) > LARGEST_SEALED_MAPPING;
     if (is_root && is_reservation)

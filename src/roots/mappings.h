@@ -10,6 +10,7 @@
 struct survey {
     size_t mapping_count;
     bool has_unseen_requests, has_kernel_aio;
+    bool has_shared_memory; /* among the roots, which is read whether or not its pages are mapped */
 };
 
 void mappings_init(void);

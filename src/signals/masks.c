@@ -21,8 +21,6 @@ void mask_adopt(struct masks *masks, os_sigset *mask)
 void mask_set_hiding(struct masks *masks, bool is_hiding)
 {
     masks->is_hiding = is_hiding;
-    if (is_hiding)
-        masks->forgotten = 0;
     if (masks->handling) {
         *masks->resume |= masks->hidden;
         mask_adopt(masks, masks->resume);
@@ -42,10 +40,15 @@ void mask_forget_hidden(struct masks *masks)
     masks->hidden = 0;
 }
 
+/* The child of a vfork shares the record, and the same signal may have come to its parent. */
 void mask_recall_hidden(struct masks *masks, os_sigset interrupted)
 {
     if (interrupted & SIGNAL_BIT(SIGNAL_HANDSHAKE))
         masks->hidden |= masks->forgotten;
+}
+
+void mask_note_restored(struct masks *masks)
+{
     masks->forgotten = 0;
 }
 

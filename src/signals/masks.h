@@ -40,9 +40,11 @@ void mask_adopt(struct masks *masks, os_sigset *mask);
 void mask_set_hiding(struct masks *masks, bool is_hiding);
 
 /* Leaves the hidden signals unblocked, for a thread that libc has block every signal and that is
- * about to set its whole mask unseen. The second hides them again, if one has come before that. */
+ * about to set its whole mask unseen. The second hides them again, if one has come before that. The
+ * third is for the handshake that shows it to have done so. */
 void mask_forget_hidden(struct masks *masks);
 void mask_recall_hidden(struct masks *masks, os_sigset interrupted);
+void mask_note_restored(struct masks *masks);
 
 /* Notes which signals the thread has unblocked for faults of ours; 0 ends that. */
 void mask_note_admitted(struct masks *masks, os_sigset admitted);

@@ -85,11 +85,13 @@ tests_programs_memory_cases_LDADD = tests/programs/libsupport.la
 tests_programs_memory_cases_SOURCES = \
 	tests/programs/memory/accounting.c \
 	tests/programs/memory/holes.c \
+	tests/programs/memory/latecomers.c \
 	tests/programs/memory/noise.c \
 	tests/programs/memory/served.c \
 	tests/programs/memory/shapes.c \
 	tests/programs/memory/sleepers.c \
-	tests/programs/memory/upsets.c
+	tests/programs/memory/upsets.c \
+	tests/programs/memory/userfault.h
 
 PROGRAM_TESTS = \
 	tests/programs/checking.test \

@@ -4,9 +4,11 @@
 #include <setjmp.h>
 #include <spawn.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <ucontext.h>
 
@@ -299,6 +301,47 @@ static void make_thread_and_process(void)
 CASE(sent_from_outside_during_spawning)
 {
     take_signals_from_outside(make_thread_and_process);
+}
+
+/* The child of posix_spawn waits to open a FIFO, until the sender has done. */
+static _Noreturn void send_to_group_on_request(pid_t group, int requests)
+{
+    CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
+    for (int number; read(requests, &number, sizeof number) > 0;) {
+        CHECK(usleep(5000) == 0 && kill(-group, number) == 0);
+        CHECK(close(open("fifo", O_WRONLY)) == 0);
+        CHECK(write(requests, "", 1) == 1); /* or the next child might find it still open */
+    }
+    _exit(0);
+}
+
+/* The child gets the signal too, and has the same memory. */
+CASE(sent_to_the_group_during_spawning)
+{
+    static char name[] = "true";
+    sigset_t set = {{all_contested}};
+    CHECK(sigprocmask(SIG_BLOCK, &set, NULL) == 0);
+    CHECK(mkfifo("fifo", 0600) == 0 && setpgid(0, 0) == 0);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
+    const pid_t sender = fork_checked();
+    if (sender == 0) {
+        close(ends[1]);
+        send_to_group_on_request(getppid(), ends[0]);
+    }
+    posix_spawn_file_actions_t actions;
+    CHECK(posix_spawn_file_actions_init(&actions) == 0);
+    CHECK(posix_spawn_file_actions_addopen(&actions, 0, "fifo", O_RDONLY, 0) == 0);
+    size_t round = 0;
+    WHILE_LEAKING {
+        const int number = contested[round++ % COUNT_OF(contested)];
+        pid_t child;
+        CHECK(write(ends[1], &number, sizeof number) == sizeof number);
+        CHECK(posix_spawnp(&child, name, &actions, NULL, (char *[]){name, NULL},
+                           (char *[]){NULL}) == 0);
+        CHECK(wait_status(child) == 0 && sigwaitinfo(&set, NULL) == number);
+        CHECK(read(ends[1], &(char){0}, 1) == 1);
+    }
+    CHECK(close(ends[1]) == 0 && wait_status(sender) == 0 && unlink("fifo") == 0);
 }
 
 /* The kernel answers with EFAULT, where touching the memory would raise a signal. */

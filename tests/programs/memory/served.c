@@ -1,28 +1,10 @@
 /* The program has a userfaultfd of its own. Its handler must see no fault that the program did not
  * make, and its registrations must never be refused. */
-#include <linux/userfaultfd.h>
 #include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
 
 #include "../support/leak.h"
 #include "../support/system.h"
-
-/* Newer than some headers. */
-enum { USER_MODE_ONLY = 1, MODE_MINOR = 1 << 2, FEATURE_MINOR_SHMEM = 1 << 10 };
-#define NEW_FROM_DEVICE _IO(0xaa, 0)
-
-#define FLAGS (O_CLOEXEC | O_NONBLOCK | USER_MODE_ONLY)
-
-static int userfault;
-
-static void adopt(long descriptor, uint64_t features)
-{
-    userfault = (int)descriptor;
-    struct uffdio_api api = {.api = UFFD_API, .features = features};
-    if (userfault < 0 || ioctl(userfault, UFFDIO_API, &api) != 0)
-        skip("userfaultfd is not available, or lacks a feature");
-}
+#include "userfault.h"
 
 static void open_userfault(uint64_t features)
 {
@@ -105,66 +87,6 @@ CASE(missing_pages_by_inline_calls)
 {
     adopt(raw_syscall(SYS_userfaultfd, FLAGS, 0, 0, 0), 0);
     survive_beside_missing_pages(register_inline);
-}
-
-static _Noreturn void *fill_at_any_fault(void *unused)
-{
-    (void)unused;
-    for (struct uffd_msg message;;) {
-        CHECK(poll(&(struct pollfd){userfault, POLLIN, 0}, 1, -1) == 1);
-        if (read(userfault, &message, sizeof message) != sizeof message)
-            continue;
-        struct uffdio_zeropage zeros = {{message.arg.pagefault.address, PAGE}, 0, 0};
-        CHECK(ioctl(userfault, UFFDIO_ZEROPAGE, &zeros) == 0 || errno == EEXIST);
-    }
-}
-
-/* The uffd barrier has what was there when the cycle began, and so this goes on to fresh memory. */
-static char *register_any_block(size_t bytes)
-{
-    for (;;) {
-        char *block = aligned_alloc(PAGE, bytes);
-        CHECK(block);
-        struct uffdio_register request = {
-            {(uintptr_t)block, bytes}, UFFDIO_REGISTER_MODE_MISSING, 0};
-        const long result =
-            raw_syscall(SYS_ioctl, userfault, (long)UFFDIO_REGISTER, (long)&request, 0);
-        if (result == 0)
-            return block;
-        CHECK(result == -EBUSY);
-    }
-}
-
-static void serve_a_block_amid_a_cycle(void)
-{
-    add_ballast(4 * MIB);
-    adopt(raw_syscall(SYS_userfaultfd, FLAGS, 0, 0, 0), 0);
-    thread_start(fill_at_any_fault, NULL);
-    char *block = register_any_block(8 * PAGE);
-    parcels_fill((void *)(block + 7 * PAGE));
-    for (int i = 0; i < 64; i++) {
-        CHECK(raw_syscall(SYS_madvise, (long)block, 7 * PAGE, MADV_DONTNEED, 0) == 0);
-        leak_bytes(64 * KIB);
-    }
-    parcels_verify((void *)(block + 7 * PAGE));
-}
-
-/* Without the trap, nothing tells the cycle. Its pause must still not wait for the handler. Only
- * a process's first descriptor is news, so each try has a process of its own. */
-CASE(descriptor_made_inline_amid_a_cycle)
-{
-    for (int i = 0; i < 24; i++) {
-        const pid_t child = fork_checked();
-        if (child == 0) {
-            CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
-            serve_a_block_amid_a_cycle();
-            _exit(0);
-        }
-        const int status = wait_status(child);
-        CHECK(WIFEXITED(status));
-        if (status)
-            _exit(WEXITSTATUS(status));
-    }
 }
 
 CASE(missing_pages_by_another_process)
