@@ -26,7 +26,7 @@ static void note_written(struct range range, void *unused)
 
 static bool note_writes(struct run pages)
 {
-    return userfault_visit_written(&userfault, page_range(pages), note_written, NULL);
+    return userfault_visit_written(&userfault, page_range(pages), false, note_written, NULL);
 }
 
 /* One request covers all, unless the program has mapped over a part. */
@@ -101,15 +101,16 @@ static bool try_protecting(struct window *window, struct run joined)
 {
     const struct run all = window_in_heap(window, joined);
     for (struct run run = {.end = joined.first};
-         bitmap_next_run(window->pages, &run, joined.end, true);)
-        bitmap_fill(clean_pages, window->first_page + run.first, window->first_page + run.end,
-                    true);
+         bitmap_next_run(window->pages, &run, joined.end, true);) {
+        const struct run pages = window_in_heap(window, run);
+        bitmap_fill(clean_pages, pages.first, pages.end, true);
+    }
     const struct range range = page_range(all);
     const bool is_done =
         !ceded_any(range) &&
         (joined.end == bitmap_find(window->pages, joined.first, joined.end, false)
              ? userfault_protect(&userfault, range)
-             : userfault_protect_written(&userfault, range, note_written_between, window));
+             : userfault_visit_written(&userfault, range, true, note_written_between, window));
     if (!is_done)
         bitmap_fill(clean_pages, all.first, all.end, false);
     return is_done;

@@ -11,7 +11,7 @@
 
 /* No call upsets uffd, though its pauses are longer. So it takes over from mprotect at a cycle's
  * second upset, and for some cycles after, unless a pause could scan all that is marked anyway. */
-enum { TOLERATED_UPSETS = 1, CYCLES_ON_UFFD = 8, BYTES_PER_NANOSECOND = 2 };
+enum { TOLERATED_UPSETS = 1, CYCLES_ON_UFFD = 8 };
 
 #define RESTING_STEP (10 * MILLISECOND)
 #define SURVEY_LIFE (20 * MILLISECOND)
@@ -95,7 +95,7 @@ static bool was_upset(void)
 
 static bool is_costly(void)
 {
-    return crew_marked_bytes() > ongoing.settings.pause_budget * BYTES_PER_NANOSECOND;
+    return crew_marked_bytes() > pacer_bytes_marked_in(ongoing.settings.pause_budget);
 }
 
 bool arming_can_mend_upset(void)

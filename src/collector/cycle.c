@@ -122,8 +122,8 @@ bool cycle_begin(const struct cycle_plan *plan)
     crew_begin_round();
     if (ongoing.record.barrier != BARRIER_NONE) {
         dirty_protect_pages_in_use();
-        if (ongoing_guest()) /* whose cycles are so short that a second scan of the roots would show
-                              */
+        /* Guests' cycles are so short that a second scan of the roots would show. */
+        if (ongoing_guest())
             watch_if_worthwhile(last_root_bytes);
     }
     tables_note_cycle(STAGE_SCANNING);

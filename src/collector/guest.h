@@ -34,7 +34,7 @@ struct guest {
     void (*prepare_pause)(struct tracer *tracer);
 
     /* Around each pause. The first returns NULL, or else why there can be none. `since` is when it
-     * began to keep a thread waiting, or FOREVER. */
+     * began to keep a thread waiting. */
     const char *(*enter_pause)(uint64_t *since);
     void (*note_step)(enum pause_step step);
     void (*leave_pause)(void);

@@ -22,7 +22,8 @@ static struct {
     struct worker worker;
     const struct service *service;
     _Atomic uint32_t state; /* a futex */
-    atomic_bool cycle_is_due, guests_are_due, shares_descriptors, is_serving;
+    atomic_bool cycle_is_due[REALM_COUNT];
+    atomic_bool shares_descriptors, is_serving;
 } marker;
 
 void marker_init(const struct service *service)
@@ -79,7 +80,12 @@ static void collect_guests(void)
 {
     run_cycle(REALM_GUEST);
     if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION) && !gate_is_suspended())
-        marker.cycle_is_due = true;
+        marker.cycle_is_due[REALM_MALLOC] = true;
+}
+
+static bool take_due_cycle(enum realm realm)
+{
+    return atomic_exchange(&marker.cycle_is_due[realm], false) || is_under_stress(realm);
 }
 
 static void work(void)
@@ -90,13 +96,13 @@ static void work(void)
             marker.is_serving = true;
             marker.service->serve();
             marker.is_serving = false;
+            /* New options may call for one, though nothing allocates. */
             if (throttle_cycle_is_due(0) && facilities_have(FACILITY_COLLECTION))
-                marker.cycle_is_due = true; /* under new options, though nothing allocates */
+                marker.cycle_is_due[REALM_MALLOC] = true;
         }
-        if (SERVES_LIBGC &&
-            (atomic_exchange(&marker.guests_are_due, false) || is_under_stress(REALM_GUEST)))
+        if (SERVES_LIBGC && take_due_cycle(REALM_GUEST))
             collect_guests();
-        if (atomic_exchange(&marker.cycle_is_due, false) || is_under_stress(REALM_MALLOC))
+        if (take_due_cycle(REALM_MALLOC))
             run_cycle(REALM_MALLOC);
     } while (cycles_run_back_to_back() && !gate_is_suspended() && threads_find_living());
 }
@@ -106,7 +112,7 @@ static void wake_by_itself(bool cycle_is_due)
     gate_lock(NULL);
     if (gate_is_open() && change_state(IDLE, WORKING)) {
         gate_take_turn();
-        marker.cycle_is_due = cycle_is_due;
+        marker.cycle_is_due[REALM_MALLOC] = cycle_is_due;
     }
     gate_unlock(NULL);
 }
@@ -175,8 +181,8 @@ static bool start(void)
 bool marker_set_to_work(bool cycle_is_due, enum realm realm)
 {
     ASSERT(gate_turn_is_taken() && marker.state != WORKING);
-    marker.cycle_is_due = cycle_is_due && realm == REALM_MALLOC;
-    marker.guests_are_due = cycle_is_due && realm == REALM_GUEST;
+    for (size_t each = 0; each < REALM_COUNT; each++)
+        marker.cycle_is_due[each] = cycle_is_due && each == realm;
     if (change_state(IDLE, WORKING))
         return true;
     worker_wait(&marker.worker);
@@ -209,5 +215,7 @@ void marker_forget(void)
     worker_forget(&marker.worker);
     scribe_forget();
     marker.state = ABSENT;
-    marker.guests_are_due = marker.shares_descriptors = marker.is_serving = false;
+    for (size_t realm = 0; realm < REALM_COUNT; realm++)
+        marker.cycle_is_due[realm] = false;
+    marker.shares_descriptors = marker.is_serving = false;
 }

@@ -25,6 +25,8 @@ enum { LARGE_HEAP_GROWTH = 60 };
 /* A cycle only asks the kernel about untouched pages, which counts for this many times less. */
 enum { UNTOUCHED_DISCOUNT = 256 };
 
+enum { MARKED_PER_NANOSECOND = 2 }; /* bytes */
+
 /* Roots count, because scanning them is part of what a cycle costs. */
 static size_t work_after(const struct cycle_outcome *last)
 {
@@ -118,6 +120,11 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
     resident.survived -= last->untouched;
     resident.root_bytes += last->untouched / UNTOUCHED_DISCOUNT;
     return pacer_plan(settings, &resident);
+}
+
+size_t pacer_bytes_marked_in(uint64_t nanoseconds)
+{
+    return nanoseconds * MARKED_PER_NANOSECOND;
 }
 
 /* Marking is due in step with the runway. Past the goal, all that could be live is due. */

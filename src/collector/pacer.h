@@ -51,6 +51,9 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
 /* The rest that follows a cycle which was of use. */
 uint64_t pacer_least_rest(const struct cycle_outcome *last);
 
+/* About what one thread marks in that time. */
+size_t pacer_bytes_marked_in(uint64_t nanoseconds);
+
 /* How far marking lags behind allocation, in a cycle that started at `start`. */
 size_t pacer_debt(const struct pace *pace, size_t start, size_t in_use, size_t marked);
 

@@ -34,16 +34,13 @@ static size_t trailer_bytes(const struct layout *layout)
     return layout->trailer_words * sizeof(GC_word);
 }
 
-/* Spans are aligned to their units, and so slots to any part of their size. */
 static unsigned class_of(enum block_kind kind, size_t bytes, size_t alignment)
 {
     if (bytes > LARGEST_SLOT || alignment > UNIT_BYTES)
         return CLASS_LARGE;
-    unsigned class =
+    const unsigned least =
         kind <= KIND_GUEST_LEAF ? class_for_common_guest(kind, bytes) : class_for_kind(kind, bytes);
-    while (size_classes[class].slot_bytes & (alignment - 1))
-        class ++;
-    return class;
+    return class_aligned_from(least, alignment);
 }
 
 /* The flag is set by an atomic change, and so before the look at the cycle. A cycle that begins

@@ -43,9 +43,8 @@ static struct {
 
     bool was_lacking;
     uint64_t added_patience;
-    int cancel_state; /* of a thread that collects without a marker */
-    enum pause_step next_step;
-    bool is_amid_steps;
+    int cancel_state;          /* of a thread that collects without a marker */
+    enum pause_step next_step; /* PAUSE_STOPPING between pauses */
 } host;
 
 static void change_state(enum state state)
@@ -281,8 +280,7 @@ static void tell_of_step(void *step)
 
 void host_note_step(enum pause_step step)
 {
-    host.is_amid_steps = step != PAUSE_RESUMED;
-    host.next_step = step + host.is_amid_steps;
+    host.next_step = step == PAUSE_RESUMED ? PAUSE_STOPPING : step + 1;
     if (gc_settings.on_event)
         host_run(tell_of_step, &step);
 }
@@ -296,8 +294,8 @@ void host_note_collection(void)
 
 void host_dismiss(void)
 {
-    while (
-        host.is_amid_steps) /* the world could not be stopped, and each event needs its partner */
+    /* If the world could not be stopped, each event still needs its partner. */
+    while (host.next_step != PAUSE_STOPPING)
         host_note_step(host.next_step);
     if (is_worker_thread) {
         change_state(UNWANTED);
@@ -312,5 +310,5 @@ void host_dismiss(void)
 void host_reset(void)
 {
     host.state = UNWANTED;
-    host.is_amid_steps = false;
+    host.next_step = PAUSE_STOPPING;
 }

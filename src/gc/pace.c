@@ -92,7 +92,7 @@ void pace_plan_again(void)
  * mostly garbage, and roots mostly hold no pointers, so each counts for a part. */
 static bool fits_in_one_pause(void)
 {
-    enum { BYTES_PER_NANOSECOND = 2, PART_OF_NEW = 8, PART_OF_ROOTS = 4 };
+    enum { PART_OF_NEW = 8, PART_OF_ROOTS = 4 };
     records_lock(current_thread);
     const struct cycle_outcome last = pace.last;
     records_unlock(current_thread);
@@ -100,7 +100,7 @@ static bool fits_in_one_pause(void)
     const size_t bytes = last.marked + young / PART_OF_NEW + last.root_bytes / PART_OF_ROOTS;
     const bool fits = options.barrier == OPTION_BARRIER_AUTO && !options.stress &&
                       last.root_bytes &&
-                      bytes <= lower_limit(options.pause * MICROSECOND * BYTES_PER_NANOSECOND,
+                      bytes <= lower_limit(pacer_bytes_marked_in(options.pause * MICROSECOND),
                                            pace.too_much_for_pause);
     pace.tried_in_pause = fits ? bytes : 0;
     return fits;

@@ -91,8 +91,5 @@ unsigned class_for_aligned(size_t size, size_t alignment)
     ASSERT(alignment && !(alignment & (alignment - 1)));
     if (size > LARGEST_SMALL_BLOCK || alignment > UNIT_BYTES)
         return CLASS_LARGE;
-    unsigned class = class_for(size);
-    while (size_classes[class].slot_bytes & (alignment - 1))
-        class ++;
-    return class;
+    return class_aligned_from(class_for(size), alignment);
 }

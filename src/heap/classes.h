@@ -52,6 +52,15 @@ static inline unsigned class_for(size_t size)
     return class_by_size[(size + BLOCK_SLACK + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT];
 }
 
+/* The first class from that one on whose slots all have the alignment, which is UNIT_BYTES at most.
+ * Spans are aligned to their units, and so slots to any part of their size. */
+static inline unsigned class_aligned_from(unsigned first, size_t alignment)
+{
+    while (size_classes[first].slot_bytes & (alignment - 1))
+        first++;
+    return first;
+}
+
 /* The smallest class whose blocks all have that alignment, a power of two; or CLASS_LARGE. */
 unsigned class_for_aligned(size_t size, size_t alignment);
 

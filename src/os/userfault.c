@@ -135,21 +135,15 @@ static void visit_change(const struct scan_region *region, void *data)
     visitor->last_end = region->end;
 }
 
-bool userfault_visit_written(const struct userfault *userfault, struct range range,
-                             range_visitor visit, void *data)
+static uint64_t scan_flags(bool protects)
 {
-    const struct scan_request request = {.flags = SCAN_FAILS_IF_UNREGISTERED,
-                                         .category_mask = CATEGORY_WRITTEN,
-                                         .return_mask = CATEGORY_WRITTEN};
-    return scan(userfault->pagemap, range, request, visit_region,
-                &(struct visitor){visit, data, 0});
+    return SCAN_FAILS_IF_UNREGISTERED | (protects ? SCAN_PROTECTS_MATCHES : 0);
 }
 
-bool userfault_protect_written(const struct userfault *userfault, struct range range,
-                               range_visitor visit, void *data)
+bool userfault_visit_written(const struct userfault *userfault, struct range range, bool protects,
+                             range_visitor visit, void *data)
 {
-    const struct scan_request request = {.flags =
-                                             SCAN_FAILS_IF_UNREGISTERED | SCAN_PROTECTS_MATCHES,
+    const struct scan_request request = {.flags = scan_flags(protects),
                                          .category_mask = CATEGORY_WRITTEN,
                                          .return_mask = CATEGORY_WRITTEN};
     return scan(userfault->pagemap, range, request, visit_region,
@@ -159,8 +153,7 @@ bool userfault_protect_written(const struct userfault *userfault, struct range r
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data)
 {
-    const struct scan_request request = {.flags = SCAN_FAILS_IF_UNREGISTERED |
-                                                  (protects ? SCAN_PROTECTS_MATCHES : 0),
+    const struct scan_request request = {.flags = scan_flags(protects),
                                          .category_anyof_mask = CATEGORY_PRESENT | CATEGORY_SWAPPED,
                                          .return_mask = CATEGORY_WRITTEN};
     return scan(userfault->pagemap, range, request, visit_change,

@@ -31,18 +31,14 @@ void userfault_close(struct userfault *userfault);
 bool userfault_register(const struct userfault *userfault, struct range range);
 bool userfault_protect(const struct userfault *userfault, struct range range);
 
-/* Visits the pages that were written since they were protected, or never were protected. It fails
- * at a mapping that is not registered, of whose pages the kernel promises nothing. */
-bool userfault_visit_written(const struct userfault *userfault, struct range range,
+/* Visits the pages that were written since they were protected, or never were protected. If it
+ * `protects` them, that comes before each visit, and a failure may leave some protected unvisited.
+ * It fails at a mapping that is not registered, of whose pages the kernel promises nothing. */
+bool userfault_visit_written(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data);
 
-/* The same, and protects them in the same step. If it fails, it may have protected some unvisited.
- */
-bool userfault_protect_written(const struct userfault *userfault, struct range range,
-                               range_visitor visit, void *data);
-
 /* The same for those that hold anything, and for the words across their edges with others that do.
- * If it `protects`, that comes before each visit. */
+ */
 bool userfault_visit_changed(const struct userfault *userfault, struct range range, bool protects,
                              range_visitor visit, void *data);
 

@@ -42,8 +42,8 @@ void sweep_follow(uintptr_t block, void (*visit)(uintptr_t block));
 /* For spans and large blocks: */
 void sweep_tell_follower(uintptr_t block);
 uint32_t sweep_epoch(void);
-enum realm
-sweep_realm(void); /* that of the cycle which began the last sweep: it leaves the other alone */
+/* That of the cycle which began the last sweep. It leaves the other alone. */
+enum realm sweep_realm(void);
 bool sweep_frees_all_white(void);
 bool sweep_condemns(uintptr_t slot);
 void sweep_count_reclaimed(size_t blocks, size_t bytes);

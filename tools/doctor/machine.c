@@ -50,7 +50,7 @@ static const char *userfault_obstacle(void)
         return "userfaultfd does not protect anonymous memory";
     *(volatile char *)memory = 1;
     size_t written = 0;
-    if (!userfault_visit_written(&userfault, range, count_bytes, &written))
+    if (!userfault_visit_written(&userfault, range, false, count_bytes, &written))
         return "the kernel has no PAGEMAP_SCAN (Linux 6.7)";
     return written == PAGE_BYTES ? NULL : "PAGEMAP_SCAN does not tell which pages were written";
 }
