@@ -121,3 +121,7 @@ EXTRA_DIST += $(PROGRAM_TESTS) \
 	tests/programs/linked/secure.c \
 	tests/programs/preload.sh \
 	tests/programs/untried.pl
+
+.PHONY: proven
+proven: all tests/programs/leaking$(EXEEXT) tests/programs/probe$(EXEEXT) tests/programs/plugin.la
+	@$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/programs/proven.test '*'
