@@ -5,6 +5,7 @@
 #include "collector/gate.h"
 #include "collector/throttle.h"
 #include "os/proc.h"
+#include "os/task.h"
 #include "roots/mappings.h"
 #include "roots/roots.h"
 #include "roots/served.h"
@@ -28,8 +29,10 @@ bool ongoing_give_up(const char *reason)
 
 bool ongoing_look_for_userfault(void)
 {
+    const bool would_find_ours =
+        ongoing.record.barrier == BARRIER_UFFD && !task_has_own_descriptors();
     const bool was_known = served_is_expected();
-    if (!served_look_for_descriptor())
+    if (would_find_ours || !served_look_for_descriptor())
         return false;
     facilities_lose(FACILITY_USERFAULT, FACILITY_REASON_OWN_USERFAULT);
     return !was_known;

@@ -14,7 +14,7 @@ void served_expect(void);
 /* For any thread: whether the program is known to have had one. */
 bool served_is_expected(void);
 
-/* For the marker, whose own userfaultfds are never in the program's table. Looks there for one that
+/* For the marker, while it has no userfaultfd in the program's table. Looks there for one that
  * an inline call has made, and then answers as served_is_expected does. */
 bool served_look_for_descriptor(void);
 
