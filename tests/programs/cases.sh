@@ -4,6 +4,17 @@
 # shellcheck source=tests/programs/preload.sh
 . "$(dirname "${BASH_SOURCE[0]}")/preload.sh"
 
+# These groups move or hide pointers, or cut a cycle short. The others are mostly about the trap and
+# signals, which are the same under each policy and hardly in play without a barrier. So three of the
+# sets run one half in `make check`, and both in `make cases`.
+# shellcheck disable=SC2034 # For those sets.
+groups_of_cycles='children|epoll|footprint|forks|kernel|limits|mappings|mutation|roots|stacks|threads'
+
+# choose_unless_told PATTERN: stands for the script's arguments, if it has none.
+choose_unless_told() {
+    ((${#tap_patterns[@]})) || tap_patterns=("$1")
+}
+
 # Adds to `used` each barrier of a process whose statistics tell of a cycle, once.
 # This starts no program, since it runs for every case in each of five sets.
 add_barriers_in_statistics() {

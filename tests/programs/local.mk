@@ -122,6 +122,8 @@ EXTRA_DIST += $(PROGRAM_TESTS) \
 	tests/programs/preload.sh \
 	tests/programs/untried.pl
 
-.PHONY: proven
-proven: all tests/programs/leaking$(EXEEXT) tests/programs/probe$(EXEEXT) tests/programs/plugin.la
-	@$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/programs/proven.test '*'
+.PHONY: cases
+cases: all tests/programs/leaking$(EXEEXT) tests/programs/probe$(EXEEXT) tests/programs/plugin.la
+	@$(AM_TESTS_ENVIRONMENT) for set in default proven none; do \
+	    bash $(srcdir)/tests/programs/$$set.test '*' || exit; \
+	done
