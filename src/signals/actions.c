@@ -175,11 +175,11 @@ void actions_claim(int number)
 {
     os_sigset mask = enter();
     if (!actions_are_claimed(number)) {
-        struct os_action current;
-        exchange(number, NULL, &current);
+        struct os_action real = {0};
+        os_sigaction(number, NULL, &real);
         claimed |= SIGNAL_BIT(number);
-        if (os_action_has_handler(&current) && current.handler == actions[number].handler)
-            exchange(number, &current, &current); /* routed already, but with its own flags */
+        if (is_routed(&real)) /* for a handler or a watch, and so with other flags */
+            exchange(number, &real, &real);
     }
     reroute(number);
     leave(mask);

@@ -308,14 +308,14 @@ static _Noreturn void send_to_group_on_request(pid_t group, int requests)
 {
     CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
     for (int number; read(requests, &number, sizeof number) > 0;) {
-        CHECK(usleep(5000) == 0 && kill(-group, number) == 0);
+        CHECK(usleep(5000) == 0 && kill(-group, number) == 0 && usleep(2000) == 0);
         CHECK(close(open("fifo", O_WRONLY)) == 0);
         CHECK(write(requests, "", 1) == 1); /* or the next child might find it still open */
     }
     _exit(0);
 }
 
-/* The child gets the signal too, and has the same memory. */
+/* The child gets the signal too, has the same memory, and must not be woken by it. */
 CASE(sent_to_the_group_during_spawning)
 {
     static char name[] = "true";
