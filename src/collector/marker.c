@@ -178,11 +178,18 @@ static bool start(void)
     return worker_start(&marker.worker, marker_main, WORKER_WITHOUT_DESCRIPTORS);
 }
 
+static void forget_due_cycles(void)
+{
+    for (size_t realm = 0; realm < REALM_COUNT; realm++)
+        marker.cycle_is_due[realm] = false;
+}
+
 bool marker_set_to_work(bool cycle_is_due, enum realm realm)
 {
     ASSERT(gate_turn_is_taken() && marker.state != WORKING);
-    for (size_t each = 0; each < REALM_COUNT; each++)
-        marker.cycle_is_due[each] = cycle_is_due && each == realm;
+    ASSERT((size_t)realm < REALM_COUNT);
+    forget_due_cycles();
+    marker.cycle_is_due[realm] = cycle_is_due;
     if (change_state(IDLE, WORKING))
         return true;
     worker_wait(&marker.worker);
@@ -215,7 +222,6 @@ void marker_forget(void)
     worker_forget(&marker.worker);
     scribe_forget();
     marker.state = ABSENT;
-    for (size_t realm = 0; realm < REALM_COUNT; realm++)
-        marker.cycle_is_due[realm] = false;
+    forget_due_cycles();
     marker.shares_descriptors = marker.is_serving = false;
 }

@@ -68,7 +68,7 @@ static struct cycle_record run_for_malloc(enum barrier_kind barrier,
     const size_t growth = peak - min_size(peak, throttle_last_survived());
     const struct cycle_cost cost = cost_end_cycle(result.record.faults, growth);
     result.outcome.affordable = cost.affordable;
-    result.outcome.cost = result.record.barrier != BARRIER_NONE ? cost.nanoseconds : 0;
+    result.outcome.cost = result.outcome.had_barrier ? cost.nanoseconds : 0;
     result.outcome.root_bytes += heap.guests_in_use;
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
     announce_cycle(&result.record);

@@ -282,20 +282,20 @@ CASE(sent_from_outside_to_a_waiting_thread)
     take_signals_from_outside(doze);
 }
 
-static void *do_nothing(void *unused)
+static void run_true(const posix_spawn_file_actions_t *actions)
 {
-    return unused;
+    static char name[] = "true";
+    pid_t child;
+    CHECK(posix_spawnp(&child, name, actions, NULL, (char *[]){name, NULL}, (char *[]){NULL}) == 0);
+    CHECK(wait_status(child) == 0);
 }
 
 /* libc blocks every signal for these, in calls that no wrapper sees. */
 static void make_thread_and_process(void)
 {
-    static char name[] = "true";
-    pid_t child;
     for (int i = 0; i < 8; i++)
-        CHECK(pthread_join(thread_start(do_nothing, NULL), NULL) == 0);
-    CHECK(posix_spawnp(&child, name, NULL, NULL, (char *[]){name, NULL}, (char *[]){NULL}) == 0);
-    CHECK(wait_status(child) == 0);
+        thread_join(thread_start(idle_thread_main, NULL));
+    run_true(NULL);
 }
 
 CASE(sent_from_outside_during_spawning)
@@ -318,7 +318,6 @@ static _Noreturn void send_to_group_on_request(pid_t group, int requests)
 /* The child gets the signal too, has the same memory, and must not be woken by it. */
 CASE(sent_to_the_group_during_spawning)
 {
-    static char name[] = "true";
     sigset_t set = {{all_contested}};
     CHECK(sigprocmask(SIG_BLOCK, &set, NULL) == 0);
     CHECK(mkfifo("fifo", 0600) == 0 && setpgid(0, 0) == 0);
@@ -334,11 +333,9 @@ CASE(sent_to_the_group_during_spawning)
     size_t round = 0;
     WHILE_LEAKING {
         const int number = contested[round++ % COUNT_OF(contested)];
-        pid_t child;
         CHECK(write(ends[1], &number, sizeof number) == sizeof number);
-        CHECK(posix_spawnp(&child, name, &actions, NULL, (char *[]){name, NULL},
-                           (char *[]){NULL}) == 0);
-        CHECK(wait_status(child) == 0 && sigwaitinfo(&set, NULL) == number);
+        run_true(&actions);
+        CHECK(sigwaitinfo(&set, NULL) == number);
         CHECK(read(ends[1], &(char){0}, 1) == 1);
     }
     CHECK(close(ends[1]) == 0 && wait_status(sender) == 0 && unlink("fifo") == 0);

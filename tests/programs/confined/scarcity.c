@@ -39,15 +39,10 @@ CASE(proc_was_never_there)
     work_beside_a_thread();
 }
 
-static void *do_nothing(void *unused)
-{
-    return unused;
-}
-
 static void check_that_threads_fail(void)
 {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) != 0);
+    CHECK(pthread_create(&thread, NULL, idle_thread_main, NULL) != 0);
 }
 
 /* The limit does not bind root. */

@@ -117,11 +117,6 @@ CASE(collection_comes_before_failure)
             exit(EXIT_UNBOUNDED);
 }
 
-static void *do_nothing(void *unused)
-{
-    return unused;
-}
-
 static int succeed(void *unused)
 {
     return unused != NULL;
@@ -136,7 +131,7 @@ CASE(threads_cannot_start_in_a_full_heap)
         for (void **crumb; (crumb = malloc(size)); crumbs = crumb)
             *crumb = crumbs;
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == EAGAIN);
+    CHECK(pthread_create(&thread, NULL, idle_thread_main, NULL) == EAGAIN);
     CHECK(thrd_create(&thread, succeed, NULL) != thrd_success);
     while (count--)
         free(hoard[count]);

@@ -37,6 +37,11 @@ void *thread_join(pthread_t thread)
     return result;
 }
 
+void *idle_thread_main(void *unused)
+{
+    return unused;
+}
+
 pid_t fork_checked(void)
 {
     pid_t child = fork();

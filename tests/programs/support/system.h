@@ -26,6 +26,7 @@ struct timespec end_of_nap(clockid_t clock);
 
 pthread_t thread_start(void *(*body)(void *), void *argument);
 void *thread_join(pthread_t thread);
+void *idle_thread_main(void *unused);
 
 pid_t fork_checked(void);
 int wait_status(pid_t child);
