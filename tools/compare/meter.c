@@ -78,6 +78,23 @@ static _Noreturn void become_program(const struct job *job, struct measurement *
     _exit(EXIT_GLEANER_FAILED);
 }
 
+/* Returns once the child has become the program, or has failed to. Until then its memory is ours,
+ * and the time of its start is not set. */
+static pid_t start_program(const struct job *job, struct measurement *measurement)
+{
+    int ends[2];
+    const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid < 0)
+        die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
+    if (pid == 0)
+        become_program(job, measurement);
+    close(ends[1]);
+    char byte;
+    TEMP_FAILURE_RETRY(read(ends[0], &byte, 1));
+    close(ends[0]);
+    return pid;
+}
+
 static struct sample higher(struct sample first, struct sample second)
 {
     return first.bytes > second.bytes ? first : second;
@@ -244,12 +261,7 @@ void meter_run(const struct job *job, struct measurement *measurement)
         die(EXIT_GLEANER_FAILED, "cannot adopt the program's orphans: %s", strerror(errno));
     roll_open(job->library);
     measurement->started_at = meter_now();
-    struct program_state program = {.job = job, .pid = fork()};
-    if (program.pid < 0)
-        die(EXIT_GLEANER_FAILED, "cannot start a process: %s", strerror(errno));
-    if (program.pid == 0)
-        become_program(job, measurement);
-
+    struct program_state program = {.job = job, .pid = start_program(job, measurement)};
     measurement->ending = watch(&program, measurement);
     end_tree(&program, measurement);
     /* A server may answer SIGTERM with any status, but not with a fault. */
