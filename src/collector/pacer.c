@@ -25,6 +25,9 @@ enum { LARGE_HEAP_GROWTH = 60 };
 /* A cycle only asks the kernel about untouched pages, which counts for this many times less. */
 enum { UNTOUCHED_DISCOUNT = 256 };
 
+/* The highest alarm comes about half-way through the margin that a cgroup's limit is given. */
+enum { ALARM_STEPS_IN_LIMIT = 128, HIGHEST_ALARM = 8 };
+
 enum { MARKED_PER_NANOSECOND = 2 }; /* bytes */
 
 /* Roots count, because scanning them is part of what a cycle costs. */
@@ -61,16 +64,19 @@ static size_t wanted_headroom(const struct pacer_settings *settings,
     return max_size(headroom / 4, min_size(last->affordable, LEAST_HEADROOM / 8) * 4);
 }
 
-/* The rest of the room is for the ceiling, and for a leak to grow while it is being proven. Once
- * that has begun, the room must last for all the cycles of the proof. */
+/* The rest of the room is for the ceiling, and for a leak to grow while it is being proven: by an
+ * eighth twice over, and by more if a cycle comes just too soon to count. Once that has begun, the
+ * room must last for all the cycles of the proof. */
 static size_t allowed_headroom(const struct pacer_settings *settings,
                                const struct cycle_outcome *last)
 {
     if (!settings->limit)
         return SIZE_MAX;
     const size_t room = settings->limit - min_size(settings->limit, last->survived);
-    const size_t part = last->wants_cycle_soon ? room / 4 : room - room / (last->spares ? 3 : 5);
-    return max_size(part, max_size(work_after(last) / 16, LEAST_HEADROOM_AT_LIMIT));
+    const size_t part = last->wants_cycle_soon ? room / 4 : room - room / (last->spares ? 2 : 5);
+    const bool is_urgent = settings->limit_is_hard && last->wants_cycle_soon;
+    const size_t least = work_after(last) / (is_urgent ? 64 : 16);
+    return max_size(part, max_size(least, LEAST_HEADROOM_AT_LIMIT));
 }
 
 uint64_t pacer_least_rest(const struct cycle_outcome *last)
@@ -120,6 +126,14 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
     resident.survived -= last->untouched;
     resident.root_bytes += last->untouched / UNTOUCHED_DISCOUNT;
     return pacer_plan(settings, &resident);
+}
+
+unsigned pacer_alarm(size_t hard_limit, size_t resident)
+{
+    if (!hard_limit || resident <= hard_limit)
+        return 0;
+    const size_t steps = (resident - hard_limit) / (hard_limit / ALARM_STEPS_IN_LIMIT + 1);
+    return (unsigned)min_size(1 + steps, HIGHEST_ALARM);
 }
 
 size_t pacer_bytes_marked_in(uint64_t nanoseconds)

@@ -51,6 +51,10 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
 /* The rest that follows a cycle which was of use. */
 uint64_t pacer_least_rest(const struct cycle_outcome *last);
 
+/* How many times the wait past the ceiling doubles, so that a marker which gets no time cannot cost
+ * the process its life. The limit may be 0. */
+unsigned pacer_alarm(size_t hard_limit, size_t resident);
+
 /* About what one thread marks in that time. */
 size_t pacer_bytes_marked_in(uint64_t nanoseconds);
 

@@ -342,6 +342,8 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     /* Never counted down, since a handler may jump out of the wait. */
     const size_t rivals = waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
     waited_in = ended + 1;
-    region_wait(self, &throttle.cycles_ended, ended,
-                min_size(throttle_wait_past_ceiling(bytes) * rivals, LONGEST_WAIT));
+    const size_t hard_limit = throttle.settings.limit == OPTION_AUTO ? throttle.limit : 0;
+    const uint64_t wait = throttle_wait_past_ceiling(bytes) * rivals
+                          << pacer_alarm(hard_limit, heap_resident_bytes());
+    region_wait(self, &throttle.cycles_ended, ended, min_size(wait, LONGEST_WAIT));
 }

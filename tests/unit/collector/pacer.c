@@ -60,6 +60,38 @@ static void a_proof_fits_beside_the_headroom(void)
     }
 }
 
+/* The leak fills a whole plan. It must then gain an eighth twice, and each time a cycle comes a
+ * byte too soon for that. */
+static void a_proof_fits_below_a_limit(void)
+{
+    const size_t live = 256 * MIB;
+    for (size_t room = 64 * MIB; room < 512 * MIB; room += room / 8) {
+        const struct pacer_settings settings = {.limit = live + room, .limit_is_hard = true};
+        struct cycle_outcome outcome = {.survived = live, .spares = true};
+        size_t lost = plan(settings, outcome).ceiling - live;
+        outcome.wants_cycle_soon = outcome.has_seen_enough = true;
+        for (int step = 0; step < 2; step++) {
+            outcome.suspected = lost + lost / 8 - 1;
+            outcome.survived = live + outcome.suspected;
+            lost = plan(settings, outcome).ceiling - live;
+        }
+        CHECK(live + lost < settings.limit);
+    }
+}
+
+/* The program allocates 20 MiB a second before any alarm, and the marker stands still for ten. */
+static void a_hard_limit_outlasts_a_stalled_marker(void)
+{
+    for (size_t limit = 64 * MIB; limit < 64 * GIB; limit *= 2) {
+        size_t resident = limit;
+        for (int millisecond = 0; millisecond < 10000; millisecond++)
+            resident += 20 * KIB >> pacer_alarm(limit, resident);
+        CHECK(resident < limit + limit / 12);
+        CHECK_EQUAL(pacer_alarm(limit, limit), 0);
+        CHECK_EQUAL(pacer_alarm(0, resident), 0);
+    }
+}
+
 static void a_verdict_that_is_due_does_not_wait_for_cost(void)
 {
     struct cycle_outcome outcome = {.survived = 40 * MIB,
@@ -179,6 +211,8 @@ int main(void)
     test(goal_follows_growth, "the goal is the live data plus the growth");
     test(untouched_blocks_hardly_count, "untouched blocks add little to the resident goal");
     test(a_proof_fits_beside_the_headroom, "a proof fits beside the headroom");
+    test(a_proof_fits_below_a_limit, "a proof fits below a limit");
+    test(a_hard_limit_outlasts_a_stalled_marker, "a hard limit outlasts a stalled marker");
     test(a_verdict_that_is_due_does_not_wait_for_cost,
          "a verdict that is due does not wait for cost");
     test(roots_count_as_work, "large roots make cycles rarer");
