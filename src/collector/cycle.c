@@ -225,10 +225,10 @@ struct cycle_result cycle_end(void)
     record->faults = barrier_faults() - ongoing.faults_before;
     record->heap_after = *heap_in_use_by(record->realm);
     record->nanoseconds = os_now() - ongoing.began_at;
-    stats_add_cycle(record);
     const size_t peak = ongoing.in_use_when_marked;
     const size_t growth = peak - min_size(peak, record->heap_before);
     const size_t kept = peak - record->reclaimed_bytes;
+    stats_add_cycle(record, kept);
     const size_t survived = kept - min_size(young, min_size(growth, kept));
     /* Neither what has been made since the marking counts, nor what has been freed. */
     const size_t resident = min_size(kept - min_size(kept, untouched), heap_resident_bytes());
@@ -242,6 +242,7 @@ struct cycle_result cycle_end(void)
          .root_bytes = record->root_bytes,
          .growth_while_marking = growth,
          .had_barrier = record->barrier != BARRIER_NONE,
+         .confirms = ongoing.plan.policy->conclude,
          .spares = ongoing.plan.policy->spare,
          .wants_cycle_soon = ongoing.sparing.wants_cycle_soon,
          .has_seen_enough = ongoing.sparing.has_seen_enough}};

@@ -6,7 +6,7 @@
 
 /* A suspension is short, unless a signal handler has jumped out of it and it will never end. So a
  * queued cycle gives up if their number has not fallen for LONGEST_WAIT. None then queues for the
- * length of RESPITE, in which the program runs unhindered. */
+ * length of RESPITE, or until all have ended, and the program runs unhindered. */
 #define LONGEST_WAIT SECOND
 #define RESPITE (10 * SECOND)
 
@@ -107,8 +107,11 @@ static void end_suspension(void)
         fewest_suspensions = left;
         atomic_compare_exchange_strong(&queued_until, &until, os_now() + LONGEST_WAIT);
     }
-    if (left == 0)
-        os_wake_all(&suspensions);
+    if (left)
+        return;
+    if (!gate_cycle_is_queued()) /* the suspension that brought the respite was only slow */
+        atomic_compare_exchange_strong(&queued_until, &until, 0);
+    os_wake_all(&suspensions);
 }
 
 void gate_resume(struct thread *self)

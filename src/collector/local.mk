@@ -16,6 +16,7 @@ COLLECTOR_FILES += \
 	src/collector/ongoing.c src/collector/ongoing.h \
 	src/collector/pacer.c src/collector/pacer.h \
 	src/collector/pause.c src/collector/pause.h \
+	src/collector/ration.c src/collector/ration.h \
 	src/collector/runner.c src/collector/runner.h \
 	src/collector/stats.c src/collector/stats.h \
 	src/collector/throttle.c src/collector/throttle.h \

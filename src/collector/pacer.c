@@ -25,9 +25,6 @@ enum { LARGE_HEAP_GROWTH = 60 };
 /* A cycle only asks the kernel about untouched pages, which counts for this many times less. */
 enum { UNTOUCHED_DISCOUNT = 256 };
 
-/* The highest alarm comes about half-way through the margin that a cgroup's limit is given. */
-enum { ALARM_STEPS_IN_LIMIT = 128, HIGHEST_ALARM = 8 };
-
 enum { MARKED_PER_NANOSECOND = 2 }; /* bytes */
 
 /* Roots count, because scanning them is part of what a cycle costs. */
@@ -55,6 +52,9 @@ static size_t wanted_headroom(const struct pacer_settings *settings,
     /* A cycle that found next to nothing pushes the next one further out. */
     if (!last->spares && last->reclaimed + last->suspected < last->survived / 32)
         headroom += min_size(headroom, SMALL_HEAP) / 2;
+    /* Garbage then stays for two cycles, which share the headroom. */
+    if (last->confirms)
+        headroom -= min_size(last->suspected, headroom / 2);
     if (!last->wants_cycle_soon)
         return headroom;
     /* A lost structure is proven a level in each cycle. To wait between those would save none. */
@@ -126,14 +126,6 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
     resident.survived -= last->untouched;
     resident.root_bytes += last->untouched / UNTOUCHED_DISCOUNT;
     return pacer_plan(settings, &resident);
-}
-
-unsigned pacer_alarm(size_t hard_limit, size_t resident)
-{
-    if (!hard_limit || resident <= hard_limit)
-        return 0;
-    const size_t steps = (resident - hard_limit) / (hard_limit / ALARM_STEPS_IN_LIMIT + 1);
-    return (unsigned)min_size(1 + steps, HIGHEST_ALARM);
 }
 
 size_t pacer_bytes_marked_in(uint64_t nanoseconds)

@@ -25,6 +25,7 @@ struct cycle_outcome {
     size_t growth_while_marking;
     size_t affordable; /* the headroom at which cycles would take half of the time */
     bool spares;       /* so that a new leak takes several cycles to stop */
+    bool confirms;     /* so that each lost block is a suspect first */
     bool had_barrier;
     bool wants_cycle_soon, has_seen_enough; /* as in struct sparing */
     uint64_t cost;      /* in nanoseconds of CPU time; 0 if more cycles would mean long pauses */
@@ -50,10 +51,6 @@ struct pace pacer_plan_resident(const struct pacer_settings *settings,
 
 /* The rest that follows a cycle which was of use. */
 uint64_t pacer_least_rest(const struct cycle_outcome *last);
-
-/* How many times the wait past the ceiling doubles, so that a marker which gets no time cannot cost
- * the process its life. The limit may be 0. */
-unsigned pacer_alarm(size_t hard_limit, size_t resident);
 
 /* About what one thread marks in that time. */
 size_t pacer_bytes_marked_in(uint64_t nanoseconds);

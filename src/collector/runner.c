@@ -8,6 +8,7 @@
 #include "collector/guest.h"
 #include "collector/idleness.h"
 #include "collector/marker.h"
+#include "collector/ration.h"
 #include "collector/throttle.h"
 #include "options/current.h"
 #include "os/clock.h"
@@ -71,6 +72,7 @@ static struct cycle_record run_for_malloc(enum barrier_kind barrier,
     result.outcome.cost = result.outcome.had_barrier ? cost.nanoseconds : 0;
     result.outcome.root_bytes += heap.guests_in_use;
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
+    ration_renew();
     announce_cycle(&result.record);
     ended[REALM_MALLOC] += counts;
     os_wake_all(&ended[REALM_MALLOC]);
@@ -95,6 +97,7 @@ static struct cycle_record run_for_guest(enum barrier_kind barrier, const struct
     announce_cycle(&result.record);
     ended[realm]++;
     guest->end_cycle(result.record.given_up ? NULL : &result.outcome);
+    ration_renew();
     return result.record;
 }
 
@@ -161,6 +164,7 @@ void runner_await_end(struct thread *self, uint32_t seen)
 void runner_reset(void)
 {
     requested = 0;
+    ration_renew();
     for (size_t realm = 0; realm < REALM_COUNT; realm++) {
         ended[realm] = 0;
         begun[realm] = 0;

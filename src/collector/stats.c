@@ -12,7 +12,7 @@ enum { LOSS_SCALE = 1024 };
 
 static struct {
     _Atomic uint64_t cycles, cycles_given_up, live_bytes, marked_concurrent, marked_paused;
-    _Atomic size_t heap_after, dead_after, loss_rate; /* by the last cycle */
+    _Atomic size_t kept, dead_after, loss_rate; /* by the last cycle */
     _Atomic uint64_t live_guest_bytes;
     _Atomic uint64_t pauses, pause_total, pause_longest;
     const char *_Atomic given_up, *_Atomic postponed;
@@ -53,20 +53,20 @@ void stats_add_pause(struct cycle_record *record, uint64_t nanoseconds)
     totals.pause_longest = max_size(totals.pause_longest, nanoseconds);
 }
 
-static void note_survivors(const struct cycle_record *record, size_t live)
+static void note_survivors(const struct cycle_record *record, size_t kept, size_t live)
 {
-    const size_t dead = record->heap_after - min_size(record->heap_after, live);
+    const size_t dead = kept - min_size(kept, live);
     const size_t gained = live - min_size(live, totals.live_bytes);
     const size_t all_lost = dead + record->reclaimed_bytes;
     const size_t lost = all_lost - min_size(all_lost, totals.dead_after);
     const bool leaks = record->reclaimed_bytes + verdict_totals.spared_bytes > dead / 2;
     totals.loss_rate = leaks ? lost * LOSS_SCALE / max_size(lost + gained, 1) : 0;
     totals.dead_after = leaks ? dead : 0;
-    totals.heap_after = record->heap_after;
+    totals.kept = kept;
     totals.live_bytes = live;
 }
 
-void stats_add_cycle(const struct cycle_record *record)
+void stats_add_cycle(const struct cycle_record *record, size_t kept)
 {
     totals.marked_concurrent += record->marked_concurrent;
     totals.marked_paused += record->marked_paused;
@@ -80,7 +80,7 @@ void stats_add_cycle(const struct cycle_record *record)
     if (record->realm == REALM_GUEST)
         totals.live_guest_bytes = live;
     else
-        note_survivors(record, live);
+        note_survivors(record, kept, live);
 }
 
 void stats_add_postponement(const char *reason)
@@ -133,7 +133,7 @@ void stats_visit_pauses(void (*visit)(uint64_t longest, uint64_t count, void *da
 /* New blocks are taken to be lost at the rate that the last cycle found. */
 size_t stats_estimate_live_bytes(void)
 {
-    const size_t in_use = heap.in_use, after = totals.heap_after;
+    const size_t in_use = heap.in_use, after = totals.kept;
     const size_t lost =
         totals.dead_after + (in_use - min_size(in_use, after)) / LOSS_SCALE * totals.loss_rate;
     return in_use - min_size(in_use, lost) + totals.live_guest_bytes;

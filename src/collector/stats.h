@@ -16,9 +16,9 @@ struct cycle_record {
     size_t marked_concurrent, marked_paused;
 };
 
-/* For the marker. */
+/* For the marker. `kept` is what the cycle left of the heap that it marked. */
 void stats_add_pause(struct cycle_record *record, uint64_t nanoseconds);
-void stats_add_cycle(const struct cycle_record *record);
+void stats_add_cycle(const struct cycle_record *record, size_t kept);
 
 /* For any thread: a cycle was due, and could not start. */
 void stats_add_postponement(const char *reason);

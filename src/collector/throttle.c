@@ -3,6 +3,7 @@
 #include "collector/crew.h"
 #include "collector/cycle.h"
 #include "collector/limit.h"
+#include "collector/ration.h"
 #include "heap/tables.h"
 #include "options/options.h"
 #include "os/clock.h"
@@ -16,11 +17,6 @@
 enum { ASSIST_RATIO = 8 };
 #define LEAST_ASSIST (64 * KIB)
 #define MOST_ASSIST (16 * MIB)
-
-/* Past the ceiling the threads together get one KiB in this time: the program slows down, but
- * never hangs. */
-#define WAIT_PER_KIB (50 * MICROSECOND)
-#define LONGEST_WAIT SECOND
 
 /* Each notch of the cycle's brake doubles this wait. */
 #define BRAKE_PER_KIB (MICROSECOND / 2)
@@ -64,10 +60,7 @@ static struct {
     _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
 
     _Atomic uint32_t cycles_ended; /* a futex */
-    _Atomic uint32_t waiting;      /* threads that have met the ceiling in this cycle */
 } throttle;
-
-static THREAD_LOCAL uint32_t waited_in; /* the last cycle that made the thread wait */
 
 static void set_level(struct level *level, size_t in_use, size_t resident)
 {
@@ -191,7 +184,6 @@ void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
     if (was_given_up)
         throttle.early = SIZE_MAX;
     throttle.came_early = false;
-    throttle.waiting = 0;
     throttle.cycles_ended++;
     os_wake_all(&throttle.cycles_ended);
 }
@@ -267,11 +259,23 @@ bool throttle_memory_is_short(void)
     return heap.in_use >= in_use_at(&throttle.goal);
 }
 
+static size_t margin_past_goal(void)
+{
+    const size_t ceiling = in_use_at(&throttle.ceiling);
+    return ceiling - min_size(ceiling, in_use_at(&throttle.goal)) + throttle.leeway;
+}
+
 bool throttle_is_overrun(void)
 {
     const size_t ceiling = in_use_at(&throttle.ceiling);
-    const size_t margin = ceiling - min_size(ceiling, in_use_at(&throttle.goal)) + throttle.leeway;
-    return heap.in_use > ceiling && heap.in_use - ceiling > margin;
+    return heap.in_use > ceiling && heap.in_use - ceiling > margin_past_goal();
+}
+
+/* Past a cgroup's limit there is little room, whatever the plan's margin. */
+static size_t margin_for_ration(void)
+{
+    const size_t hard_limit = throttle.settings.limit == OPTION_AUTO ? throttle.limit : 0;
+    return min_size(margin_past_goal(), hard_limit ? ration_margin_at(hard_limit) : SIZE_MAX);
 }
 
 /* In proportion, or until `enough` is idle. Returns whether there was anything to sweep. */
@@ -321,11 +325,6 @@ uint64_t throttle_brake(struct thread *self, size_t bytes)
     return min_size((bytes / KIB * BRAKE_PER_KIB) << brake, LONGEST_BRAKING);
 }
 
-uint64_t throttle_wait_past_ceiling(size_t bytes)
-{
-    return min_size(bytes / KIB * WAIT_PER_KIB, LONGEST_WAIT);
-}
-
 void throttle_keep_in_step(struct thread *self, size_t bytes)
 {
     ASSERT(!self->busy);
@@ -339,11 +338,5 @@ void throttle_keep_in_step(struct thread *self, size_t bytes)
     if ((throttle_assist(self, bytes, debt) && !throttle_is_overrun()) ||
         in_use <= in_use_at(&throttle.ceiling) || sweep_for(self, bytes, SIZE_MAX))
         return;
-    /* Never counted down, since a handler may jump out of the wait. */
-    const size_t rivals = waited_in == ended + 1 ? throttle.waiting : ++throttle.waiting;
-    waited_in = ended + 1;
-    const size_t hard_limit = throttle.settings.limit == OPTION_AUTO ? throttle.limit : 0;
-    const uint64_t wait = throttle_wait_past_ceiling(bytes) * rivals
-                          << pacer_alarm(hard_limit, heap_resident_bytes());
-    region_wait(self, &throttle.cycles_ended, ended, min_size(wait, LONGEST_WAIT));
+    region_wait(self, &throttle.cycles_ended, ended, ration_take(bytes, margin_for_ration()));
 }

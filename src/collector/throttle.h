@@ -54,9 +54,6 @@ bool throttle_help(struct thread *self, size_t due);
 bool throttle_assist(struct thread *self, size_t bytes, size_t debt);
 uint64_t throttle_brake(struct thread *self, size_t bytes);
 
-/* How long a thread waits for so many bytes past the ceiling, if it is the only one. */
-uint64_t throttle_wait_past_ceiling(size_t bytes);
-
 /* Whether the heap has reached the point where the cycle should have ended. */
 bool throttle_memory_is_short(void);
 

@@ -5,6 +5,7 @@
 #include "collector/cycle.h"
 #include "collector/gate.h"
 #include "collector/limit.h"
+#include "collector/ration.h"
 #include "collector/runner.h"
 #include "collector/throttle.h"
 #include "gc/finalizers.h"
@@ -117,12 +118,13 @@ static void learn_from_pause(const struct cycle_outcome *outcome)
             min_size(pace.too_much_for_pause + pace.too_much_for_pause / 32, HEAP_CAPACITY);
 }
 
-/* A cycle that begins far too late, as after GC_enable, gets the runway that was planned. */
+/* A cycle that begins far too late, as after GC_enable, gets the runway that was planned. Not so if
+ * the last lacked a host, for only a thread that waits at the ceiling is sure to be one. */
 bool pace_begin_cycle(void)
 {
     const size_t start = weight(), trigger = options.stress ? pace.goal : pace.trigger;
     const bool is_late = start > pace.ceiling + (pace.goal - pace.work);
-    const size_t delay = is_late ? start - trigger : 0;
+    const size_t delay = is_late && !pace.has_lacked_host ? start - trigger : 0;
     pace.start = start;
     pace.goal += delay;
     pace.ceiling += delay;
@@ -180,19 +182,27 @@ static bool can_wait(const struct thread *self)
     return !self->busy && !GC_dont_gc && !allocation_lock_is_mine();
 }
 
-/* The cycle may be malloc's. */
+/* The cycle may be malloc's, whose end is no news to the guests. */
+static void wait_for_cycle(struct thread *self, uint32_t news, uint64_t nanoseconds)
+{
+    while (nanoseconds && host_news() == news && gate_turn_is_taken()) {
+        const uint64_t slice = min_size(nanoseconds, MILLISECOND);
+        host_wait(self, news, slice);
+        nanoseconds -= slice;
+    }
+}
+
 static void keep_in_step(struct thread *self, size_t bytes)
 {
     const uint32_t news = host_news();
     const size_t now = weight();
-    const uint64_t braking = throttle_brake(self, bytes);
-    if (braking)
-        host_wait(self, news, braking);
+    wait_for_cycle(self, news, throttle_brake(self, bytes));
     const struct pace plan = {.goal = pace.goal, .work = pace.work};
     if (throttle_assist(self, bytes, pacer_debt(&plan, pace.start, now, cycle_progress())))
         return;
-    if (now > pace.ceiling && gate_turn_is_taken())
-        host_wait(self, news, throttle_wait_past_ceiling(bytes));
+    const size_t ceiling = pace.ceiling;
+    if (now > ceiling && gate_turn_is_taken())
+        wait_for_cycle(self, news, ration_take(bytes, ceiling - min_size(ceiling, plan.goal)));
 }
 
 static bool is_due(size_t bytes)

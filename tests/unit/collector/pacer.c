@@ -4,6 +4,8 @@
 
 #include "base/range.h"
 #include "collector/pacer.h"
+#include "collector/ration.h"
+#include "os/clock.h"
 
 enum { TRIALS = 200000 };
 
@@ -79,17 +81,32 @@ static void a_proof_fits_below_a_limit(void)
     }
 }
 
-/* The program allocates 20 MiB a second before any alarm, and the marker stands still for ten. */
-static void a_hard_limit_outlasts_a_stalled_marker(void)
+/* Returns what one thread gets past the ceiling in that time. */
+static size_t rationed_in(uint64_t nanoseconds, size_t margin)
 {
-    for (size_t limit = 64 * MIB; limit < 64 * GIB; limit *= 2) {
-        size_t resident = limit;
-        for (int millisecond = 0; millisecond < 10000; millisecond++)
-            resident += 20 * KIB >> pacer_alarm(limit, resident);
-        CHECK(resident < limit + limit / 12);
-        CHECK_EQUAL(pacer_alarm(limit, limit), 0);
-        CHECK_EQUAL(pacer_alarm(0, resident), 0);
-    }
+    size_t taken = 0;
+    ration_renew();
+    for (uint64_t waited = 0; waited < nanoseconds; taken += 64 * KIB)
+        waited += ration_take(64 * KIB, margin);
+    return taken;
+}
+
+static void a_stalled_marker_costs_little_memory(void)
+{
+    CHECK(rationed_in(SECOND, 4 * MIB) < 8 * MIB);
+    CHECK(rationed_in(SECOND, GIB) > 19 * MIB);
+    CHECK(rationed_in(10 * SECOND, 0) > MIB);
+    for (size_t limit = 64 * MIB; limit < 64 * GIB; limit *= 2)
+        CHECK(rationed_in(10 * SECOND, ration_margin_at(limit)) < limit / 12);
+    CHECK_EQUAL(ration_take(SIZE_MAX, 0), SECOND);
+}
+
+static void suspects_share_the_headroom(void)
+{
+    struct cycle_outcome outcome = fruitful(150 * MIB);
+    outcome.suspected = 50 * MIB;
+    outcome.confirms = true;
+    CHECK_EQUAL(plan(doubling, outcome).goal, 200 * MIB);
 }
 
 static void a_verdict_that_is_due_does_not_wait_for_cost(void)
@@ -212,7 +229,8 @@ int main(void)
     test(untouched_blocks_hardly_count, "untouched blocks add little to the resident goal");
     test(a_proof_fits_beside_the_headroom, "a proof fits beside the headroom");
     test(a_proof_fits_below_a_limit, "a proof fits below a limit");
-    test(a_hard_limit_outlasts_a_stalled_marker, "a hard limit outlasts a stalled marker");
+    test(a_stalled_marker_costs_little_memory, "a stalled marker costs little memory");
+    test(suspects_share_the_headroom, "blocks that await confirmation share the headroom");
     test(a_verdict_that_is_due_does_not_wait_for_cost,
          "a verdict that is due does not wait for cost");
     test(roots_count_as_work, "large roots make cycles rarer");
