@@ -29,6 +29,7 @@ static struct {
 void marker_init(const struct service *service)
 {
     marker.service = service;
+    marker.worker.prepare = service ? service->open : NULL;
 }
 
 /* Such cycles go on after a fork or a suspension, also in a process that allocates no more. */

@@ -10,6 +10,7 @@
 
 /* What the marker does between cycles, if anything. It then stays. */
 struct service {
+    void (*open)(void); /* by each new marker, before the program goes on */
     bool (*has_caller)(void);
     void (*serve)(void);
 };

@@ -36,13 +36,16 @@ static int listen_under_free_name(void)
     return socket;
 }
 
-/* Starts listening, if this marker does not yet. */
+static void open_listener(void)
+{
+    listener.socket = listen_under_free_name();
+    listener.is_open = listener.socket >= 0;
+}
+
 static bool has_caller(void)
 {
-    if (!listener.is_open) {
-        listener.socket = listen_under_free_name();
-        listener.is_open = listener.socket >= 0;
-    }
+    if (!listener.is_open)
+        open_listener();
     return listener.is_open && socket_is_readable(listener.socket);
 }
 
@@ -162,4 +165,5 @@ static void serve(void)
     os_syscall(SYS_close, caller);
 }
 
-const struct service control_service = {has_caller, serve};
+const struct service control_service = {
+    .open = open_listener, .has_caller = has_caller, .serve = serve};

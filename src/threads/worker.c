@@ -10,11 +10,12 @@ static void worker_main(void *data)
     struct worker *worker = data;
     is_worker_thread = true;
     cpu_lift_keys();
-    if (worker->descriptors != WORKER_SHARES_DESCRIPTORS) {
+    if (worker->descriptors != WORKER_SHARES_DESCRIPTORS)
         task_take_own_descriptors(worker->descriptors);
-        worker->is_starting = false;
+    if (worker->prepare)
+        worker->prepare();
+    if (atomic_exchange(&worker->is_starting, false))
         os_wake_all(&worker->is_starting);
-    }
     worker->body();
 }
 
@@ -28,7 +29,7 @@ bool worker_start(struct worker *worker, void (*body)(void), int descriptors)
         return false;
     worker->body = body;
     worker->descriptors = descriptors;
-    worker->is_starting = descriptors != WORKER_SHARES_DESCRIPTORS;
+    worker->is_starting = descriptors != WORKER_SHARES_DESCRIPTORS || worker->prepare;
     if (!task_start(&worker->task, range_at((uintptr_t)memory->base, memory->capacity), worker_main,
                     worker))
         return false;

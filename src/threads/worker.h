@@ -11,6 +11,7 @@
 struct worker {
     struct task task;
     struct table memory;
+    void (*prepare)(void); /* if the owner sets it, the thread runs it before its starter goes on */
     void (*body)(void);
     int descriptors;
     _Atomic uint32_t is_starting; /* a futex */

@@ -17,8 +17,7 @@
 #include "launch/library.h"
 #include "options/options.h"
 
-/* The marker does not listen while it steps aside for setuid and its kin, or before it has started.
- */
+/* The marker does not listen while it steps aside for setuid and its kin. */
 enum { DIALS = 10, MICROSECONDS_BETWEEN_DIALS = 30000 };
 
 int remote_timeout_seconds = 60;
