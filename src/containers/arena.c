@@ -57,16 +57,26 @@ void *table_place_as_heap(struct table *table)
     return place(table, heap_start);
 }
 
+/* Moves the table's end, by `change` of what lies between the old one and the new. */
+static bool resize(struct table *table, size_t size, bool (*change)(struct range))
+{
+    const uintptr_t base = (uintptr_t)table->base;
+    table->unsettled.start = base + min_size(size, table->mapped);
+    atomic_thread_fence(memory_order_release);
+    table->unsettled.end = base + max_size(size, table->mapped);
+    const bool has_changed = change(table->unsettled);
+    if (has_changed)
+        table->mapped = size;
+    table->unsettled.end = 0;
+    return has_changed;
+}
+
 bool table_grow(struct table *table, size_t bytes)
 {
-    uintptr_t base = (uintptr_t)(table->base ? table->base : table_place(table));
-    if (bytes <= table->mapped)
-        return true;
-    size_t size = align_up(bytes, PAGE_BYTES);
-    if (bytes > table->capacity || !os_map((struct range){base + table->mapped, base + size}))
-        return false;
-    table->mapped = size;
-    return true;
+    if (!table->base)
+        table_place(table);
+    return bytes <= table->mapped ||
+           (bytes <= table->capacity && resize(table, align_up(bytes, PAGE_BYTES), os_map));
 }
 
 bool table_reserve(struct table *table, size_t bytes, size_t capacity)
@@ -78,9 +88,21 @@ bool table_reserve(struct table *table, size_t bytes, size_t capacity)
 
 void table_shrink(struct table *table, size_t bytes)
 {
-    size_t size = align_up(bytes, PAGE_BYTES), mapped = table->mapped;
-    if (size < mapped && os_unmap(range_at((uintptr_t)table->base + size, mapped - size)))
-        table->mapped = size;
+    const size_t size = align_up(bytes, PAGE_BYTES);
+    if (size < table->mapped)
+        resize(table, size, os_unmap);
+}
+
+void arena_reset(void)
+{
+    for (size_t i = 0; i < table_count; i++) {
+        struct table *table = tables[i];
+        if (!table || range_is_empty(table->unsettled))
+            continue;
+        os_unmap(table->unsettled);
+        table->mapped = table->unsettled.start - (uintptr_t)table->base;
+        table->unsettled.end = 0;
+    }
 }
 
 bool arena_overlaps(struct range range)

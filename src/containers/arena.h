@@ -18,6 +18,7 @@ struct table {
     size_t capacity; /* set by its owner before first use */
     void *base;
     _Atomic size_t mapped;
+    struct range unsettled; /* what is being mapped or unmapped at its end */
 };
 
 /* Chooses the addresses. Called once, before all else here. */
@@ -36,6 +37,9 @@ bool table_reserve(struct table *table, size_t bytes, size_t capacity);
 
 /* Unmaps what lies past the first `bytes`. */
 void table_shrink(struct table *table, size_t bytes);
+
+/* In the child of a fork: undoes any growth that was under way, and completes any shrinking. */
+void arena_reset(void);
 
 /* Whether a mapping at `range` could get in the way of a table. */
 bool arena_overlaps(struct range range);

@@ -71,6 +71,12 @@ static inline void lock_release(struct lock *lock)
 /* For a loop that takes the lock again and again, and would otherwise starve the waiters. */
 void lock_acquire_politely(struct lock *lock);
 
+/* In the child of an unseen fork: whether that came while a thread was inside the lock. */
+static inline bool lock_was_cut_short(const struct lock *lock)
+{
+    return lock->holder && lock->holder != LOCK_FORKER;
+}
+
 /* In the child of a fork, where the holder and the waiters are gone. */
 void lock_reset(struct lock *lock);
 

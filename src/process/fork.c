@@ -3,6 +3,7 @@
 #include "barrier/barrier.h"
 #include "binding/binding.h"
 #include "collector/collector.h"
+#include "containers/arena.h"
 #include "gc/life.h"
 #include "leaks/added_roots.h"
 #include "leaks/quarantine.h"
@@ -54,6 +55,7 @@ static void become_child(struct thread *self)
 {
     own.awaits_libc = false;
     sandbox_reset();
+    arena_reset();
     barrier_reset();
     handshake_reset(self);
     faults_reset();

@@ -136,9 +136,9 @@ static bool make_span(unsigned class, uint16_t pool)
         units_note_blank(unit_range(first, shape->units));
     span->swept_in = sweep_epoch();
     set_all_free(shape, first);
-    list_add(class, first);
     heap_assign_units(first, shape->units, (struct unit){(uint32_t)first, class});
     marks_note_span(first, unit_range(first, shape->units));
+    list_add(class, first);
     return true;
 }
 
@@ -395,8 +395,43 @@ void small_check(void)
     }
 }
 
+/* A class's lists and counts follow from the free bits, each of which is right at any moment. A
+ * span that was being made or given up is left out. */
+static void rebuild_lists(unsigned class)
+{
+    const struct size_class *shape = &size_classes[class];
+    struct pool *pool = &pools[class];
+    const size_t end = heap.extent >> UNIT_SHIFT;
+    lock_acquire(&pool->lock);
+    pool->available = pool->trimmed = 0;
+    count_loose(class, -(ptrdiff_t)pool->loose_slots);
+    for (int pass = 0; pass < 2; pass++) { /* the first empties the lists of further pools */
+        for (size_t first = 1; first + shape->units <= end; first++) {
+            const struct unit head = heap.units[first], tail = heap.units[first + shape->units - 1];
+            if (head.class != class || head.first != first || tail.first != first)
+                continue;
+            struct span *span = &heap.spans[first];
+            if (pass == 0) {
+                *list_of(class, span->pool) = 0;
+                continue;
+            }
+            span->trimmed_slots = 0;
+            span->free_slots =
+                (uint32_t)bitmap_count((const bitmap_word *)free_bits(first), 0, shape->slots);
+            count_loose(class, span->free_slots);
+            if (span->free_slots)
+                list_add(class, first);
+        }
+    }
+    lock_release(&pool->lock);
+}
+
 void small_at_fork(enum fork_stage stage)
 {
-    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++)
+    for (unsigned class = FIRST_SMALL_CLASS; class < CLASS_LARGE; class ++) {
+        const bool is_torn = stage == FORK_CHILD && lock_was_cut_short(&pools[class].lock);
         lock_at_fork(&pools[class].lock, stage);
+        if (is_torn)
+            rebuild_lists(class);
+    }
 }

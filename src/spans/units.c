@@ -455,8 +455,19 @@ void units_check(void)
     }
 }
 
+/* Any of them may be half released or half unmapped. */
+static void forget_free_units(void)
+{
+    bitmap_fill(units.free, 0, unit_count(), false);
+    bitmap_fill(units.idle, 0, unit_count(), false);
+    bitmap_fill(units.aged, 0, unit_count(), false);
+    units.idle_count = 0;
+}
+
 void units_at_fork(enum fork_stage stage)
 {
+    if (stage == FORK_CHILD && lock_was_cut_short(&units.lock))
+        forget_free_units();
     lock_at_fork(&units.lock, stage);
     if (stage != FORK_CHILD)
         return;

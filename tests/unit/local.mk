@@ -36,6 +36,7 @@ UNIT_TESTS = \
 	tests/unit/roots/watch \
 	tests/unit/sites/capture \
 	tests/unit/spans/holes \
+	tests/unit/spans/torn \
 	tests/unit/syscalls/table \
 	tests/unit/threads/interruptions \
 	tests/unit/unwind/frames
@@ -69,6 +70,7 @@ tests_unit_roots_roots_LDADD = tests/unit/libunit.la
 tests_unit_roots_watch_LDADD = tests/unit/libunit.la
 tests_unit_sites_capture_LDADD = tests/unit/libunit.la
 tests_unit_spans_holes_LDADD = tests/unit/libunit.la
+tests_unit_spans_torn_LDADD = tests/unit/libunit.la
 tests_unit_syscalls_table_LDADD = tests/unit/libunit.la
 tests_unit_threads_interruptions_LDADD = tests/unit/libunit.la
 tests_unit_unwind_frames_LDADD = tests/unit/libunit.la
