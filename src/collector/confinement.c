@@ -1,14 +1,10 @@
 #include "collector/confinement.h"
 
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-
 #include "barrier/facilities.h"
 #include "options/current.h"
 #include "os/proc.h"
 #include "os/sandbox.h"
 #include "os/scout.h"
-#include "os/syscall.h"
 #include "policy/policy.h"
 #include "signals/actions.h"
 
@@ -65,19 +61,12 @@ void confinement_provide_for_options(void)
         try_calls();
 }
 
-/* Inline assembly passes no wrapper. The kernel tells only whether the calling thread has a filter,
- * and we ask only where the barrier is about to call prctl anyway. */
-static void look_for_unseen_filter(void)
-{
-    if (!sandbox_suspects_filter() && !sandbox_knows_filters() &&
-        facilities_have(FACILITY_MPROTECT) && os_syscall(SYS_prctl, PR_GET_SECCOMP) > 0)
-        sandbox_suspect_filter();
-}
-
 void confinement_prepare_cycle(void)
 {
     ASSERT(thread_is_shielded());
-    look_for_unseen_filter();
+    if ((facilities_have(FACILITY_MPROTECT) || sandbox_has_met_unseen_filter()) &&
+        sandbox_finds_unseen_filter())
+        sandbox_suspect_filter();
     if (!sandbox_suspects_filter() || has_stepped_down)
         return;
     has_stepped_down = true;

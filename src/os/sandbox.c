@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <time.h>
 
@@ -19,7 +20,7 @@ static const struct filter no_filters;
 
 enum verdict { UNTRIED, PASSED, FAILED };
 
-static atomic_bool has_unread_filter;
+static atomic_bool has_unread_filter, has_met_unseen_filter;
 static _Atomic uint8_t verdicts[MAX_TRIALS];
 
 /* The calls that are between their check and their return, by the parity of the round in which they
@@ -97,6 +98,20 @@ bool sandbox_minds_origin(const struct system_call *call, uintptr_t origin)
             verdict_of(filter, call, (uintptr_t)os_exempt_start))
             return true;
     return false;
+}
+
+bool sandbox_finds_unseen_filter(void)
+{
+    if (sandbox_suspects_filter() || sandbox_knows_filters() ||
+        sandbox_perform(&(struct system_call){SYS_prctl, {PR_GET_SECCOMP}}) <= 0)
+        return false;
+    has_met_unseen_filter = true;
+    return true;
+}
+
+bool sandbox_has_met_unseen_filter(void)
+{
+    return has_met_unseen_filter;
 }
 
 bool sandbox_allows(const struct system_call *call)

@@ -42,6 +42,11 @@ void sandbox_suspect_filter(void);
 bool sandbox_suspects_filter(void);
 void sandbox_set_verdict(const struct trial *trial, bool passed);
 
+/* Whether the calling thread has a filter, though we know of none. Inline assembly passes no
+ * wrapper. This calls prctl, so it is for those who are about to anyway. */
+bool sandbox_finds_unseen_filter(void);
+bool sandbox_has_met_unseen_filter(void); /* in any thread, and so prctl is safe */
+
 /* os_syscall asks this itself. Ask it before running other people's code that makes `call`. */
 bool sandbox_allows(const struct system_call *call);
 

@@ -1,6 +1,7 @@
 #include "threads/trap.h"
 
 #include "barrier/facilities.h"
+#include "os/sandbox.h"
 #include "signals/actions.h"
 
 static atomic_bool wanted;
@@ -41,15 +42,25 @@ void trap_abandon(struct thread *self)
     thread_end_busy(self);
 }
 
+static void give_up(const char *reason)
+{
+    facilities_lose(FACILITY_MPROTECT, reason);
+    barrier_lapse();
+}
+
+/* A filter that came after the cycle's start, or binds another thread than its starter, may kill
+ * for the call. */
 static void turn_on(struct thread *self)
 {
+    if (sandbox_finds_unseen_filter()) {
+        give_up("a thread has a seccomp filter that could not be read");
+        return;
+    }
     if (!self->masks.handling)
         thread_install_signal_stack(self, NULL);
     note_state(self, os_dispatch_on(&self->trap.selector));
-    if (!self->trap.is_on) {
-        facilities_lose(FACILITY_MPROTECT, "a thread could not turn Syscall User Dispatch on");
-        barrier_lapse();
-    }
+    if (!self->trap.is_on)
+        give_up("a thread could not turn Syscall User Dispatch on");
 }
 
 void trap_follow(struct thread *self)

@@ -91,7 +91,7 @@ CASE(finds_no_zombie)
     CHECK(waitid(P_ALL, 0, &info, WEXITED | WNOHANG | __WALL) == -1 && errno == ECHILD);
 }
 
-CASE(by_inline_assembly)
+static void install_inline(void)
 {
     struct filter filter;
     CHECK(filter_deny(&filter, arguments[2], arguments[3]));
@@ -99,8 +99,35 @@ CASE(by_inline_assembly)
     if (prctl(PR_GET_SECCOMP) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0)
         skip("a filter cannot be told from the one that is in force already");
     CHECK(raw_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&program, 0) == 0);
+}
+
+CASE(by_inline_assembly)
+{
+    install_inline();
     work_begin();
     work(LEAK_MIB);
+}
+
+static atomic_bool is_confined, is_done;
+
+static void *confine_and_wait(void *unused)
+{
+    install_inline();
+    is_confined = true;
+    while (!is_done)
+        sched_yield();
+    return unused;
+}
+
+CASE(by_inline_assembly_in_another_thread)
+{
+    const pthread_t thread = thread_start(confine_and_wait, NULL);
+    while (!is_confined)
+        sched_yield();
+    work_begin();
+    work(LEAK_MIB);
+    is_done = true;
+    thread_join(thread);
 }
 
 /* Just the calls that this program makes with glibc's malloc. */
