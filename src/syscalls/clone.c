@@ -43,11 +43,12 @@ static long fork_here(const struct request *request, const struct clone_args *ar
 
 /* pthread_create and posix_spawn make their call with every signal blocked, and then restore the
  * whole mask. A handshake that waits for that moment turns the trap on again, so the protection can
- * stay. */
+ * stay. A child without our handlers cannot have signals hidden from it, and needs them blocked. */
 static bool is_libc_spawning(const struct request *request, const struct clone_args *arguments)
 {
     ucontext_t *context = request->context;
     return context && calls_have_just_blocked_handshake() &&
+           !(arguments->flags & CLONE_CLEAR_SIGHAND) &&
            (*context_mask(context) & SIGNAL_BIT(SIGNAL_HANDSHAKE)) && !fork_is_prepared() &&
            !heap_contains(context_stack_pointer(context)) &&
            (spawning || ((arguments->flags & CLONE_VFORK) && arguments->stack &&
