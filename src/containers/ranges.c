@@ -92,3 +92,8 @@ bool ranges_contain(const struct ranges *set, uintptr_t address)
 {
     return range_contains(ranges_next(set, address), address);
 }
+
+bool ranges_overlap(const struct ranges *set, struct range range)
+{
+    return !range_is_empty(range_intersect(range, ranges_next(set, range.start)));
+}

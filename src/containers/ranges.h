@@ -20,5 +20,6 @@ void ranges_clear(struct ranges *set);
 struct range ranges_next(const struct ranges *set, uintptr_t address);
 
 bool ranges_contain(const struct ranges *set, uintptr_t address);
+bool ranges_overlap(const struct ranges *set, struct range range);
 
 #endif

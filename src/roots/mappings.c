@@ -226,13 +226,13 @@ static void add_mapping(const struct mapping *mapping, void *data)
         surveyor->cede(in_heap, is_file ? CEDED_TAKEN : CEDED_PROTECTED);
 
     const bool is_root = can_hold_pointers(mapping);
-    surveyor->survey->has_shared_memory |=
-        is_root && (mapping->shared || is_really_memory(mapping->path));
     const bool is_reservation =
         !mapping->protection && range_size(mapping->range) > LARGEST_SEALED_MAPPING;
     if (is_root && is_reservation)
         add_populated_pages(surveyor, mapping->range);
     lock_acquire(&mappings_lock);
+    surveyor->survey->has_shared_memory |= (mapping->shared || is_really_memory(mapping->path)) &&
+                                           (is_root || ranges_overlap(&declared, mapping->range));
     put(&mapped, mapping->range, true);
     if (is_root && !is_reservation)
         put(&roots, mapping->range, true);

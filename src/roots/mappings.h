@@ -10,7 +10,7 @@
 struct survey {
     size_t mapping_count;
     bool has_unseen_requests, has_kernel_aio;
-    bool has_shared_memory; /* among the roots, which is read whether or not its pages are mapped */
+    bool has_shared_memory; /* that may be a root, which is read whether or not it is paged in */
 };
 
 void mappings_init(void);

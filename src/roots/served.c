@@ -46,8 +46,7 @@ void served_note(struct range range, bool is_served)
 bool served_overlaps(struct range range)
 {
     ASSERT(lock_is_held(&mappings_lock));
-    return lost_a_note ||
-           !range_is_empty(range_intersect(range, ranges_next(&served, range.start)));
+    return lost_a_note || ranges_overlap(&served, range);
 }
 
 static void note_mapping(struct range range, bool is_served, void *cede)
