@@ -123,15 +123,19 @@ static void record(struct measurement *measurement, struct sample sample)
     }
 }
 
-/* Samples the tree's memory, and returns the time until the next sample. */
+/* Samples the tree's memory, and returns the time until the next sample. That follows the cheaper
+ * of the last two, since a host may charge a stall to one of them. */
 static double take_sample(struct measurement *measurement, double seconds)
 {
+    static double last_work;
     const double before = read_clock(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t bytes = tree_resident_bytes();
     if (bytes)
         record(measurement, (struct sample){seconds, bytes});
     roll_call(false);
-    const double rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * REST_OVER_WORK;
+    const double work = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+    const double rest = MIN(work, last_work) * REST_OVER_WORK;
+    last_work = work;
     return MAX(rest, CLAMP(seconds / SAMPLES_SO_FAR, SHORTEST_INTERVAL, LONGEST_INTERVAL));
 }
 

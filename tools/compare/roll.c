@@ -61,10 +61,13 @@ static void count_member(void *pid, void *value, void *data)
     struct attendance *attendance = data;
     if (!member->is_counted)
         return;
+    /* It may have been inspected before the loader had mapped the library. */
+    const bool has_reported = collection_has_statistics(GPOINTER_TO_INT(pid));
+    const bool is_served = has_reported || !member->lacks_library;
     attendance->uses_libgc |= member->has_libgc;
-    attendance->unserved += member->lacks_library;
-    attendance->served += !member->lacks_library;
-    if (!member->lacks_library && !collection_has_statistics(GPOINTER_TO_INT(pid))) {
+    attendance->unserved += !is_served;
+    attendance->served += is_served;
+    if (is_served && !has_reported) {
         attendance->silent++;
         attendance->silent_at_last += member->was_there_at_last;
     }

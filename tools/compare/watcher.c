@@ -52,8 +52,8 @@ void watchers_end(void)
 void watchers_announce(const struct result *result)
 {
     announced = result;
-    announced_at = meter_now();
-    shown_at = -INFINITY;
+    announced_at = shown_at = meter_now();
+    progress_show(comparison, announced, 0);
 }
 
 struct watcher watcher_start(struct job job, const struct contender *contender,
