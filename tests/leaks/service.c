@@ -46,12 +46,14 @@ static NOINLINE void count_in_hiding(void)
     ++*(volatile long *)~disguised;
 }
 
-/* The block is in use, though hardly ever in sight. */
+/* The block is in use, though hardly ever in sight. The thread never sleeps, since a whole check
+ * could pass meanwhile. */
 static void *use_hidden_block(void *unused)
 {
     for (;;) {
         count_in_hiding();
-        usleep(500);
+        for (int i = 0; i < 100; i++)
+            getppid();
     }
     return unused;
 }

@@ -104,5 +104,5 @@ CASE(everything)
 
     forest_verify();
     printf("leaked %zu MiB or more\n", forest_leaked() / MIB);
-    exit(footprint_is_flat() || seconds < SETTLED_SECONDS ? EXIT_SUCCESS : EXIT_UNBOUNDED);
+    exit(seconds < SETTLED_SECONDS || footprint_is_flat() ? EXIT_SUCCESS : EXIT_UNBOUNDED);
 }

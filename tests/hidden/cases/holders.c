@@ -131,12 +131,12 @@ static void hide_the_first(struct record *record)
     }
 }
 
-/* Nothing holds these. They stay because they are among the oldest that their site has lost. */
+/* Nothing holds these. They stay because they are among the oldest that their site has lost, which
+ * one that a cycle saw being read would not be. */
 CASE(none_but_their_age)
 {
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < ROUNDS; round++)
         leak_round(hide_the_first);
-        read_hidden(&xored);
-    }
+    read_hidden(&xored);
     conclude(BOUND_MIB);
 }

@@ -122,14 +122,15 @@ CASE(child_without_handlers_allocates)
     }
 }
 
+/* No cycle starts while the last kind lives, so a second thread's leak would have no bound. */
 CASE(cloned_onto_a_block)
 {
     const int flags[] = {0, CLONE_VM | CLONE_VFORK, CLONE_VM};
-    size_t round = 0;
-    WHILE_LEAKING {
+    for (size_t round = 0; round < LEAK_MIB / 2; round++) {
+        leak_bytes(2 * MIB);
         char *stack = malloc(STACK_BYTES);
         pid_t *noted = cold_buffer();
-        int chosen = flags[round++ % COUNT_OF(flags)] | CLONE_PARENT_SETTID | SIGCHLD;
+        int chosen = flags[round % COUNT_OF(flags)] | CLONE_PARENT_SETTID | SIGCHLD;
         pid_t child = clone(use_inherited_heap, stack + STACK_BYTES, chosen, cold_buffer(), noted);
         expect_status(child);
         CHECK(*noted == child);
