@@ -62,6 +62,15 @@ expect_stats() {
     done
 }
 
+# await_cycles COUNT LOG: until the log tells of that many that were not given up.
+await_cycles() {
+    [[ -n $GLEANER_LIBRARY ]] || return 0
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    limited bash -c 'until (($(grep -s "^gleaner: cycle" "$2" | grep -vc "given up") >= $1)); do
+        sleep 0.02
+    done' bash "$@"
+}
+
 kernel_has() {
     "$programs/probe" "$1"
 }

@@ -38,6 +38,18 @@ collecting() {
     expect_stats "$collected and (.barrier_reason == \"\" or .barrier == \"$(default_barrier)\")"
 }
 
+# collecting_from FILE COMMAND...: for one that is quick enough to outrun a marker which gets no
+# CPU. The file is its input, and the second half is held back until it has completed its cycles.
+collecting_from() {
+    local half=$(($(wc -c <"$1") / 2))
+    rm -f cycles.log
+    {
+        head -c "$half" "$1"
+        await_cycles 2 cycles.log
+        tail -c "+$((half + 1))" "$1"
+    } | TEST_OPTIONS="${TEST_OPTIONS-}:log='$PWD/cycles.log'" collecting "${@:2}"
+}
+
 # expect_collectors COUNT: at least that many processes have completed cycles so far.
 expect_collectors() {
     [[ -n $GLEANER_LIBRARY ]] || return 0

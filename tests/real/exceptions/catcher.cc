@@ -1,4 +1,5 @@
 // Usage: catcher RELAY-LIBRARY. Prints digests of the exceptions that several threads caught.
+// Half-way through, it waits for its input.
 #include <cstdio>
 #include <dlfcn.h>
 #include <err.h>
@@ -56,6 +57,8 @@ int main(int argc, char **argv)
         unsigned first = round * threads * throws;
         for (std::future<Caught> &result : results)
             result = std::async(std::launch::async, catch_many, thrower, first += throws);
+        if (round == rounds / 2)
+            std::getchar();
         for (std::future<Caught> &result : results) {
             const Caught caught = result.get();
             std::printf("%zu %zx\n", caught.size(), digest(caught));

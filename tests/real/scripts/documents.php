@@ -12,6 +12,9 @@ for ($round = 0; $round < 40; $round++) {
     foreach ((new DOMXPath($document))->query('//book[@pages > 400]') as $book) {
         $shelf->removeChild($book);
     }
+    if ($round == 20) {
+        fgets(STDIN);
+    }
     $text = $document->saveXML();
 
     foreach (simplexml_load_string($text)->book as $book) {
