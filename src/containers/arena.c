@@ -57,17 +57,21 @@ void *table_place_as_heap(struct table *table)
     return place(table, heap_start);
 }
 
+static struct range unsettled_part(const struct table *table)
+{
+    const uintptr_t base = (uintptr_t)table->base;
+    return (struct range){base + table->unsettled_from, base + table->unsettled_to};
+}
+
 /* Moves the table's end, by `change` of what lies between the old one and the new. */
 static bool resize(struct table *table, size_t size, bool (*change)(struct range))
 {
-    const uintptr_t base = (uintptr_t)table->base;
-    table->unsettled.start = base + min_size(size, table->mapped);
-    atomic_thread_fence(memory_order_release);
-    table->unsettled.end = base + max_size(size, table->mapped);
-    const bool has_changed = change(table->unsettled);
+    table->unsettled_from = min_size(size, table->mapped);
+    table->unsettled_to = max_size(size, table->mapped);
+    const bool has_changed = change(unsettled_part(table));
     if (has_changed)
         table->mapped = size;
-    table->unsettled.end = 0;
+    table->unsettled_to = 0;
     return has_changed;
 }
 
@@ -97,11 +101,11 @@ void arena_reset(void)
 {
     for (size_t i = 0; i < table_count; i++) {
         struct table *table = tables[i];
-        if (!table || range_is_empty(table->unsettled))
+        if (!table || !table->unsettled_to)
             continue;
-        os_unmap(table->unsettled);
-        table->mapped = table->unsettled.start - (uintptr_t)table->base;
-        table->unsettled.end = 0;
+        os_unmap(unsettled_part(table));
+        table->mapped = table->unsettled_from;
+        table->unsettled_to = 0;
     }
 }
 

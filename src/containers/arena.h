@@ -18,7 +18,8 @@ struct table {
     size_t capacity; /* set by its owner before first use */
     void *base;
     _Atomic size_t mapped;
-    struct range unsettled; /* what is being mapped or unmapped at its end */
+    /* What is being mapped or unmapped at its end. In offsets, since a table may lie in a root. */
+    _Atomic size_t unsettled_from, unsettled_to;
 };
 
 /* Chooses the addresses. Called once, before all else here. */

@@ -7,13 +7,13 @@
 #include "../support/stepper.h"
 
 #include "containers/arena.h"
+#include "heap/heap.h"
 #include "os/memory.h"
 #include "os/syscall.h"
-#include "spans/spans.h"
 #include "spans/sweep.h"
 #include "threads/worker.h"
 
-enum { BLOCK_BYTES = 200, BLOCKS = 100 };
+enum { BLOCK_BYTES = 200, BLOCKS = 20 };
 
 static void *root;
 static struct handle kept, last_lost;
@@ -33,11 +33,14 @@ static NOINLINE void follow_last_lost(void)
     sweep_follow((uintptr_t)reveal(last_lost), wait_for_fork);
 }
 
-static _Noreturn void use_heap(void)
+static NOINLINE _Noreturn void fill_span(void)
 {
-    for (int i = 0; i < 10 * BLOCKS; i++)
+    const struct unit unit = unit_at((uintptr_t)reveal(kept));
+    const struct size_class *shape = &size_classes[unit.class];
+    for (size_t i = 0; i < 4 * (size_t)shape->slots; i++)
         CHECK(!same(new_block(BLOCK_BYTES), kept));
-    spans_check();
+    for (size_t i = 0; i < shape->slots; i++)
+        CHECK(slot_state(unit_range(unit.first, 0).start + i * shape->slot_bytes));
     _exit(0);
 }
 
@@ -68,7 +71,7 @@ static void fork_amid_a_sweep(void)
     const long child = os_syscall(SYS_fork);
     has_forked = true;
     if (child == 0)
-        use_heap();
+        fill_span();
     worker_wait_until_gone(&sweeper);
     expect_success(child);
 }
@@ -79,8 +82,9 @@ static void table_half_grown(void)
     start_collector("");
     static struct table table = {.capacity = MIB};
     CHECK(table_grow(&table, PAGE_BYTES));
-    table.unsettled = range_at((uintptr_t)table.base + PAGE_BYTES, PAGE_BYTES);
-    CHECK(os_map(table.unsettled));
+    table.unsettled_from = PAGE_BYTES;
+    table.unsettled_to = 2 * PAGE_BYTES;
+    CHECK(os_map(range_at((uintptr_t)table.base + PAGE_BYTES, PAGE_BYTES)));
     const long child = os_syscall(SYS_fork);
     if (child == 0) {
         new_block(BLOCK_BYTES);
