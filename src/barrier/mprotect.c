@@ -158,7 +158,7 @@ static struct run piece_around(size_t page)
 static bool take_fault(uintptr_t address)
 {
     static THREAD_LOCAL struct {
-        uintptr_t address;
+        size_t offset; /* an address would keep its block */
         uint64_t protections;
     } last;
     if (!heap_contains(address))
@@ -176,8 +176,8 @@ static bool take_fault(uintptr_t address)
     } else {
         /* Another thread may have opened it first. If so, the write succeeds the second time. */
         ours = barrier.protections &&
-               (last.address != address || last.protections != barrier.protections);
-        last.address = address;
+               (last.offset != heap_offset(address) || last.protections != barrier.protections);
+        last.offset = heap_offset(address);
         last.protections = barrier.protections;
     }
     if (!is_holder)

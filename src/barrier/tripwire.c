@@ -116,7 +116,7 @@ void tripwire_lift(void)
 bool tripwire_take_fault(uintptr_t address)
 {
     static THREAD_LOCAL struct {
-        uintptr_t address;
+        size_t offset; /* an address would keep its block */
         uint64_t closings;
     } last;
     if (!tripwire.closings || !heap_contains(address))
@@ -126,8 +126,9 @@ bool tripwire_take_fault(uintptr_t address)
         return true;
     }
     /* Another thread may have opened it first. If so, the access succeeds the second time. */
-    const bool is_first_time = last.address != address || last.closings != tripwire.closings;
-    last.address = address;
+    const bool is_first_time =
+        last.offset != heap_offset(address) || last.closings != tripwire.closings;
+    last.offset = heap_offset(address);
     last.closings = tripwire.closings;
     return is_first_time;
 }

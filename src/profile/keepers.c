@@ -82,6 +82,7 @@ static void trace_variables(struct range range, uintptr_t origin, enum keeper_ki
     search.keeper.kind = kind;
     search.origin = origin;
     os_visit_touched(range, trace_words, NULL);
+    search.origin = 0; /* it may be a block's address, and this is a root */
 }
 
 static void trace_module(const struct module *module, const struct module_storage *storage,

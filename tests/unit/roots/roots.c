@@ -257,8 +257,30 @@ static void on_and_off(void)
     CHECK(!is_allocated(block));
 }
 
+static NOINLINE void fault_too_late(struct handle block)
+{
+    thread_begin_busy(current_thread);
+    CHECK(barrier_take_fault((uintptr_t)reveal(block)));
+    thread_end_busy(current_thread);
+}
+
+/* The barrier remembers a fault on a page that was open by the time that it looked. */
+static void late_fault(void)
+{
+    static void *root;
+    start_collector("");
+    const struct handle block = new_block(24);
+    store(hide(&root), block);
+    STEP(WHOLE_CYCLE);
+    fault_too_late(block);
+    store(hide(&root), NOTHING);
+    STEP(WHOLE_CYCLE);
+    CHECK(!is_allocated(block));
+}
+
 int main(void)
 {
+    test(late_fault, "the place of a fault is no root");
     for (kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
         test_each_barrier(on_and_off, kind->name);
     return tests_done();
