@@ -17,6 +17,8 @@
 
 #define STACK_BYTES (128 * KIB)
 
+static THREAD_LOCAL pid_t own_tid; /* of a thread of ours, which libc does not know */
+
 pid_t os_pid(void)
 {
     return (pid_t)os_syscall(SYS_getpid);
@@ -32,7 +34,9 @@ pid_t os_tid_of(pthread_t thread)
 pid_t os_tid(void)
 {
     const long tid = os_syscall(SYS_gettid);
-    return LIKELY(tid > 0) ? (pid_t)tid : os_tid_of(pthread_self());
+    if (LIKELY(tid > 0))
+        return (pid_t)tid;
+    return own_tid ? own_tid : os_tid_of(pthread_self());
 }
 
 static bool task_exists(pid_t tid)
@@ -79,11 +83,13 @@ struct start {
     _Alignas(16) void (*body)(void *data);
     void *data;
     const struct filter *filters;
+    const struct task *task;
 };
 
 static void arrive(void *top_of_stack)
 {
     const struct start *start = top_of_stack;
+    own_tid = (pid_t)start->task->running;
     sandbox_inherit(start->filters);
     start->body(start->data);
 }
@@ -95,7 +101,7 @@ bool task_start(struct task *task, struct range memory, void (*body)(void *data)
         return false;
     const struct thread_layout layout = cpu_lay_out_thread(memory);
     struct start *start = (struct start *)layout.top_of_stack - 1;
-    *start = (struct start){body, data, sandbox_thread_filters()};
+    *start = (struct start){body, data, sandbox_thread_filters(), task};
     if (!sandbox_allows(SYSTEM_CALL(SYS_clone, TASK_FLAGS, start, &task->running, &task->running,
                                     layout.thread_pointer)) ||
         !sandbox_allows(SYSTEM_CALL(SYS_exit)))

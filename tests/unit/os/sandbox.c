@@ -12,6 +12,7 @@
 
 #include "os/sandbox.h"
 #include "os/syscall.h"
+#include "os/task.h"
 #include "start/startup.h"
 #include "syscalls/request.h"
 
@@ -38,6 +39,24 @@ static void no_row_hides_another(void)
 {
     for (size_t i = 0; i < trial_count; i++)
         CHECK_EQUAL(trial_for(&trials[i].call) - trials, i);
+}
+
+static void ask_for_tid(void *answer)
+{
+    *(pid_t *)answer = os_tid();
+}
+
+static void task_knows_its_tid(void)
+{
+    static _Alignas(PAGE_BYTES) char memory[MIB];
+    struct task task = {0};
+    pid_t answer = 0;
+    sandbox_suspect_filter();
+    for (size_t i = 0; i < trial_count; i++)
+        sandbox_set_verdict(&trials[i], trials[i].call.number != SYS_gettid);
+    CHECK(task_start(&task, range_at((uintptr_t)memory, sizeof memory), ask_for_tid, &answer));
+    task_wait(&task);
+    CHECK_EQUAL(answer, task.tid);
 }
 
 enum { TRAP_FLAG = 0x100 };
@@ -103,6 +122,7 @@ int main(void)
     test(refuses_what_was_not_tried, "under an unread filter a call waits for its trial");
     test(refuses_what_has_no_row, "a call or an operation without a row is refused");
     test(no_row_hides_another, "each row is found by its own call");
+    test(task_knows_its_tid, "a thread of ours knows its id where gettid is forbidden");
     test(filter_for_all_waits_for_a_call, "a filter for all threads waits for a call that passed");
     return tests_done();
 }
