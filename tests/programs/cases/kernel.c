@@ -139,11 +139,12 @@ CASE(queued_by_rarer_means)
 
 CASE(queued_in_a_terminal)
 {
-    struct termios raw = {0};
+    struct termios raw;
     ends[1] = posix_openpt(O_RDWR | O_NOCTTY);
     if (ends[1] < 0)
         skip("there are no pseudo-terminals");
     CHECK(unlockpt(ends[1]) == 0 && (ends[0] = open(ptsname(ends[1]), O_RDWR | O_NOCTTY)) >= 0);
+    CHECK(tcgetattr(ends[0], &raw) == 0);
     cfmakeraw(&raw);
     CHECK(tcsetattr(ends[0], TCSANOW, &raw) == 0);
     parcels_hand_over(by_writev);
