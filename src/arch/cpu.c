@@ -11,7 +11,7 @@
 static THREAD_LOCAL char tls_landmark;
 
 enum {
-    LIBRARY_TLS_BYTES = 256, /* a test holds the library to this */
+    LIBRARY_TLS_BYTES = 384, /* tests hold the libraries to this */
     DESCRIPTOR_BYTES = 4096, /* a debugger reads as much of it as glibc's own has */
 };
 
