@@ -34,7 +34,7 @@ struct observer {
 struct sparing {
     bool leaves_any;       /* white, to be reclaimed */
     bool wants_cycle_soon; /* to come to a verdict before much more is lost */
-    bool has_seen_enough;  /* for its next review, however little is lost meanwhile */
+    bool has_seen_enough;  /* so that a longer wait for its next review would only cost memory */
     size_t doubtful_bytes; /* of what it has spared, the part that is probably garbage */
 };
 

@@ -161,7 +161,8 @@ struct sparing proven_spare(struct tracer *tracer, bool (*review)(void))
         spare_all();
     evidence_close();
 
-    result.has_seen_enough = verdicts_are_losing_fast(); /* by what they turn out to hold */
+    /* The first is by what they turn out to hold. */
+    result.has_seen_enough = verdicts_are_losing_fast() || verdicts_are_near();
     result.wants_cycle_soon |= result.has_seen_enough;
     result.doubtful_bytes = census.spared_bytes;
     FOR_EACH_DOSSIER (dossier)

@@ -179,6 +179,11 @@ bool verdicts_review(void)
     return hurried_cycles;
 }
 
+bool verdicts_are_near(void)
+{
+    return hurried_cycles && reviews_past_cap >= PATIENCE - 1 && reviews_past_cap <= PATIENCE;
+}
+
 /* Each witness costs time in every cycle, so many sites share a number of blocks too. */
 struct share verdicts_witness_share(void)
 {

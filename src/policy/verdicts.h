@@ -76,6 +76,9 @@ bool verdicts_are_losing_fast(void);
  * fast. */
 bool verdicts_review(void);
 
+/* Whether the cap will decide within two reviews, if the losses go on. */
+bool verdicts_are_near(void);
+
 /* The first is for an undecided site, and the second takes it back. */
 void verdicts_prove(struct dossier *dossier);
 void verdicts_retract(struct dossier *dossier);
