@@ -78,6 +78,19 @@ void await_announcement(void)
     REQUIRE(sem_wait(&announcements) == 0);
 }
 
+void await_sleep(pid_t thread)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
+    for (;; sched_yield()) {
+        char status[256] = "";
+        const int file = open(path, O_RDONLY);
+        REQUIRE(file >= 0 && read(file, status, sizeof status - 1) > 0 && close(file) == 0);
+        if (strstr(status, ") S "))
+            return;
+    }
+}
+
 int in_child(void (*body)(void))
 {
     const pid_t child = fork();

@@ -74,6 +74,9 @@ void *join(pthread_t thread);
 void announce(void);
 void await_announcement(void);
 
+/* On its way to a wait, a thread may still have a lost block in a register or in its red zone. */
+void await_sleep(pid_t thread);
+
 /* Runs `body` in a child, and returns its status as a shell would. */
 int in_child(void (*body)(void));
 

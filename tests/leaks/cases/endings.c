@@ -111,20 +111,10 @@ static void *send_signal(void *number)
     return NULL;
 }
 
-static bool main_thread_sleeps(void)
-{
-    char status[256] = "";
-    const int file = open("/proc/self/stat", O_RDONLY);
-    REQUIRE(file >= 0 && read(file, status, sizeof status - 1) > 0 && close(file) == 0);
-    return strstr(status, ") S ");
-}
-
-/* On its way there, the thread may still have the block in a scratch register. */
 static void *send_signal_to_sleeper(void *number)
 {
     await_announcement();
-    while (!main_thread_sleeps())
-        sched_yield();
+    await_sleep(getpid());
     announce();
     return send_signal(number);
 }

@@ -157,6 +157,7 @@ CASE(others_are_allocating, "direct 34/1")
 static void *lose_and_wait(void *way)
 {
     lose(35);
+    last_thread = gettid();
     announce();
     if (way == (void *)0)
         pause();
@@ -174,6 +175,7 @@ CASE(lost_by_waiting_threads, "direct 105/3 in lose_and_wait")
     for (uintptr_t way = 0; way < 3; way++) {
         start(lose_and_wait, (void *)way);
         await_announcement();
+        await_sleep(last_thread);
     }
 }
 
