@@ -199,27 +199,25 @@ CASE(unjoined_thread_result)
         CHECK(parcel_intact(thread_join(threads[i]), i));
 }
 
-static NOINLINE uintptr_t inverted_parcel(uint64_t tag)
-{
-    return ~(uintptr_t)parcel_new(tag);
-}
-
-/* Runs assembly that turns %0 and %1 into pointers, hides them until the leak is over, and brings
- * them back. The neighbours keep the two from being held by a pointer past another's end. */
-#define SURVIVE_IN_ASSEMBLY(hide, wait, recover, ...)                                  \
-    do {                                                                               \
-        global_slots[0] = parcel_new(0);                                               \
-        uintptr_t first = inverted_parcel(1), second = inverted_parcel(2);             \
-        global_slots[3] = parcel_new(3);                                               \
-        scrub_stack();                                                                 \
-        start_leaking();                                                               \
-        __asm__ volatile("not %0; not %1\n" hide "\n1: " wait "\n"                     \
-                         "cmpb $0, %2; je 1b\n" recover                                \
-                         : "+r"(first), "+r"(second)                                   \
-                         : "m"(leak_finished)                                          \
-                         : "cc", "memory", __VA_ARGS__);                               \
-        CHECK(parcel_intact((void *)first, 1) && parcel_intact((void *)second, 2));    \
-        CHECK(parcel_intact(global_slots[0], 0) && parcel_intact(global_slots[3], 3)); \
+/* Runs assembly that moves two pointers from their slots to %0 and %1, hides them until the leak is
+ * over, and brings them back. A pause may come at any moment, so they are never out of its reach.
+ * The neighbours keep the two from being held by a pointer past another's end. */
+#define SURVIVE_IN_ASSEMBLY(hide, wait, recover, ...)                                   \
+    do {                                                                                \
+        struct parcel *first, *second;                                                  \
+        parcels_fill(global_slots);                                                     \
+        scrub_stack();                                                                  \
+        start_leaking();                                                                \
+        __asm__ volatile("xor %0, %0; xchg %0, %2; xor %1, %1; xchg %1, %3\n" hide "\n" \
+                         "1: " wait "\n"                                                \
+                         "cmpb $0, %4; je 1b\n" recover                                 \
+                         : "=&r"(first), "=&r"(second), "+m"(global_slots[1]),          \
+                           "+m"(global_slots[2])                                        \
+                         : "m"(leak_finished)                                           \
+                         : "cc", "memory", __VA_ARGS__);                                \
+        global_slots[1] = first;                                                        \
+        global_slots[2] = second;                                                       \
+        parcels_verify(global_slots);                                                   \
     } while (0)
 
 CASE(registers_only)
