@@ -2,6 +2,7 @@
  * kernel does not fault, but fails with EFAULT, and so calls pin what they may write to. */
 #include <sys/resource.h>
 
+#include "barrier/late.h"
 #include "barrier/method.h"
 #include "buffers/outputs.h"
 #include "heap/heap.h"
@@ -157,10 +158,7 @@ static struct run piece_around(size_t page)
 
 static bool take_fault(uintptr_t address)
 {
-    static THREAD_LOCAL struct {
-        size_t offset; /* an address would keep its block */
-        uint64_t protections;
-    } last;
+    static THREAD_LOCAL struct late_fault last;
     if (!heap_contains(address))
         return false;
     size_t page = heap_offset(address) >> PAGE_SHIFT;
@@ -174,11 +172,7 @@ static bool take_fault(uintptr_t address)
         open_locked(piece_around(page));
         method_count_faults(1);
     } else {
-        /* Another thread may have opened it first. If so, the write succeeds the second time. */
-        ours = barrier.protections &&
-               (last.offset != heap_offset(address) || last.protections != barrier.protections);
-        last.offset = heap_offset(address);
-        last.protections = barrier.protections;
+        ours = fault_may_be_late(&last, address, barrier.protections);
     }
     if (!is_holder)
         lock_release(&barrier.lock);

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "barrier/late.h"
 #include "buffers/data.h"
 #include "buffers/look.h"
 #include "heap/ceded.h"
@@ -115,22 +116,14 @@ void tripwire_lift(void)
 
 bool tripwire_take_fault(uintptr_t address)
 {
-    static THREAD_LOCAL struct {
-        size_t offset; /* an address would keep its block */
-        uint64_t closings;
-    } last;
+    static THREAD_LOCAL struct late_fault last;
     if (!tripwire.closings || !heap_contains(address))
         return false;
     if (tripwire_covers(address)) {
         tripwire_open(range_at(address, 1));
         return true;
     }
-    /* Another thread may have opened it first. If so, the access succeeds the second time. */
-    const bool is_first_time =
-        last.offset != heap_offset(address) || last.closings != tripwire.closings;
-    last.offset = heap_offset(address);
-    last.closings = tripwire.closings;
-    return is_first_time;
+    return fault_may_be_late(&last, address, tripwire.closings);
 }
 
 static void open_buffer(struct range buffer, void *unused)

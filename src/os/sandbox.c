@@ -103,7 +103,7 @@ bool sandbox_minds_origin(const struct system_call *call, uintptr_t origin)
 bool sandbox_finds_unseen_filter(void)
 {
     if (sandbox_suspects_filter() || sandbox_knows_filters() ||
-        sandbox_perform(&(struct system_call){SYS_prctl, {PR_GET_SECCOMP}}) <= 0)
+        sandbox_perform(SYSTEM_CALL(SYS_prctl, PR_GET_SECCOMP)) <= 0)
         return false;
     has_met_unseen_filter = true;
     return true;

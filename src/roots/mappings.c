@@ -230,9 +230,10 @@ static void add_mapping(const struct mapping *mapping, void *data)
         !mapping->protection && range_size(mapping->range) > LARGEST_SEALED_MAPPING;
     if (is_root && is_reservation)
         add_populated_pages(surveyor, mapping->range);
+    const bool may_be_shared = mapping->shared || is_really_memory(mapping->path);
     lock_acquire(&mappings_lock);
-    surveyor->survey->has_shared_memory |= (mapping->shared || is_really_memory(mapping->path)) &&
-                                           (is_root || ranges_overlap(&declared, mapping->range));
+    surveyor->survey->has_shared_memory |=
+        may_be_shared && (is_root || ranges_overlap(&declared, mapping->range));
     put(&mapped, mapping->range, true);
     if (is_root && !is_reservation)
         put(&roots, mapping->range, true);

@@ -395,33 +395,35 @@ void small_check(void)
     }
 }
 
-/* A class's lists and counts follow from the free bits, each of which is right at any moment. A
- * span that was being made or given up is left out. */
+/* Returns 0 after the last. A span that was being made or given up is passed over. */
+static size_t whole_span_after(unsigned class, size_t previous)
+{
+    const size_t units = size_classes[class].units, end = heap.extent >> UNIT_SHIFT;
+    for (size_t first = previous + 1; first + units <= end; first++) {
+        const struct unit head = heap.units[first], tail = heap.units[first + units - 1];
+        if (head.class == class && head.first == first && tail.first == first)
+            return first;
+    }
+    return 0;
+}
+
+/* A class's lists and counts follow from the free bits, each of which is right at any moment. */
 static void rebuild_lists(unsigned class)
 {
-    const struct size_class *shape = &size_classes[class];
     struct pool *pool = &pools[class];
-    const size_t end = heap.extent >> UNIT_SHIFT;
     lock_acquire(&pool->lock);
     pool->available = pool->trimmed = 0;
     count_loose(class, -(ptrdiff_t)pool->loose_slots);
-    for (int pass = 0; pass < 2; pass++) { /* the first empties the lists of further pools */
-        for (size_t first = 1; first + shape->units <= end; first++) {
-            const struct unit head = heap.units[first], tail = heap.units[first + shape->units - 1];
-            if (head.class != class || head.first != first || tail.first != first)
-                continue;
-            struct span *span = &heap.spans[first];
-            if (pass == 0) {
-                *list_of(class, span->pool) = 0;
-                continue;
-            }
-            span->trimmed_slots = 0;
-            span->free_slots =
-                (uint32_t)bitmap_count((const bitmap_word *)free_bits(first), 0, shape->slots);
-            count_loose(class, span->free_slots);
-            if (span->free_slots)
-                list_add(class, first);
-        }
+    for (size_t first = 0; (first = whole_span_after(class, first));)
+        *list_of(class, heap.spans[first].pool) = 0;
+    for (size_t first = 0; (first = whole_span_after(class, first));) {
+        struct span *span = &heap.spans[first];
+        span->trimmed_slots = 0;
+        span->free_slots = (uint32_t)bitmap_count((const bitmap_word *)free_bits(first), 0,
+                                                  size_classes[class].slots);
+        count_loose(class, span->free_slots);
+        if (span->free_slots)
+            list_add(class, first);
     }
     lock_release(&pool->lock);
 }
