@@ -261,6 +261,9 @@ enum finish cycle_finish(bool whatever_it_takes)
     enum finish result = take_pause(whatever_it_takes, true, FOREVER);
     if (result != FINISH_UNCONFIRMED)
         return result;
-    threads_let_run();
+    if (!threads_let_run(HANDSHAKE_TIMEOUT)) {
+        ongoing_give_up(REASON_UNANSWERED);
+        return FINISH_GIVEN_UP;
+    }
     return take_pause(whatever_it_takes, false, FOREVER);
 }

@@ -19,6 +19,7 @@
 
 /* A thread that the signal finds computing is given this long to reach a call. */
 #define GRACE (40 * MICROSECOND)
+#define GRACE_IS_OVER FOREVER
 
 static _Atomic uint32_t answers, resumptions; /* futexes */
 static _Atomic uint64_t waiting_since;        /* when this stop first kept a thread waiting; or 0 */
@@ -63,7 +64,7 @@ static bool grace_has_ended(struct thread *thread)
     const uint64_t ends = thread->handshake.grace_ends, now = os_now();
     if (now < ends || (!waiting_since && now - ends < LONGEST_GRACE))
         return false;
-    thread->handshake.grace_ends = FOREVER;
+    thread->handshake.grace_ends = GRACE_IS_OVER;
     return true;
 }
 
@@ -237,14 +238,19 @@ static bool any_thread_is_parked(void)
     return false;
 }
 
-void threads_let_run(void)
+/* One that is waiting for a CPU would count as stopped again, at the very same instruction. */
+bool threads_let_run(uint64_t timeout)
 {
     ASSERT(!all_are_stopped);
-    const uint64_t end = os_now() + RESEND_AFTER;
-    for (bool parked = true; parked && os_now() < end;) {
-        parked = any_thread_is_parked();
-        os_wait(&resumptions, resumptions, FIRST_LOOK_AFTER);
+    const uint64_t start = os_now();
+    for (bool lags = true; lags;) {
+        const uint64_t waited = os_now() - start;
+        if (waited > timeout)
+            return !threads_mid_stride;
+        lags = threads_mid_stride || (waited < RESEND_AFTER && any_thread_is_parked());
+        os_sleep(max_size(FIRST_LOOK_AFTER, waited / 4));
     }
+    return true;
 }
 
 /* Delivers the handshake's signal now, if it is pending, rather than in the call or after exec. */
@@ -316,20 +322,21 @@ void handshake_become_running(struct thread *self)
 
 /* At just any instruction a pointer may be in pieces, as in a swap that goes byte by byte. At a
  * call it is whole, so the thread is given a moment to reach malloc, free or the kernel. A
- * handshake that stops nobody is answered in passing. */
+ * handshake that stops nobody is answered in passing. Only the marker ends that grace: signals
+ * queue, and so a thread that had no CPU for a while takes several in a row. */
 void handshake_answer_mid_stride(struct thread *self)
 {
     ASSERT(self->masks.handling && !self->busy);
     if (answer(self, 0, THREAD_PAUSED)) {
         handshake_become_running(self);
-    } else if (self->handshake.word & THREAD_WARNED) {
-        threads_mid_stride++;
-        region_park(self);
-        threads_mid_stride--;
-    } else {
+    } else if (!(self->handshake.word & THREAD_WARNED)) {
         cache_shut_fast_paths();
         self->handshake.grace_ends = os_now() + GRACE;
         self->handshake.word |= THREAD_WARNED;
+    } else if (self->handshake.grace_ends == GRACE_IS_OVER) {
+        threads_mid_stride++;
+        region_park(self);
+        threads_mid_stride--;
     }
 }
 

@@ -19,9 +19,9 @@ uint64_t threads_stopped_at(void);
 
 void threads_resume(void);
 
-/* After that: waits, but not for long, until the threads that it stopped have got a little further.
- */
-void threads_let_run(void);
+/* After that: waits until the threads that it stopped have got a little further. Returns false if
+ * one that was between two calls has not, after `timeout`. */
+bool threads_let_run(uint64_t timeout);
 
 /* While they are stopped: whether one may be between two calls, if only under a handler. */
 bool threads_stopped_mid_stride(void);
