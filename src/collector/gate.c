@@ -12,6 +12,7 @@
 
 static struct lock lock = LOCK_OF(RANK_GATE);
 static atomic_bool turn_is_taken, any_turn_was_taken;
+static _Atomic uint32_t news; /* a futex */
 
 static _Atomic uint32_t suspensions; /* a futex */
 static THREAD_LOCAL uint32_t own_suspensions;
@@ -57,6 +58,24 @@ void gate_end_turn(void)
 {
     ASSERT(turn_is_taken);
     turn_is_taken = false;
+    gate_spread_news();
+}
+
+uint32_t gate_news(void)
+{
+    return news;
+}
+
+void gate_spread_news(void)
+{
+    news++;
+    os_wake_all(&news);
+}
+
+void gate_await_news(struct thread *self, uint32_t seen, uint64_t nanoseconds)
+{
+    if (nanoseconds && turn_is_taken)
+        region_wait(self, &news, seen, nanoseconds);
 }
 
 /* Under a filter that forbids the clock, the time is always 0. */

@@ -24,6 +24,12 @@ bool gate_is_suspended(void);
 void gate_take_turn(void);
 void gate_end_turn(void);
 
+/* The end of a turn is news, and so is that of a cycle within one. The last waits for news, unless
+ * there has been some since `seen` or no turn is taken. */
+uint32_t gate_news(void);
+void gate_spread_news(void);
+void gate_await_news(struct thread *self, uint32_t seen, uint64_t nanoseconds);
+
 /* The first waits while a cycle is queued, and returns whether any turn has ever been taken. It
  * does not wait for the end of one. */
 bool gate_suspend(struct thread *self);

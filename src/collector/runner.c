@@ -73,6 +73,7 @@ static struct cycle_record run_for_malloc(enum barrier_kind barrier,
     result.outcome.root_bytes += heap.guests_in_use;
     throttle_end_cycle(its_policy->reclaims ? &result.outcome : NULL, result.record.given_up);
     ration_renew();
+    gate_spread_news();
     announce_cycle(&result.record);
     ended[REALM_MALLOC] += counts;
     os_wake_all(&ended[REALM_MALLOC]);

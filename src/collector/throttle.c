@@ -2,6 +2,7 @@
 
 #include "collector/crew.h"
 #include "collector/cycle.h"
+#include "collector/gate.h"
 #include "collector/limit.h"
 #include "collector/ration.h"
 #include "heap/tables.h"
@@ -11,7 +12,6 @@
 #include "spans/sweep.h"
 #include "spans/units.h"
 #include "threads/aside.h"
-#include "threads/region.h"
 
 /* What one slow allocation pays: marking in proportion to its size, within these bounds. */
 enum { ASSIST_RATIO = 8 };
@@ -58,8 +58,6 @@ static struct {
     _Atomic size_t leeway; /* for roots that the plan did not know of */
 
     _Atomic size_t next_weighing; /* in resident bytes; SIZE_MAX if none is to come */
-
-    _Atomic uint32_t cycles_ended; /* a futex */
 } throttle;
 
 static void set_level(struct level *level, size_t in_use, size_t resident)
@@ -184,8 +182,6 @@ void throttle_end_cycle(const struct cycle_outcome *outcome, bool was_given_up)
     if (was_given_up)
         throttle.early = SIZE_MAX;
     throttle.came_early = false;
-    throttle.cycles_ended++;
-    os_wake_all(&throttle.cycles_ended);
 }
 
 static void weigh_doubtful_blocks(void *unused)
@@ -328,15 +324,13 @@ uint64_t throttle_brake(struct thread *self, size_t bytes)
 void throttle_keep_in_step(struct thread *self, size_t bytes)
 {
     ASSERT(!self->busy);
-    const uint32_t ended = throttle.cycles_ended;
+    const uint32_t news = gate_news();
     const size_t in_use = heap.in_use;
-    const uint64_t braking = throttle_brake(self, bytes);
-    if (braking)
-        region_wait(self, &throttle.cycles_ended, ended, braking);
+    gate_await_news(self, news, throttle_brake(self, bytes));
     const struct pace pace = {.goal = in_use_at(&throttle.goal), .work = throttle.work};
     const size_t debt = pacer_debt(&pace, throttle.start, in_use, cycle_progress());
     if ((throttle_assist(self, bytes, debt) && !throttle_is_overrun()) ||
         in_use <= in_use_at(&throttle.ceiling) || sweep_for(self, bytes, SIZE_MAX))
         return;
-    region_wait(self, &throttle.cycles_ended, ended, ration_take(bytes, margin_for_ration()));
+    gate_await_news(self, news, ration_take(bytes, margin_for_ration()));
 }

@@ -1,7 +1,12 @@
 /* However late the marker is, a thread does not allocate past the ceiling for nothing. */
+#include <pthread.h>
+#include <sched.h>
+
 #include "../support/stepper.h"
 
+#include "collector/gate.h"
 #include "collector/throttle.h"
+#include "os/clock.h"
 #include "spans/sweep.h"
 #include "spans/units.h"
 #include "start/malloc.h"
@@ -36,9 +41,34 @@ static void unplanned_roots_bring_no_hurry(void)
     CHECK(throttle_is_overrun());
 }
 
+static void *end_turn_once_awaited(void *waiter)
+{
+    while (!(((struct thread *)waiter)->handshake.word & THREAD_SAFE))
+        sched_yield();
+    gate_end_turn();
+    return NULL;
+}
+
+/* A thread that the end of a cycle has woken may come to wait again before the marker has let go of
+ * its turn. No cycle would then end that wait. */
+static void wait_ends_with_the_turn(void)
+{
+    struct thread *self = start_collector("");
+    gate_lock(self);
+    gate_take_turn();
+    gate_unlock(self);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, end_turn_once_awaited, self) == 0);
+    gate_await_news(self, gate_news(), FOREVER);
+    CHECK(!gate_turn_is_taken());
+    gate_await_news(self, gate_news(), FOREVER);
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
 int main(void)
 {
     test_each_barrier(unplanned_roots_bring_no_hurry, "the first cycle allows for large roots");
     test_each_barrier(idle_memory_excuses_no_sweep, "past the ceiling, a thread sweeps");
+    test(wait_ends_with_the_turn, "a wait for a cycle does not outlast the turn");
     return tests_done();
 }
