@@ -1,6 +1,7 @@
 /* A suspension keeps cycles out, but stalls nobody for good: not its owner, another thread or a
  * child. */
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -12,8 +13,24 @@
 #include "collector/gate.h"
 #include "collector/stats.h"
 #include "options/options.h"
+#include "os/clock.h"
 #include "process/fork.h"
 #include "start/startup.h"
+
+/* A queued cycle loses its place after a second, which a busy machine can let pass anywhere. So the
+ * gate is built here with a clock that a test may hold. */
+static _Atomic uint64_t held_time; /* 0 while the clock runs */
+static atomic_int clock_readings;
+
+static uint64_t read_gates_clock(void)
+{
+    clock_readings++;
+    return held_time ? held_time : os_now();
+}
+
+#define os_now read_gates_clock
+#include "collector/gate.c" /* NOLINT(bugprone-suspicious-include) */
+#undef os_now
 
 static uint64_t cycles(void)
 {
@@ -57,16 +74,26 @@ static void endless_suspension(void)
     CHECK_EQUAL(cycles(), 1);
 }
 
+/* The queued thread reads the clock once in each look, so a second reading shows that one is over.
+ */
+static void await_look_at_gate(void)
+{
+    for (const int before = clock_readings; clock_readings < before + 2; sched_yield())
+        CHECK(!postponement_is_reported());
+}
+
 /* As when hundreds of threads are in setuid, which glibc runs one at a time. */
 static void backlog_of_suspensions(void)
 {
     enum { SUSPENSIONS = 60 };
     pthread_t thread;
+    held_time = os_now();
     for (int i = 0; i < SUSPENSIONS; i++)
         collector_suspend(library_enter());
     CHECK(pthread_create(&thread, NULL, collect, NULL) == 0);
     for (int i = 0; i < SUSPENSIONS; i++) {
-        usleep(25000);
+        held_time += 25 * MILLISECOND;
+        await_look_at_gate();
         collector_resume();
     }
     CHECK(pthread_join(thread, NULL) == 0);
@@ -90,6 +117,7 @@ static void endless_suspension_among_others(void)
 static void serving_marker(void)
 {
     CHECK(setenv(OPTIONS_VARIABLE, "reclaim=on:control=1", true) == 0);
+    held_time = os_now();
     struct thread *self = library_enter();
     collector_suspend(self);
     collector_resume();
@@ -105,6 +133,7 @@ static void serving_marker(void)
 static void suspension_within_queue(void)
 {
     struct thread *self = library_enter();
+    held_time = os_now();
     CHECK(gate_queue_cycle(self));
     collector_suspend(self);
     collector_resume();
