@@ -1,5 +1,7 @@
 /* A program to ask questions of. It obeys one word a line, and answers each with its pid. */
 #include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@ enum { NOBODY = 65534 };
 
 static void *volatile sink, *volatile list;
 static volatile uintptr_t disguised;
+static _Atomic bool is_in_use;
 
 static NOINLINE void lose(void)
 {
@@ -41,21 +44,22 @@ static NOINLINE void show(void)
     sink = (void *)~disguised;
 }
 
-static NOINLINE void count_in_hiding(void)
-{
-    ++*(volatile long *)~disguised;
-}
-
-/* The block is in use, though hardly ever in sight. The thread never sleeps, since a whole check
- * could pass meanwhile. */
+/* The block is in use, and no register has its address. A cycle does not wait for a thread that is
+ * in the kernel, so this one makes no call: each pause first gives it time to run. */
 static void *use_hidden_block(void *unused)
 {
-    for (;;) {
-        count_in_hiding();
-        for (int i = 0; i < 100; i++)
-            getppid();
-    }
+    const uintptr_t offset = (uintptr_t)1 << 45, base = ~(disguised + offset);
+    for (;; is_in_use = true)
+        __asm__ volatile("incq (%0,%1)" : : "r"(base), "r"(offset) : "memory", "cc");
     return unused;
+}
+
+static void use(void)
+{
+    if (pthread_create(&(pthread_t){0}, NULL, use_hidden_block, NULL) != 0)
+        abort();
+    while (!is_in_use)
+        sched_yield();
 }
 
 /* The child takes over. */
@@ -77,7 +81,7 @@ int main(void)
         if (strcmp(word, "show") == 0)
             show();
         if (strcmp(word, "use") == 0)
-            pthread_create(&(pthread_t){0}, NULL, use_hidden_block, NULL);
+            use();
         if (strcmp(word, "fork") == 0)
             hand_over();
         if (strcmp(word, "drop") == 0 && setuid(NOBODY) != 0)
