@@ -25,6 +25,7 @@ local kept = {}
 for round = 1, 160 do
   local _, thrown = pcall(function() error(grow(10, tostring(round))) end)
   kept[round % 16 + 1] = thrown
+  if round == 80 then io.read() end
   if round % 16 == 0 then print(round, digest(kept[round // 16])) end
 end
 kept = nil
