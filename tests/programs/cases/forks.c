@@ -54,6 +54,7 @@ static void allocate(int number, siginfo_t *info, void *context)
     do_nothing(number, info, context);
     for (int i = 0; i < 20; i++)
         free(malloc(LARGE_BYTES));
+    ualarm(200, 0); /* only now, so that the thread gets on however long that took */
 }
 
 int register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -69,11 +70,11 @@ CASE(beside_the_list_of_handlers)
     allow_signal(SIGALRM, false);
     const pthread_t forker = thread_start(fork_often, NULL);
     allow_signal(SIGALRM, true);
-    for (tick_every(200); forks_left > 0;) {
+    for (ualarm(200, 0); forks_left > 0;) {
         CHECK(register_atfork(NULL, NULL, scrub_stack, &module) == 0);
         finalize(&module);
     }
-    tick_every(0);
+    allow_signal(SIGALRM, false);
     thread_join(forker);
     leak();
 }
