@@ -147,11 +147,17 @@ static void *check_argument(void *parcel)
     return NULL;
 }
 
+/* They start detached, since pthread_detach may read a stack that is gone if its thread ends
+ * meanwhile. */
 CASE(bursts_of_detached_threads)
 {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    CHECK(pthread_attr_init(&attributes) == 0 &&
+          pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) == 0);
     WHILE_LEAKING {
         for (int i = 0; i < PARCELS; i++)
-            CHECK(pthread_detach(thread_start(check_argument, parcel_new(1))) == 0);
+            CHECK(pthread_create(&thread, &attributes, check_argument, parcel_new(1)) == 0);
         for (int i = 0; i < PARCELS; i++)
             wait_for(&done);
     }
