@@ -255,12 +255,13 @@ static void *answer_signals(void *sender)
 static void take_signals_from_outside(void (*work)(void))
 {
     static pid_t sender;
+    const pid_t receiver = getpid();
     block_all();
     CHECK(pipe(ends) == 0);
     sender = fork_checked();
     for (size_t round = 0; sender == 0; round++) {
         int number = contested[round % COUNT_OF(contested)], answer = 0;
-        if (close(ends[1]), kill(getppid(), number), read(ends[0], &answer, sizeof answer) <= 0)
+        if (close(ends[1]), kill(receiver, number), read(ends[0], &answer, sizeof answer) <= 0)
             _exit(0);
         CHECK(answer == number && usleep(2000) == 0);
     }
@@ -304,11 +305,11 @@ CASE(sent_from_outside_during_spawning)
 }
 
 /* The child of posix_spawn waits to open a FIFO, until the sender has done. */
-static _Noreturn void send_to_group_on_request(pid_t group, int requests)
+static _Noreturn void send_to_group_on_request(int requests)
 {
     CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
     for (int number; read(requests, &number, sizeof number) > 0;) {
-        CHECK(usleep(5000) == 0 && kill(-group, number) == 0 && usleep(2000) == 0);
+        CHECK(usleep(5000) == 0 && kill(0, number) == 0 && usleep(2000) == 0);
         CHECK(close(open("fifo", O_WRONLY)) == 0);
         CHECK(write(requests, "", 1) == 1); /* or the next child might find it still open */
     }
@@ -325,7 +326,7 @@ CASE(sent_to_the_group_during_spawning)
     const pid_t sender = fork_checked();
     if (sender == 0) {
         close(ends[1]);
-        send_to_group_on_request(getppid(), ends[0]);
+        send_to_group_on_request(ends[0]);
     }
     posix_spawn_file_actions_t actions;
     CHECK(posix_spawn_file_actions_init(&actions) == 0);

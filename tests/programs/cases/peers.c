@@ -6,12 +6,12 @@
 #include "../support/system.h"
 
 /* For each address that it is sent, it answers with the result of a write there. */
-static _Noreturn void write_to_parent(int requests, int answers)
+static _Noreturn void write_to_parent(pid_t parent, int requests, int answers)
 {
     static char bytes[COLD_BYTES];
     for (void *target; read(requests, &target, sizeof target) == sizeof target;) {
         const struct iovec own = {bytes, sizeof bytes}, parents = {target, sizeof bytes};
-        const int error = process_vm_writev(getppid(), &own, 1, &parents, 1, 0) < 0 ? errno : 0;
+        const int error = process_vm_writev(parent, &own, 1, &parents, 1, 0) < 0 ? errno : 0;
         CHECK(write(answers, &error, sizeof error) == sizeof error);
     }
     _exit(0);
@@ -22,10 +22,10 @@ CASE(invited_peer_writes_to_the_heap)
     int requests[2], answers[2];
     CHECK(pipe(requests) == 0 && pipe(answers) == 0);
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0); /* it fails where Yama is absent */
-    const pid_t child = fork_checked();
+    const pid_t parent = getpid(), child = fork_checked();
     if (child == 0) {
         close(requests[1]);
-        write_to_parent(requests[0], answers[1]);
+        write_to_parent(parent, requests[0], answers[1]);
     }
     WHILE_LEAKING {
         void *target = cold_buffer();
