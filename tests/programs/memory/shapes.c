@@ -1,4 +1,5 @@
 /* A program takes no more memory than it needs, and loses nothing by what is done to that end. */
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <malloc.h>
@@ -125,6 +126,14 @@ CASE(idle_after_losing)
     idle_until_below(22 * MIB);
 }
 
+/* No cycle is under way or due after this. One that is about to begin would meet the filter. */
+static void settle(void)
+{
+    void (*collect)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, "gleaner_collect");
+    if (collect)
+        collect();
+}
+
 static void *confine_and_idle(void *unused)
 {
     struct sock_filter rules[] = {
@@ -133,11 +142,11 @@ static void *confine_and_idle(void *unused)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     const struct sock_fprog filter = {COUNT_OF(rules), rules};
-    const struct timespec settling = {.tv_nsec = 500 * NANOSECONDS_PER_MS};
     fill_blocks(20 * MIB, 1000);
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && nanosleep(&settling, NULL) == 0);
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    settle();
     CHECK(raw_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&filter, 0) == 0);
-    for (const double start = now_ms(); now_ms() - start < 1500;)
+    for (const double start = now_ms(); now_ms() - start < 2000;)
         nanosleep(&nap, NULL);
     return unused;
 }
