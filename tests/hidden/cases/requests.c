@@ -37,10 +37,8 @@ CASE(everything_is_freed)
 /* Its neighbours stay, and so does the memory around it. */
 CASE(free_of_a_reclaimed_block)
 {
-    make_hidden(&xored, FEW);
-    for (size_t i = 0; i < FEW; i++)
-        if (i != FEW / 2)
-            in_the_open.put(i, xored.get(i));
+    make_hidden(&in_the_open, FEW);
+    xored.put(FEW / 2, in_the_open.get(FEW / 2));
     collect();
     free(xored.get(FEW / 2));
 }
