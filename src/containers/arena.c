@@ -15,13 +15,14 @@ static struct table *_Atomic tables[MAX_TABLES];
 
 /* Bytes 5 and 4 of a heap address are a rare control character and a value from 0x81 to 0xe0: a
  * pair that text, small numbers, doubles and other pointers seldom hold. With an unlimited stack
- * the kernel maps downwards from 0x1555..., so lower signatures are out.
+ * the kernel maps downwards from 0x1555..., so lower signatures are out. So is 0x19, since
+ * 0x1999... is how a tenth is written wherever something is divided by ten.
  *
  * It starts in the second quarter of a gigabyte, so that until it is large no word can be read as
  * two of its addresses (mark/encoded.c). */
 void arena_init(void)
 {
-    static const uint8_t signatures[] = {0x17, 0x19, 0x1c, 0x1d};
+    static const uint8_t signatures[] = {0x17, 0x1c, 0x1d};
     uint64_t random = (uintptr_t)&random >> 4;
     os_syscall(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
     uintptr_t signature = signatures[random % COUNT_OF(signatures)];

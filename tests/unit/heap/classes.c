@@ -1,6 +1,9 @@
 /* The size classes, for every size, alignment and offset. */
+#include <string.h>
+
 #include "../support/tap.h"
 
+#include "containers/arena.h"
 #include "heap/classes.h"
 
 static size_t span_bytes(const struct size_class *class)
@@ -79,6 +82,23 @@ static void reciprocals_divide_exactly(void)
     CHECK_EQUAL(class_slot_at(&size_classes[CLASS_LARGE], (size_t)1 << 37), 0);
 }
 
+/* It is a root, and so would hide a leak in the rare run whose heap lay there. */
+static void table_points_into_no_heap(void)
+{
+    enum { PLACES = 100 };
+    static struct table heaps[PLACES];
+    for (size_t i = 0; i < PLACES; i++) {
+        arena_init();
+        const struct range heap =
+            range_at((uintptr_t)table_place_as_heap(&heaps[i]), HEAP_CAPACITY);
+        for (size_t offset = 0; offset + sizeof(uintptr_t) <= sizeof size_classes; offset++) {
+            uintptr_t word;
+            memcpy(&word, (const char *)size_classes + offset, sizeof word);
+            CHECK(!range_contains(heap, word));
+        }
+    }
+}
+
 int main(void)
 {
     classes_init();
@@ -88,5 +108,6 @@ int main(void)
     test(alignments_get_the_tightest_class, "so does each size with each alignment");
     test(reciprocals_divide_exactly, "the reciprocal gives the slot of every offset");
     test(kinds_have_their_own, "leaf and tracked blocks have classes of their own");
+    test(table_points_into_no_heap, "no word of the table can be a heap address");
     return tests_done();
 }
