@@ -190,6 +190,7 @@ struct cycle_result cycle_end(void)
     size_t spared = 0;
     ongoing.brake = 0;
     marks.are_held = false;
+    marks.births_are_black = false;
     tracked_note_cycle(false);
     verify_end_round();
     barrier_stop();
@@ -342,6 +343,7 @@ void cycle_reset(void)
     heap.realm = REALM_MALLOC;
     ongoing.brake = 0;
     marks.are_held = false;
+    marks.births_are_black = false;
     tracked_note_cycle(false);
     verify_end_round();
     crew_reset();

@@ -24,7 +24,7 @@ struct ongoing {
     size_t faults_before, reclaimed_before, in_use_when_marked;
     size_t scanned_root_bytes; /* in the last pass */
     _Atomic unsigned brake;
-    size_t in_use_when_held, born_black;
+    size_t in_use_before_black_births, born_black;
     struct sparing sparing;
 };
 

@@ -148,15 +148,30 @@ static void mark_caches(void)
             cache_mark(&thread->cache);
 }
 
+static void begin_black_births(void)
+{
+    ASSERT(threads_are_stopped() && !marks.births_are_black);
+    marks.births_are_black = true;
+    ongoing.in_use_before_black_births = heap.in_use;
+    mark_caches();
+}
+
+static void end_black_births(void)
+{
+    ASSERT(!marks.are_held);
+    const size_t in_use = heap.in_use;
+    if (atomic_exchange(&marks.births_are_black, false))
+        ongoing.born_black += in_use - min_size(in_use, ongoing.in_use_before_black_births);
+}
+
 static void end_marking(void)
 {
     crew_accept_help(false);
     ongoing.brake = 0;
     ongoing.in_use_when_marked = ongoing_in_use();
     ongoing.reclaimed_before = sweep_reclaimed().bytes;
-    if (atomic_exchange(&marks.are_held, false))
-        ongoing.born_black = ongoing.in_use_when_marked -
-                             min_size(ongoing.in_use_when_marked, ongoing.in_use_when_held);
+    marks.are_held = false;
+    end_black_births();
 }
 
 static void condemn_white_blocks(void)
@@ -185,8 +200,7 @@ static enum finish hold_marks(void)
 {
     marks.are_held = true;
     crew_work_alone(true); /* the policy must see all that it spares */
-    ongoing.in_use_when_held = heap.in_use;
-    mark_caches();
+    begin_black_births();
     if (ongoing.record.barrier != BARRIER_NONE)
         return FINISH_HELD;
     return pause_spare() ? drain_in_pause(FOREVER) : FINISH_ALL_SPARED;
@@ -215,6 +229,8 @@ static enum finish take_pause(bool whatever_it_takes, bool wants_confirmation,
     if (!stop_world(waiting_since, &stopped_at))
         return FINISH_GIVEN_UP;
     tell_guest(PAUSE_STOPPED);
+    if (!marks.are_held)
+        end_black_births();
     const size_t marked_before = crew_marked_bytes();
     const os_sigset admitted = faults_admit();
     ongoing.tracer->reads_sealed = true;
@@ -223,6 +239,8 @@ static enum finish take_pause(bool whatever_it_takes, bool wants_confirmation,
         whatever_it_takes ? FOREVER : stopped_at + ongoing.settings.pause_budget / 4 * 3);
     if (result == FINISH_DONE && wants_confirmation && threads_stopped_mid_stride())
         result = FINISH_UNCONFIRMED;
+    if (result == FINISH_UNCONFIRMED && !marks.are_held)
+        begin_black_births();
     result = confirm(result);
     if (result == FINISH_DONE && ongoing.plan.policy->spare && !marks.are_held)
         result = confirm(hold_marks());

@@ -6,7 +6,8 @@
  * other block is born white, and garbage made during a round is reclaimed by that round.
  *
  * For a policy that spares, a pause *holds* the marks. All blocks are then born black, so that the
- * white ones are those which that pause could not reach. */
+ * white ones are those which that pause could not reach. They are also born black between a pause
+ * and the one that confirms it, which alone could miss them. */
 #ifndef GLEANER_HEAP_MARKS_H
 #define GLEANER_HEAP_MARKS_H
 
@@ -16,7 +17,7 @@ struct marks {
     bitmap_word *bits;        /* one for each granule */
     bitmap_word *black_pages; /* pages that must be scanned again if they are written */
     _Atomic uint32_t round;
-    atomic_bool are_held; /* set only while the world is stopped */
+    atomic_bool are_held, births_are_black; /* set only while the world is stopped */
 };
 
 extern struct marks marks;

@@ -162,7 +162,7 @@ void cache_free(struct cache *cache, uintptr_t block)
     ASSERT(cache_is_prepared(cache));
     const unsigned class = unit_at(block).class;
     struct bin *bin = &cache->bins.of[class];
-    if (marks.are_held)
+    if (marks.births_are_black)
         marks_blacken_slot(range_at(block, size_classes[class].slot_bytes));
     else if (!cache->admits_frees && cache->use == CACHE_FOR_ALL)
         admit_frees(cache, true);
@@ -178,7 +178,7 @@ void cache_free(struct cache *cache, uintptr_t block)
     bin_free(bin, block);
 }
 
-/* The next owner may begin while the marks are held. */
+/* The next owner may begin while births are black. */
 void cache_flush(struct cache *cache)
 {
     FOR_EACH_ROOMY_CLASS (class, cache) {
@@ -213,7 +213,7 @@ size_t caches_room(void)
 
 static void mark(uintptr_t slot, const struct bin *bin)
 {
-    if (marks.are_held)
+    if (marks.births_are_black)
         marks_blacken_slot(range_at(slot, bin->slot_bytes));
     else
         slot_mark(slot);
@@ -230,7 +230,7 @@ void cache_mark(struct cache *cache)
         if (heap_contains(*bin->top) && unit_at(*bin->top).class == class && !slot_state(*bin->top))
             mark(*bin->top, bin);
     }
-    if (marks.are_held)
+    if (marks.births_are_black)
         admit_frees(cache, false);
 }
 

@@ -154,7 +154,7 @@ size_t cache_bytes(const struct cache *cache);
 size_t caches_room(void);
 
 /* Marks the waiting slots, so that a block made from one survives the coming sweep. For the
- * marker, while the owner is stopped. If the marks are held, further slots come by cache_free. */
+ * marker, while the owner is stopped. If births are black, further slots come by cache_free. */
 void cache_mark(struct cache *cache);
 
 /* For the checking build, likewise. */

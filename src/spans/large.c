@@ -52,7 +52,7 @@ uintptr_t large_allocate(size_t size, size_t alignment, enum block_kind kind)
     heap.spans[first].kind = (uint8_t)kind;
     heap.spans[first].untouched_pages = 0;
     heap.spans[first].has_own_mapping = false;
-    if (marks.are_held)
+    if (marks.births_are_black)
         slot_mark(block.start);
     slot_set_state(block.start, allocated_state(block.start));
     extend(first, 0, count);

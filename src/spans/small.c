@@ -273,7 +273,7 @@ size_t small_take(unsigned class, uint16_t pool, uintptr_t *end, size_t wanted)
     }
     lock_release(&pools[class].lock);
 
-    for (size_t i = 1; marks.are_held && i <= taken; i++)
+    for (size_t i = 1; marks.births_are_black && i <= taken; i++)
         marks_blacken_slot(range_at(*(end - i), size_classes[class].slot_bytes));
     *heap_in_use_by(realm_of_class(class)) += taken * size_classes[class].slot_bytes;
     if (!range_is_empty(roomy))

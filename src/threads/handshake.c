@@ -238,18 +238,21 @@ static bool any_thread_is_parked(void)
     return false;
 }
 
-/* One that is waiting for a CPU would count as stopped again, at the very same instruction. */
+/* One that is waiting for a CPU would count as stopped again, at the very same instruction. The
+ * wait for a handler is short, since it may have been left by a jump. */
 bool threads_let_run(uint64_t timeout)
 {
     ASSERT(!all_are_stopped);
-    const uint64_t start = os_now();
-    for (bool lags = true; lags;) {
-        const uint64_t waited = os_now() - start;
-        if (waited > timeout)
-            return !threads_mid_stride;
-        lags = threads_mid_stride || (waited < RESEND_AFTER && any_thread_is_parked());
-        os_sleep(max_size(FIRST_LOOK_AFTER, waited / 4));
+    for (uint64_t slept = 0, nap = FIRST_LOOK_AFTER; threads_mid_stride; slept += nap) {
+        if (slept > timeout)
+            return false;
+        nap = max_size(nap, slept / 4);
+        os_sleep(nap);
     }
+    const uint64_t end = os_now() + RESEND_AFTER;
+    do
+        os_sleep(FIRST_LOOK_AFTER);
+    while ((handlers_mid_stride || any_thread_is_parked()) && os_now() < end);
     return true;
 }
 
@@ -320,10 +323,22 @@ void handshake_become_running(struct thread *self)
     trap_follow(self);
 }
 
+/* Only the marker ends a grace: signals queue, and so a thread that had no CPU for a while takes
+ * several in a row. One that had none during the grace itself gets another. */
+static bool has_had_grace(struct thread *self)
+{
+    if (self->handshake.grace_ends != GRACE_IS_OVER)
+        return false;
+    const uint64_t used = os_thread_cpu_time(); /* 0 if a filter forbids it */
+    if (!used || used >= self->handshake.used_when_warned + GRACE / 2)
+        return true;
+    self->handshake.grace_ends = os_now() + GRACE;
+    return false;
+}
+
 /* At just any instruction a pointer may be in pieces, as in a swap that goes byte by byte. At a
  * call it is whole, so the thread is given a moment to reach malloc, free or the kernel. A
- * handshake that stops nobody is answered in passing. Only the marker ends that grace: signals
- * queue, and so a thread that had no CPU for a while takes several in a row. */
+ * handshake that stops nobody is answered in passing. */
 void handshake_answer_mid_stride(struct thread *self)
 {
     ASSERT(self->masks.handling && !self->busy);
@@ -331,9 +346,10 @@ void handshake_answer_mid_stride(struct thread *self)
         handshake_become_running(self);
     } else if (!(self->handshake.word & THREAD_WARNED)) {
         cache_shut_fast_paths();
+        self->handshake.used_when_warned = os_thread_cpu_time();
         self->handshake.grace_ends = os_now() + GRACE;
         self->handshake.word |= THREAD_WARNED;
-    } else if (self->handshake.grace_ends == GRACE_IS_OVER) {
+    } else if (has_had_grace(self)) {
         threads_mid_stride++;
         region_park(self);
         threads_mid_stride--;

@@ -39,6 +39,7 @@ UNIT_TESTS = \
 	tests/unit/spans/torn \
 	tests/unit/syscalls/table \
 	tests/unit/threads/interruptions \
+	tests/unit/threads/pieces \
 	tests/unit/unwind/frames
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -73,6 +74,7 @@ tests_unit_spans_holes_LDADD = tests/unit/libunit.la
 tests_unit_spans_torn_LDADD = tests/unit/libunit.la
 tests_unit_syscalls_table_LDADD = tests/unit/libunit.la
 tests_unit_threads_interruptions_LDADD = tests/unit/libunit.la
+tests_unit_threads_pieces_LDADD = tests/unit/libunit.la
 tests_unit_unwind_frames_LDADD = tests/unit/libunit.la
 
 # One of its frames takes the frame pointer for data, also at -O0.

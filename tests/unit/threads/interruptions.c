@@ -160,77 +160,6 @@ static void region_survives_the_signal_it_waits_for(void)
     CHECK_EQUAL(result, SYS_read);
 }
 
-static void collect_in_handler(int number)
-{
-    (void)number;
-    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 2);
-}
-
-/* The handler waits in a call, but what it interrupted may have had a pointer in pieces. */
-static void pause_in_handler_is_confirmed(void)
-{
-    start_collector("");
-    CHECK(sigaction(SIGTRAP, &(struct sigaction){.sa_handler = collect_in_handler}, NULL) == 0);
-    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 1);
-    __asm__ volatile("int3");
-    CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 1);
-}
-
-static struct thread *_Atomic computing;
-
-static void *compute(void *unused)
-{
-    computing = library_enter();
-    while (!returned)
-        continue;
-    return unused;
-}
-
-/* Returns the thread's state once it has dealt with the signal. */
-static uint32_t interrupt_computing(void)
-{
-    computing->arrival.stack_pointer = 0;
-    os_interrupt_thread(computing->tid);
-    while (!computing->arrival.stack_pointer)
-        sched_yield();
-    while (computing->masks.handling && !(computing->handshake.word & THREAD_SAFE))
-        sched_yield();
-    return computing->handshake.word & (THREAD_WARNED | THREAD_SAFE);
-}
-
-/* The test is the marker, and has asked a thread that makes no call to stop. */
-static pthread_t warn_computing(void)
-{
-    start_collector("");
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, compute, NULL) == 0);
-    while (!computing)
-        sched_yield();
-    actions_claim(SIGNAL_HANDSHAKE);
-    computing->handshake.word |= THREAD_ASKED | THREAD_PAUSED;
-    CHECK_EQUAL(interrupt_computing(), THREAD_WARNED);
-    return thread;
-}
-
-static void repeated_signal_leaves_the_grace(void)
-{
-    warn_computing();
-    CHECK_EQUAL(interrupt_computing(), THREAD_WARNED);
-}
-
-/* To be kept in its region stands for having no CPU. */
-static void confirmation_waits_for_a_late_thread(void)
-{
-    const pthread_t thread = warn_computing();
-    computing->handshake.grace_ends = FOREVER;
-    CHECK_EQUAL(interrupt_computing(), THREAD_SAFE);
-    CHECK(!threads_let_run(20 * MILLISECOND));
-    threads_resume();
-    CHECK(threads_let_run(FOREVER) && !(computing->handshake.word & THREAD_SAFE));
-    returned = true;
-    CHECK(pthread_join(thread, NULL) == 0);
-}
-
 static void send_and_exec(void)
 {
     start_collector("");
@@ -262,9 +191,6 @@ int main(void)
         for (disturbance = NO_SIGNAL; disturbance < COUNT_OF(names); disturbance++)
             test(call_meets_pause, "%s meets a pause %s", awaited->name, names[disturbance]);
     test(region_survives_the_signal_it_waits_for, "a region survives the signal that it waits for");
-    test(pause_in_handler_is_confirmed, "a pause during a handler is confirmed by a second");
-    test(repeated_signal_leaves_the_grace, "a signal that was sent twice does not end the grace");
-    test(confirmation_waits_for_a_late_thread, "the second pause waits until the thread has run");
     test(exec_discards_the_signal, "exec discards a handshake that is pending");
     return tests_done();
 }
