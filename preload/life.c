@@ -94,11 +94,3 @@ static __attribute__((used)) void quick_exit_with_destructors(int status)
     NEXT_OLD(quick_exit, "GLIBC_2.10")(status);
 }
 OLD_VERSION(quick_exit, "GLIBC_2.10", quick_exit_with_destructors);
-
-/* As every program of coreutils does, before the check. */
-EXPORT int fclose(FILE *stream)
-{
-    if (stream == stderr)
-        checks_save_standard_error();
-    return NEXT(fclose)(stream);
-}

@@ -1,5 +1,6 @@
 COLLECTOR_FILES += \
 	src/os/assert.c src/os/assert.h \
+	src/os/borrowing.c src/os/borrowing.h \
 	src/os/bpf.c src/os/bpf.h \
 	src/os/cgroup.c src/os/cgroup.h \
 	src/os/clock.c src/os/clock.h \

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/borrowing.h"
 #include "os/lines.h"
 #include "os/syscall.h"
 #include "os/task.h"
@@ -194,7 +195,27 @@ size_t proc_count_tasks(void)
     return status.st_nlink - min_size(status.st_nlink, 2);
 }
 
-static void visit_descriptor(int descriptor, void *data)
+struct descriptor_visitor {
+    void (*visit)(int descriptor, void *data);
+    void *data;
+};
+
+static void visit_and_give_back(int descriptor, void *data)
+{
+    const struct descriptor_visitor *visitor = data;
+    visitor->visit(descriptor, visitor->data);
+    borrowing_give_back();
+}
+
+static bool visit_descriptors(const char *folder, size_t enough, struct descriptor_visitor visitor)
+{
+    borrowing_begin();
+    const bool is_complete = visit_numbers(folder, enough, visit_and_give_back, &visitor);
+    borrowing_end();
+    return is_complete;
+}
+
+static void look_for_epoll(int descriptor, void *data)
 {
     struct epoll_visitor *visitor = data;
     char path[sizeof visitor->folder];
@@ -210,7 +231,8 @@ bool proc_visit_epoll_data(pid_t tid, void (*visit)(uintptr_t word, void *data),
     struct epoll_visitor visitor = {visit, data, false,
                                     "/proc/self/task////////////fdinfo///////////"};
     put_number(strstr(visitor.folder, "/fdinfo"), (unsigned)tid);
-    return visit_numbers(visitor.folder, SIZE_MAX, visit_descriptor, &visitor) &&
+    return visit_descriptors(visitor.folder, SIZE_MAX,
+                             (struct descriptor_visitor){look_for_epoll, &visitor}) &&
            !visitor.missed_one && !proc_task_is_inert(tid) && os_task_is_alive(tid);
 }
 
@@ -234,7 +256,8 @@ bool proc_has_userfault(pid_t tid)
     enum { ENOUGH = 1024 }; /* each takes microseconds, and a server may have a million */
     struct userfault_search search = {false, "/proc/self/task////////////fd///////////"};
     put_number(strstr(search.folder, "/fd"), (unsigned)tid);
-    visit_numbers(search.folder, ENOUGH, look_for_userfault, &search);
+    visit_descriptors(search.folder, ENOUGH,
+                      (struct descriptor_visitor){look_for_userfault, &search});
     return search.is_found;
 }
 

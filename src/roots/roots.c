@@ -1,5 +1,6 @@
 #include "roots/roots.h"
 
+#include "os/borrowing.h"
 #include "roots/dormant.h"
 #include "roots/entrusted.h"
 #include "roots/evictable.h"
@@ -93,6 +94,8 @@ void roots_at_fork(enum fork_stage stage)
 {
     lock_at_fork(&mappings_lock, stage);
     entrusted_at_fork(stage);
-    if (stage == FORK_CHILD)
-        watch_reset();
+    if (stage != FORK_CHILD)
+        return;
+    watch_reset();
+    borrowing_end();
 }

@@ -20,6 +20,11 @@ long calls_make_futex(const struct request *request);
 /* Around pthread_create, whose thread will register at once. */
 void calls_note_spawning(bool is_spawning);
 
+/* descriptors.c */
+long calls_let_go_of_file(const struct request *request);
+long calls_close(const struct request *request);
+long calls_close_range(const struct request *request);
+
 /* events.c */
 long calls_ask_for_notice(const struct request *request);
 long calls_change_epoll(const struct request *request);
@@ -47,8 +52,6 @@ long calls_splice(const struct request *request);
 long calls_make_alone(const struct request *request);
 long calls_change_root(const struct request *request);
 long calls_change_user(const struct request *request);
-long calls_close(const struct request *request);
-long calls_close_range(const struct request *request);
 
 /* process.c */
 long calls_control_process(const struct request *request);

@@ -2,6 +2,7 @@ COLLECTOR_FILES += \
 	src/syscalls/asynchronous.c \
 	src/syscalls/clone.c \
 	src/syscalls/controls.c src/syscalls/controls.h \
+	src/syscalls/descriptors.c \
 	src/syscalls/events.c \
 	src/syscalls/handlers.h \
 	src/syscalls/limits.c \

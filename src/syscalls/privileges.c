@@ -64,25 +64,3 @@ long calls_change_root(const struct request *request)
 {
     return make_alone(request, &(uid_t){NO_USER});
 }
-
-long calls_close(const struct request *request)
-{
-    return outlets_have_kept((int)request->call.arguments[0]) ? 0 : request_run(request);
-}
-
-/* In pieces, around the descriptors that we have kept. */
-long calls_close_range(const struct request *request)
-{
-    struct request piece = *request;
-    uintptr_t *first = &piece.call.arguments[0], *last = &piece.call.arguments[1];
-    const unsigned end = (unsigned)*last;
-    for (int kept; (kept = outlets_next_kept((unsigned)*first)) >= 0 && (unsigned)kept <= end;
-         *first = (uintptr_t)kept + 1) {
-        *last = (uintptr_t)kept - 1;
-        const long result = (unsigned)*first < (unsigned)kept ? request_run(&piece) : 0;
-        if ((int)result != 0 || (unsigned)kept == end)
-            return result;
-    }
-    *last = end;
-    return request_run(&piece);
-}

@@ -153,6 +153,8 @@ static const struct call_rule rules[] = {
     [SYS_chroot] = {calls_change_root, WRITES(FLAT)},
     [SYS_pivot_root] = {calls_change_root, WRITES(FLAT)},
     [SYS_close_range] = {calls_close_range, WRITES(FLAT)},
+    [SYS_dup2] = {calls_let_go_of_file, WRITES(FLAT)},
+    [SYS_dup3] = {calls_let_go_of_file, WRITES(FLAT)},
 
     /* Calls whose arguments may point on to outputs. */
     [SYS_getsockopt] = {WRITES(ANYWHERE)},
@@ -172,7 +174,7 @@ static const struct call_rule rules[] = {
     PLAIN(SYS_stat), PLAIN(SYS_fstat), PLAIN(SYS_lstat), PLAIN(SYS_poll), PLAIN(SYS_lseek),
     PLAIN(SYS_brk), PLAIN(SYS_access), PLAIN(SYS_pipe), PLAIN(SYS_select), PLAIN(SYS_sched_yield),
     PLAIN(SYS_msync), PLAIN(SYS_mincore), PLAIN(SYS_shmget), PLAIN(SYS_shmctl), PLAIN(SYS_dup),
-    PLAIN(SYS_dup2), PLAIN(SYS_pause), PLAIN(SYS_nanosleep), PLAIN(SYS_getitimer), PLAIN(SYS_alarm),
+    PLAIN(SYS_pause), PLAIN(SYS_nanosleep), PLAIN(SYS_getitimer), PLAIN(SYS_alarm),
     PLAIN(SYS_setitimer), PLAIN(SYS_getpid), PLAIN(SYS_socket), PLAIN(SYS_shutdown),
     PLAIN(SYS_bind), PLAIN(SYS_listen), PLAIN(SYS_getsockname), PLAIN(SYS_getpeername),
     PLAIN(SYS_socketpair), PLAIN(SYS_uname), PLAIN(SYS_semget), PLAIN(SYS_semop), PLAIN(SYS_semctl),
@@ -222,7 +224,7 @@ static const struct call_rule rules[] = {
     PLAIN(SYS_sync_file_range), PLAIN(SYS_move_pages), PLAIN(SYS_utimensat), PLAIN(SYS_signalfd),
     PLAIN(SYS_timerfd_create), PLAIN(SYS_eventfd), PLAIN(SYS_fallocate), PLAIN(SYS_timerfd_settime),
     PLAIN(SYS_timerfd_gettime), PLAIN(SYS_signalfd4), PLAIN(SYS_eventfd2), PLAIN(SYS_epoll_create1),
-    PLAIN(SYS_dup3), PLAIN(SYS_pipe2), PLAIN(SYS_inotify_init1), PLAIN(SYS_fanotify_init),
+    PLAIN(SYS_pipe2), PLAIN(SYS_inotify_init1), PLAIN(SYS_fanotify_init),
     PLAIN(SYS_fanotify_mark), PLAIN(SYS_name_to_handle_at), PLAIN(SYS_open_by_handle_at),
     PLAIN(SYS_clock_adjtime), PLAIN(SYS_syncfs), PLAIN(SYS_getcpu), PLAIN(SYS_kcmp),
     PLAIN(SYS_finit_module), PLAIN(SYS_sched_setattr), PLAIN(SYS_sched_getattr),

@@ -84,6 +84,7 @@ tests_programs_memory_cases_CFLAGS = $(CASE_FLAGS)
 tests_programs_memory_cases_LDADD = tests/programs/libsupport.la
 tests_programs_memory_cases_SOURCES = \
 	tests/programs/memory/accounting.c \
+	tests/programs/memory/closes.c \
 	tests/programs/memory/holes.c \
 	tests/programs/memory/latecomers.c \
 	tests/programs/memory/noise.c \
