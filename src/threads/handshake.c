@@ -323,22 +323,10 @@ void handshake_become_running(struct thread *self)
     trap_follow(self);
 }
 
-/* Only the marker ends a grace: signals queue, and so a thread that had no CPU for a while takes
- * several in a row. One that had none during the grace itself gets another. */
-static bool has_had_grace(struct thread *self)
-{
-    if (self->handshake.grace_ends != GRACE_IS_OVER)
-        return false;
-    const uint64_t used = os_thread_cpu_time(); /* 0 if a filter forbids it */
-    if (!used || used >= self->handshake.used_when_warned + GRACE / 2)
-        return true;
-    self->handshake.grace_ends = os_now() + GRACE;
-    return false;
-}
-
 /* At just any instruction a pointer may be in pieces, as in a swap that goes byte by byte. At a
  * call it is whole, so the thread is given a moment to reach malloc, free or the kernel. A
- * handshake that stops nobody is answered in passing. */
+ * handshake that stops nobody is answered in passing. Only the marker ends that grace: signals
+ * queue, and so a thread that had no CPU for a while takes several in a row. */
 void handshake_answer_mid_stride(struct thread *self)
 {
     ASSERT(self->masks.handling && !self->busy);
@@ -346,10 +334,9 @@ void handshake_answer_mid_stride(struct thread *self)
         handshake_become_running(self);
     } else if (!(self->handshake.word & THREAD_WARNED)) {
         cache_shut_fast_paths();
-        self->handshake.used_when_warned = os_thread_cpu_time();
         self->handshake.grace_ends = os_now() + GRACE;
         self->handshake.word |= THREAD_WARNED;
-    } else if (has_had_grace(self)) {
+    } else if (self->handshake.grace_ends == GRACE_IS_OVER) {
         threads_mid_stride++;
         region_park(self);
         threads_mid_stride--;

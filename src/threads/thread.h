@@ -27,7 +27,6 @@ struct handshake_state {
     _Atomic uint32_t word;
     uint32_t last;               /* the last one that reached it; under the list's lock */
     _Atomic uint64_t grace_ends; /* while THREAD_WARNED: when it is signalled again */
-    uint64_t used_when_warned;   /* of CPU time */
 };
 
 struct region {

@@ -24,7 +24,7 @@ static void collect_in_handler(int number)
 /* The handler waits in a call, but what it interrupted may have had a pointer in pieces. */
 static void pause_in_handler_is_confirmed(void)
 {
-    start_collector("pause=1000000"); /* or one that ran out of time would count too */
+    start_collector("pause=60000000"); /* or one that ran out of time would count too */
     CHECK(sigaction(SIGTRAP, &(struct sigaction){.sa_handler = collect_in_handler}, NULL) == 0);
     CHECK_EQUAL(STEP(WHOLE_CYCLE)->record.pauses, 1);
     __asm__ volatile("int3" ::: "memory");
@@ -115,27 +115,12 @@ static void repeated_signal_leaves_the_grace(void)
     CHECK_EQUAL(interrupt_computing(), THREAD_WARNED);
 }
 
-static uint32_t end_grace(void)
-{
-    computing->handshake.grace_ends = FOREVER;
-    return interrupt_computing();
-}
-
-/* The thread is told that the warning came later than it did. */
-static void grace_without_a_cpu_does_not_count(void)
-{
-    warn_computing();
-    computing->handshake.used_when_warned = 1000 * SECOND;
-    CHECK_EQUAL(end_grace(), THREAD_WARNED);
-    CHECK(computing->handshake.grace_ends != FOREVER);
-}
-
 /* To be kept in its region stands for having no CPU. */
 static void confirmation_waits_for_a_late_thread(void)
 {
     const pthread_t thread = warn_computing();
-    while (end_grace() != THREAD_SAFE)
-        continue;
+    computing->handshake.grace_ends = FOREVER;
+    CHECK_EQUAL(interrupt_computing(), THREAD_SAFE);
     CHECK(!threads_let_run(20 * MILLISECOND));
     threads_resume();
     CHECK(threads_let_run(FOREVER) && !(computing->handshake.word & THREAD_SAFE));
@@ -148,7 +133,6 @@ int main(void)
     test(pause_in_handler_is_confirmed, "a pause during a handler is confirmed by a second");
     test_each_barrier(block_born_between_pauses_stays, "a block made between the two stays");
     test(repeated_signal_leaves_the_grace, "a signal that was sent twice does not end the grace");
-    test(grace_without_a_cpu_does_not_count, "nor does time in which the thread had no CPU");
     test(confirmation_waits_for_a_late_thread, "the second pause waits until the thread has run");
     return tests_done();
 }
