@@ -2,17 +2,18 @@
 
 #include "base/compiler.h"
 #include "os/clock.h"
+#include "os/task.h"
 
-/* The child of a fork that nothing saw has no borrower to wait for. */
-enum { MOST_NAPS = 100 };
-#define NAP (10 * MILLISECOND)
+/* The borrower may be making the last release, and waiting for a file system that the program
+ * serves. */
+#define LONGEST_WAIT (2 * SECOND)
 
-static atomic_bool is_borrowing;
+static _Atomic pid_t borrower;   /* the process, since a child may inherit this; or 0 */
 static _Atomic uint32_t returns; /* a futex */
 
 void borrowing_begin(void)
 {
-    is_borrowing = true;
+    borrower = os_pid();
 }
 
 void borrowing_give_back(void)
@@ -23,17 +24,16 @@ void borrowing_give_back(void)
 
 void borrowing_end(void)
 {
-    if (atomic_exchange(&is_borrowing, false))
+    if (atomic_exchange(&borrower, 0))
         borrowing_give_back();
 }
 
 void borrowing_await_return(void)
 {
     const uint32_t seen = returns;
-    if (LIKELY(!is_borrowing) || os_spin(&returns, seen))
+    const pid_t process = borrower;
+    if (LIKELY(!process) || os_spin(&returns, seen) || process != os_pid())
         return;
-    for (int naps = 0; naps < MOST_NAPS && returns == seen; naps++)
-        os_wait(&returns, seen, NAP);
-    if (returns == seen)
-        borrowing_end();
+    for (const uint64_t end = os_now() + LONGEST_WAIT; returns == seen && os_now() < end;)
+        os_wait(&returns, seen, LONGEST_WAIT / 10);
 }

@@ -1,6 +1,7 @@
 #include "threads/worker.h"
 
 #include "arch/cpu.h"
+#include "os/borrowing.h"
 #include "os/clock.h"
 
 THREAD_LOCAL bool is_worker_thread;
@@ -10,8 +11,11 @@ static void worker_main(void *data)
     struct worker *worker = data;
     is_worker_thread = true;
     cpu_lift_keys();
-    if (worker->descriptors != WORKER_SHARES_DESCRIPTORS)
+    if (worker->descriptors != WORKER_SHARES_DESCRIPTORS) {
+        borrowing_begin();
         task_take_own_descriptors(worker->descriptors);
+        borrowing_end();
+    }
     if (worker->prepare)
         worker->prepare();
     if (atomic_exchange(&worker->is_starting, false))

@@ -1,8 +1,10 @@
 /* A close releases its file's lock at once, though each cycle looks at the descriptors. For
  * stress=1, since only one cycle in a hundred or so meets a close. */
+#include <sched.h>
 #include <sys/file.h>
 
 #include "../support/leak.h"
+#include "../support/system.h"
 
 static void lock_and_close_often(int (*lock_and_close)(const char *path))
 {
@@ -45,4 +47,22 @@ CASE(of_descriptors_by_syscall)
 CASE(of_streams)
 {
     lock_and_close_often(by_stream);
+}
+
+static atomic_bool has_finished;
+
+/* The marker steps aside for each, and so starts again and again. */
+static void *suspend_often(void *unused)
+{
+    while (!has_finished)
+        CHECK(usleep(500) == 0 && (unshare(CLONE_FS) == 0 || errno == EPERM));
+    return unused;
+}
+
+CASE(while_the_marker_starts)
+{
+    const pthread_t thread = thread_start(suspend_often, NULL);
+    lock_and_close_often(by_descriptor);
+    has_finished = true;
+    thread_join(thread);
 }
