@@ -10,7 +10,6 @@
 
 #include "arch/cpu.h"
 #include "base/text.h"
-#include "os/borrowing.h"
 #include "os/sandbox.h"
 #include "os/signal.h"
 #include "os/syscall.h"
@@ -176,11 +175,9 @@ void scout_try_calls(bool with_reports)
         return;
     struct findings *findings = (struct findings *)page;
     const os_sigset mask = os_sigmask(SIG_SETMASK, ALL_SIGNALS);
-    borrowing_begin(); /* each child has a copy of the descriptors */
     while (findings->started < trial_count && send_child(findings, with_reports))
         continue;
     reap_children(findings);
-    borrowing_end();
     os_sigmask(SIG_SETMASK, mask);
     os_syscall(SYS_munmap, page, PAGE_BYTES);
 }
