@@ -50,6 +50,11 @@ bool context_faulted_on_write(const ucontext_t *context)
     return get(context, REG_ERR) & PAGE_FAULT_WRITE;
 }
 
+void context_forget_last_fault(ucontext_t *context)
+{
+    set(context, REG_CR2, 0);
+}
+
 bool context_is_unmasked(const ucontext_t *context)
 {
     const uintptr_t next = get(context, REG_RIP);

@@ -26,6 +26,11 @@ uintptr_t context_instruction_pointer(const ucontext_t *context);
 uintptr_t context_stack_pointer(const ucontext_t *context);
 os_sigset *context_mask(ucontext_t *context);
 bool context_faulted_on_write(const ucontext_t *context);
+
+/* The kernel puts the address of a thread's last fault into every later frame, where one of the
+ * barrier's would keep its block. */
+void context_forget_last_fault(ucontext_t *context);
+
 /* Whether the context is in os_perform_unmasked, under the mask `during`. */
 bool context_is_unmasked(const ucontext_t *context);
 void context_withdraw_call(ucontext_t *context);

@@ -206,6 +206,8 @@ void signal_entry(int number, siginfo_t *info, void *raw_context)
         take_on_worker(info);
         return;
     }
+    if (number != SIGSEGV && number != SIGBUS)
+        context_forget_last_fault(context);
     if (current_thread)
         handshake_note_signal(current_thread);
     if (put_off_at_edge(current_thread, info, context))

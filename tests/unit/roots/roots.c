@@ -10,6 +10,7 @@
 #include "../support/stepper.h"
 
 #include "roots/entrusted.h"
+#include "signals/actions.h"
 #include "start/startup.h"
 
 /* Makes the root hold `value`. It is first given a block, and then NOTHING. */
@@ -278,9 +279,35 @@ static void late_fault(void)
     CHECK(!is_allocated(block));
 }
 
+static void collect_in_handler(int number)
+{
+    (void)number;
+    STEP(WHOLE_CYCLE);
+}
+
+static void fault_in_a_later_frame(void)
+{
+    static void *root;
+    start_collector("");
+    CHECK(sigaction(SIGTRAP, &(struct sigaction){.sa_handler = collect_in_handler}, NULL) == 0);
+    actions_reroute();
+    const struct handle block = new_block(MIB), place = offset_by(block, 2 * PAGE_BYTES);
+    store(hide(&root), block);
+    STEP(BEGIN);
+    CHECK(is_clean(place));
+    store(place, NOTHING);
+    STEP(FINISH);
+    STEP(END);
+    store(hide(&root), NOTHING);
+    scrub();
+    __asm__ volatile("int3" ::: "memory");
+    CHECK(!is_allocated(block));
+}
+
 int main(void)
 {
     test(late_fault, "the place of a fault is no root");
+    test(fault_in_a_later_frame, "nor is it in the frame of a later signal");
     for (kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
         test_each_barrier(on_and_off, kind->name);
     return tests_done();
